@@ -1,0 +1,89 @@
+pkginclude_HEADERS = \
+	probes-core/include/probesd/host.h \
+	probes-core/include/probesd/options.h \
+	probes-core/include/probesd/plugin.h \
+	probes-core/include/probesd/topics.h \
+	probes-core/include/probesd/writer.h
+
+from_bindir = $(shell realpath -m -s --relative-to='$(bindir)' '$(1)')
+
+CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/probes-core $(JANSSON_CFLAGS) \
+	-DBINDIR='"$(bindir)"' \
+	-DPLUGINS_FROM_BINDIR='"$(call from_bindir,$(plugindir))"' \
+	-DPRESETS_FROM_BINDIR='"$(call from_bindir,$(presetdir))"'
+
+noinst_LTLIBRARIES += probes-core/libcore.la
+probes_core_libcore_la_CPPFLAGS = $(CORE_CPPFLAGS)
+probes_core_libcore_la_LIBADD = $(GLIB_LIBS) $(JANSSON_LIBS) -ldl -lm
+probes_core_libcore_la_SOURCES = \
+	probes-core/base/clock.h \
+	probes-core/base/error.c \
+	probes-core/base/error.h \
+	probes-core/base/log.c \
+	probes-core/base/log.h \
+	probes-core/base/mailbox.c \
+	probes-core/base/mailbox.h \
+	probes-core/base/nearest.c \
+	probes-core/base/nearest.h \
+	probes-core/base/trust.c \
+	probes-core/base/trust.h \
+	probes-core/commands/install_paths.c \
+	probes-core/commands/install_paths.h \
+	probes-core/commands/record.c \
+	probes-core/commands/record.h \
+	probes-core/commands/session_flags.c \
+	probes-core/commands/session_flags.h \
+	probes-core/commands/signals.c \
+	probes-core/commands/signals.h \
+	probes-core/commands/traced_command.c \
+	probes-core/commands/traced_command.h \
+	probes-core/config/describe.c \
+	probes-core/config/describe.h \
+	probes-core/config/json_file.c \
+	probes-core/config/json_file.h \
+	probes-core/config/merge.c \
+	probes-core/config/merge.h \
+	probes-core/config/session_options.c \
+	probes-core/config/session_options.h \
+	probes-core/config/units.c \
+	probes-core/config/units.h \
+	probes-core/config/validate.c \
+	probes-core/config/validate.h \
+	probes-core/config/values.c \
+	probes-core/config/values.h \
+	probes-core/host/barrier.c \
+	probes-core/host/barrier.h \
+	probes-core/host/host_table.c \
+	probes-core/host/host_table.h \
+	probes-core/host/losses.c \
+	probes-core/host/losses.h \
+	probes-core/host/plan.c \
+	probes-core/host/plan.h \
+	probes-core/host/registry.c \
+	probes-core/host/registry.h \
+	probes-core/host/service_packets.c \
+	probes-core/host/service_packets.h \
+	probes-core/host/session.c \
+	probes-core/host/session.h \
+	probes-core/host/session_state.h \
+	probes-core/host/source.c \
+	probes-core/host/source.h \
+	probes-core/host/topics.c \
+	probes-core/host/topics.h \
+	probes-core/host/watch.c \
+	probes-core/host/watch.h \
+	probes-core/output/chunk_pool.c \
+	probes-core/output/chunk_pool.h \
+	probes-core/output/stream_sink.c \
+	probes-core/output/stream_sink.h \
+	probes-core/output/trace_file.c \
+	probes-core/output/trace_file.h \
+	probes-core/output/tracks.c \
+	probes-core/output/tracks.h \
+	probes-core/output/writer.c \
+	probes-core/output/writer.h
+
+bin_PROGRAMS += probesd
+probesd_SOURCES = probes-core/commands/probesd.c
+probesd_CPPFLAGS = $(CORE_CPPFLAGS)
+probesd_LDADD = probes-core/libcore.la schemas/libschemas.la

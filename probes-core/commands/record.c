@@ -1,0 +1,132 @@
+#include "commands/record.h"
+
+#include "base/log.h"
+#include "commands/signals.h"
+#include "commands/traced_command.h"
+#include "output/trace_file.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+struct recording {
+    bool verbose;
+    struct trace_file *file;
+    struct traced_command command;
+    struct session *session;
+    guint signals;
+    bool was_interrupted;
+    int command_status;
+    bool has_ended;
+    enum status status;
+};
+
+void print_message(void *verbose, enum probesd_log_level level, const char *text)
+{
+    if (level == PROBESD_LOG_RESULT)
+        log_result("%s", text);
+    else if (level == PROBESD_LOG_WARNING || *(const bool *)verbose)
+        log_message("%s", text);
+}
+
+static void on_message(void *data, enum probesd_log_level level, const char *text)
+{
+    print_message(&((struct recording *)data)->verbose, level, text);
+}
+
+static void on_ended(void *data, enum status status)
+{
+    struct recording *recording = data;
+
+    recording->has_ended = true;
+    recording->status = status;
+}
+
+static void on_signal(void *data, int signal_number)
+{
+    struct recording *recording = data;
+
+    if (signal_number != SIGCHLD)
+        recording->was_interrupted = true;
+    else if (!traced_command_reap(&recording->command))
+        return;
+    /* Ctrl-C reaches the command too, and is no failure of it. */
+    else if (!recording->was_interrupted)
+        recording->command_status = recording->command.exit_status;
+    session_stop(recording->session);
+}
+
+/* Sources may need a few descriptors for each of hundreds of CPUs. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool prepare(struct recording *recording, const struct record_request *request,
+                    GError **error)
+{
+    recording->file =
+        trace_file_prepare(probesd_get_string(request->plan->options, "output_path"), error);
+    if (!recording->file)
+        return false;
+    if (request->command && !traced_command_hold(&recording->command, request->command,
+                                                 trace_file_is_stdout(recording->file), error))
+        return false;
+    raise_descriptor_limit();
+
+    const struct session_owner owner = {on_message, on_ended, recording, recording->command.pid};
+    recording->session = session_new(request->plan, &owner, error);
+    return recording->session != NULL;
+}
+
+static bool start(struct recording *recording, GError **error)
+{
+    /* Opening a named pipe waits for its reader; Ctrl-C must still work then. */
+    const int fd = trace_file_open(recording->file, error);
+
+    return fd >= 0 && (recording->signals = watch_signals(on_signal, recording, error)) &&
+           session_setup(recording->session, error) &&
+           session_start(recording->session, fd, error) &&
+           (!recording->command.pid || traced_command_release(&recording->command, error)) &&
+           trace_file_publish(recording->file, error);
+}
+
+static int run(struct recording *recording, GError **error)
+{
+    if (!start(recording, error))
+        return STATUS_FAILED;
+    while (!recording->has_ended)
+        g_main_context_iteration(NULL, true);
+    if (!trace_file_close(recording->file, error))
+        return STATUS_FAILED;
+    if (isatty(STDERR_FILENO) && !trace_file_is_stdout(recording->file)) {
+        g_autofree char *size = g_format_size(session_bytes_written(recording->session));
+
+        log_message("wrote %s (%s); open it at https://ui.perfetto.dev",
+                    trace_file_name(recording->file), size);
+    }
+    return recording->command_status ? recording->command_status : (int)recording->status;
+}
+
+int record(const struct record_request *request, GError **error)
+{
+    struct recording recording = {.verbose = request->verbose || request->dry_run};
+    int status = STATUS_DONE;
+
+    if (!prepare(&recording, request, error))
+        status = STATUS_FAILED;
+    else if (request->dry_run)
+        log_message("the session is valid, and would write %s", trace_file_name(recording.file));
+    else
+        status = run(&recording, error);
+    g_clear_pointer(&recording.session, session_free);
+    traced_command_end(&recording.command);
+    g_clear_pointer(&recording.file, trace_file_free);
+    g_clear_handle_id(&recording.signals, g_source_remove);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* The command after "--". It is forked early and held, so that sources know its pid at setup and it
+ * inherits nothing of theirs. */
+#ifndef PROBESD_COMMANDS_TRACED_COMMAND_H
+#define PROBESD_COMMANDS_TRACED_COMMAND_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct traced_command {
+    const char *name;
+    pid_t pid; /* 0 when there is none, or it has been reaped */
+    int gate;  /* open while it is held */
+    int exit_status;
+};
+
+/* Call before blocking signals or starting threads. */
+bool traced_command_hold(struct traced_command *command, char *const *argv, bool keep_off_stdout,
+                         GError **error);
+/* Lets it run, and fails if it cannot be executed. */
+bool traced_command_release(struct traced_command *command, GError **error);
+/* Whether it has just ended. Sets exit_status as a shell would. */
+bool traced_command_reap(struct traced_command *command);
+/* Ends it if it is still there. */
+void traced_command_end(struct traced_command *command);
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef PROBESD_CONFIG_MERGE_H
+#define PROBESD_CONFIG_MERGE_H
+
+#include <jansson.h>
+
+/* Adds one canonical session to another. Sources of the same name become one, lists are joined
+ * without repeats, and of two single values `addition`'s wins. */
+void merge_sessions(json_t *session, json_t *addition);
+
+#endif

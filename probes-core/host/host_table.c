@@ -1,0 +1,111 @@
+#include "host/host_table.h"
+
+#include "base/clock.h"
+#include "base/nearest.h"
+#include "host/barrier.h"
+#include "host/losses.h"
+#include "host/topics.h"
+#include "host/watch.h"
+#include "output/tracks.h"
+
+G_GNUC_PRINTF(3, 0)
+static void log_for(struct probesd_source *public, enum probesd_log_level level, const char *format,
+                    va_list arguments)
+{
+    const struct source *source = source_of(public);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+
+    if (level == PROBESD_LOG_RESULT)
+        session_tell(source->session, level, "%s", text);
+    else
+        session_tell(source->session, level, "%s: %s", source->plugin->name, text);
+}
+
+static void deliver_failure(void *target, const void *message G_GNUC_UNUSED,
+                            size_t size G_GNUC_UNUSED)
+{
+    struct source *source = target;
+
+    source_report_failure(source);
+    if (source->plugin->flags & PROBESD_ESSENTIAL)
+        session_begin_stop(source->session);
+}
+
+/* A callback that returns an error takes the reason with it. The mail covers other callers. */
+G_GNUC_PRINTF(2, 0)
+static void fail_for(struct probesd_source *public, const char *format, va_list arguments)
+{
+    struct source *source = source_of(public);
+    char *reason = g_strdup_vprintf(format, arguments);
+    char *none = NULL;
+
+    if (atomic_compare_exchange_strong(&source->failure, &none, reason))
+        mailbox_post(source->session->mailbox, deliver_failure, source, NULL, 0);
+    else
+        g_free(reason);
+}
+
+static void report_loss(struct probesd_source *public, uint64_t time, int32_t cpu,
+                        const char *stage, uint64_t count)
+{
+    const struct source *source = source_of(public);
+
+    losses_add(source->session->losses, source->plugin->name, time, cpu, stage, count);
+}
+
+static void declare_replay(struct probesd_source *public)
+{
+    source_of(public)->is_replay = true;
+    source_of(public)->session->is_replay = true;
+}
+
+static void deliver_finish(void *session, const void *message G_GNUC_UNUSED,
+                           size_t size G_GNUC_UNUSED)
+{
+    session_begin_stop(session);
+}
+
+static void finish(struct probesd_source *public)
+{
+    struct session *session = source_of(public)->session;
+
+    mailbox_post(session->mailbox, deliver_finish, session, NULL, 0);
+}
+
+static struct probesd_writer *new_writer(struct probesd_source *public)
+{
+    return &source_new_writer(source_of(public))->public;
+}
+
+static const struct probesd_track *track(struct probesd_source *public, const char *name,
+                                         enum probesd_track_kind kind)
+{
+    return track_set_get(source_of(public)->tracks, name, kind);
+}
+
+const struct probesd_host host_table = {
+    .size = sizeof host_table,
+    .now = trace_time,
+    .log = log_for,
+    .fail = fail_for,
+    .nearest_name = nearest_name,
+    .acknowledge = barrier_acknowledge,
+    .report_loss = report_loss,
+    .declare_replay = declare_replay,
+    .finish = finish,
+    .new_writer = new_writer,
+    .set_patience = writer_set_patience,
+    .begin_packet = writer_begin_packet,
+    .end_packet = writer_end_packet,
+    .commit = writer_commit,
+    .track = track,
+    .counter = track_write_counter,
+    .real_counter = track_write_real_counter,
+    .event = track_write_event,
+    .watch_timer = watch_timer,
+    .watch_fd = watch_fd,
+    .cancel_watch = watch_cancel,
+    .subscribe = topic_subscribe,
+    .has_subscribers = topic_has_subscribers,
+    .publish = topic_publish,
+};

@@ -1,0 +1,9 @@
+#ifndef PROBESD_HOST_HOST_TABLE_H
+#define PROBESD_HOST_HOST_TABLE_H
+
+#include <probesd/host.h>
+
+/* The functions that plugins are handed. */
+extern const struct probesd_host host_table;
+
+#endif

@@ -1,0 +1,22 @@
+/* The account of data that a session lost, by source, CPU and stage. */
+#ifndef PROBESD_HOST_LOSSES_H
+#define PROBESD_HOST_LOSSES_H
+
+#include "host/session_state.h"
+
+struct losses;
+
+struct losses *losses_new(void);
+void losses_free(struct losses *losses);
+
+/* From any thread. `source` must outlive the account. */
+void losses_add(struct losses *losses, const char *source, uint64_t time, int32_t cpu,
+                const char *stage, uint64_t count);
+/* Marks in the trace what was lost since the last call. */
+void losses_mark(struct losses *losses, struct probesd_writer *writer);
+/* Tells the user the totals. */
+void losses_tell(struct losses *losses, struct session *session);
+/* A loss of unknown size counts as one. */
+uint64_t losses_total(struct losses *losses);
+
+#endif

@@ -1,0 +1,26 @@
+/* A session's configuration, validated against the host's and the plugins' options. */
+#ifndef PROBESD_HOST_PLAN_H
+#define PROBESD_HOST_PLAN_H
+
+#include "host/registry.h"
+
+struct planned_source {
+    const struct plugin *plugin;
+    const struct probesd_value *options;
+};
+
+struct plan {
+    json_t *json; /* in its one canonical spelling */
+    const struct probesd_value *options;
+    GArray *sources;
+};
+
+/* Returns the canonical spelling of a configuration, which may be a partial one, or NULL. */
+json_t *plan_validate(const struct registry *registry, json_t *config, bool is_root,
+                      GError **error);
+
+struct plan *plan_new(const struct registry *registry, json_t *config, bool is_root,
+                      GError **error);
+void plan_free(struct plan *plan);
+
+#endif

@@ -1,0 +1,339 @@
+#include "host/session_state.h"
+
+#include "config/values.h"
+#include "host/barrier.h"
+#include "host/host_table.h"
+#include "host/losses.h"
+#include "host/service_packets.h"
+#include "host/source.h"
+
+enum {
+    /* How stale the output may be of what was written on the event loop. */
+    COMMIT_PERIOD_MS = 500,
+};
+
+static void deliver_message(void *target, const void *message, size_t size G_GNUC_UNUSED)
+{
+    const struct session *session = target;
+    const char *level_and_text = message;
+
+    session->owner.message(session->owner.data, (enum probesd_log_level)level_and_text[0],
+                           level_and_text + 1);
+}
+
+void session_tell(struct session *session, enum probesd_log_level level, const char *format, ...)
+{
+    g_autoptr(GString) message = g_string_append_c(g_string_new(NULL), (char)level);
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_string_append_vprintf(message, format, arguments);
+    va_end(arguments);
+    if (pthread_equal(pthread_self(), session->loop_thread))
+        deliver_message(session, message->str, message->len + 1);
+    else
+        mailbox_post(session->mailbox, deliver_message, session, message->str, message->len + 1);
+}
+
+struct writer *session_new_writer(struct session *session)
+{
+    return writer_new(session->pool, &host_table, ++session->writer_count);
+}
+
+static struct source *source_at(const struct session *session, guint index)
+{
+    return session->sources->pdata[index];
+}
+
+static void free_source(void *source)
+{
+    source_free(source);
+}
+
+static void clear_subscription(void *subscription)
+{
+    g_free(((struct subscription *)subscription)->topic);
+}
+
+static void remove_timer(void *id)
+{
+    g_source_remove(*(guint *)id);
+}
+
+static struct session *new_empty_session(const struct plan *plan, const struct session_owner *owner,
+                                         GError **error)
+{
+    struct mailbox *mailbox = mailbox_new(error);
+
+    if (!mailbox)
+        return NULL;
+    struct session *session = g_new0(struct session, 1);
+    session->plan = plan;
+    session->owner = *owner;
+    session->loop_thread = pthread_self();
+    session->mailbox = mailbox;
+    session->sources = g_ptr_array_new_with_free_func(free_source);
+    session->subscriptions = g_array_new(false, false, sizeof(struct subscription));
+    g_array_set_clear_func(session->subscriptions, clear_subscription);
+    session->timers = g_array_new(false, false, sizeof(guint));
+    g_array_set_clear_func(session->timers, remove_timer);
+    session->pool = chunk_pool_new();
+    session->writer = session_new_writer(session);
+    writer_make_urgent(session->writer);
+    session->losses = losses_new();
+    session->barrier = barrier_new(session);
+    return session;
+}
+
+struct session *session_new(const struct plan *plan, const struct session_owner *owner,
+                            GError **error)
+{
+    struct session *session = new_empty_session(plan, owner, error);
+
+    for (guint i = 0; session && i < plan->sources->len; i++) {
+        const struct planned_source *planned =
+            &g_array_index(plan->sources, struct planned_source, i);
+
+        g_ptr_array_add(session->sources, source_new(session, planned->plugin, planned->options));
+        if (!source_check(source_at(session, i), error))
+            g_clear_pointer(&session, session_free);
+    }
+    return session;
+}
+
+void session_free(struct session *session)
+{
+    g_array_unref(session->timers);
+    for (guint i = 0; i < session->sources->len; i++)
+        source_destroy(source_at(session, i));
+    g_ptr_array_unref(session->sources);
+    writer_free(session->writer);
+    if (session->sink)
+        stream_sink_free(session->sink);
+    chunk_pool_free(session->pool);
+    barrier_free(session->barrier);
+    losses_free(session->losses);
+    g_array_unref(session->subscriptions);
+    mailbox_free(session->mailbox);
+    g_free(session);
+}
+
+/* A source that fails is left out, unless the session would be wrong or empty without it. */
+static bool advance_sources(struct session *session, bool (*step)(struct source *, GError **),
+                            GError **error)
+{
+    guint alive = 0;
+
+    for (guint i = 0; i < session->sources->len; i++)
+        alive += source_at(session, i)->phase != SOURCE_DESTROYED;
+    for (guint i = 0; i < session->sources->len; i++) {
+        struct source *source = source_at(session, i);
+        g_autoptr(GError) failure = NULL;
+
+        if (source->phase == SOURCE_DESTROYED || step(source, &failure))
+            continue;
+        if (--alive == 0 || failure->code == STATUS_BAD_USAGE ||
+            source->plugin->flags & PROBESD_ESSENTIAL) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        session_tell(session, PROBESD_LOG_WARNING, "%s; recording without it", failure->message);
+        session->has_failed = true;
+        source_destroy(source);
+    }
+    return true;
+}
+
+bool session_setup(struct session *session, GError **error)
+{
+    return advance_sources(session, source_setup, error);
+}
+
+void session_commit(struct session *session)
+{
+    losses_mark(session->losses, &session->writer->public);
+    for (guint i = 0; i < session->sources->len; i++)
+        writer_commit(source_at(session, i)->public.writer);
+    writer_commit(&session->writer->public);
+}
+
+static gboolean on_commit_due(void *data)
+{
+    struct session *session = data;
+
+    /* When chunks are scarce, those in hand are better filled than handed over. */
+    if (!chunk_pool_status(session->pool).is_exhausted)
+        session_commit(session);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_flush_due(void *session)
+{
+    session_flush(session, NULL, NULL);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_clock_snapshot_due(void *session)
+{
+    write_clock_snapshot(session);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_clear_due(void *data)
+{
+    const struct session *session = data;
+
+    for (guint i = 0; i < session->sources->len; i++)
+        if (source_at(session, i)->phase == SOURCE_RUNNING)
+            source_clear_state(source_at(session, i));
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_duration_over(void *session)
+{
+    session_begin_stop(session);
+    return G_SOURCE_CONTINUE;
+}
+
+static void add_timer(struct session *session, int64_t period_ms, GSourceFunc callback)
+{
+    if (period_ms) {
+        const guint id = g_timeout_add((guint)period_ms, callback, session);
+
+        g_array_append_val(session->timers, id);
+    }
+}
+
+static void start_timers(struct session *session)
+{
+    const struct probesd_value *options = session->plan->options;
+
+    add_timer(session, COMMIT_PERIOD_MS, on_commit_due);
+    add_timer(session, probesd_get_int(options, "duration_ms"), on_duration_over);
+    add_timer(session, probesd_get_int(options, "flush_period_ms"), on_flush_due);
+    add_timer(session,
+              probesd_get_int(probesd_get(options, "builtin_data_sources"), "snapshot_interval_ms"),
+              on_clock_snapshot_due);
+    add_timer(session,
+              probesd_get_int(probesd_get(options, "incremental_state_config"), "clear_period_ms"),
+              on_clear_due);
+}
+
+static void deliver_output_news(void *target, const void *message G_GNUC_UNUSED,
+                                size_t size G_GNUC_UNUSED)
+{
+    struct session *session = target;
+
+    if (session->sink && stream_sink_error(session->sink))
+        session_begin_stop(session);
+    barrier_poke(session->barrier);
+}
+
+static void on_output_news(void *data)
+{
+    struct session *session = data;
+
+    mailbox_post(session->mailbox, deliver_output_news, session, NULL, 0);
+}
+
+bool session_start(struct session *session, int fd, GError **error)
+{
+    session->sink = stream_sink_start(session->pool, fd, on_output_news, session, error);
+    if (!session->sink)
+        return false;
+    session->phase = SESSION_RUNNING;
+    write_preamble(session);
+    write_service_event(session, SERVICE_TRACING_STARTED);
+    writer_commit(&session->writer->public);
+    if (!advance_sources(session, source_start, error))
+        return false;
+    write_service_event(session, SERVICE_SOURCES_STARTED);
+    session_commit(session);
+    start_timers(session);
+    return true;
+}
+
+void session_flush(struct session *session, session_flushed_fn *flushed, void *data)
+{
+    if (session->phase == SESSION_RUNNING || session->phase == SESSION_STOPPING)
+        barrier_flush(session->barrier, flushed, data);
+    else if (flushed)
+        flushed(data, session->phase == SESSION_ENDED && !session->has_failed);
+}
+
+void session_begin_stop(struct session *session)
+{
+    if (session->phase != SESSION_RUNNING)
+        return;
+    session->phase = SESSION_STOPPING;
+    g_array_set_size(session->timers, 0);
+    barrier_stop(session->barrier);
+}
+
+void session_stop(struct session *session)
+{
+    session->was_interrupted = true;
+    session_begin_stop(session);
+}
+
+void session_write_ending(struct session *session)
+{
+    write_service_event(session, SERVICE_TRACING_STOPPED);
+    write_clock_snapshot(session);
+    for (guint i = 0; i < session->sources->len; i++)
+        source_destroy(source_at(session, i));
+    write_trace_stats(session);
+}
+
+static void check_output(struct session *session)
+{
+    const struct chunk_pool_status pool = chunk_pool_status(session->pool);
+    const int cause = stream_sink_error(session->sink);
+
+    if (!cause && pool.released == pool.submitted)
+        return;
+    session->has_failed = true;
+    session_tell(session, PROBESD_LOG_WARNING,
+                 "cannot write the trace: %s; it ends after %" G_GUINT64_FORMAT
+                 " bytes, and the rest is lost",
+                 cause ? g_strerror(cause) : "the output has stopped taking data",
+                 session_bytes_written(session));
+}
+
+void session_end(struct session *session)
+{
+    const bool fails_on_loss = probesd_get_bool(session->plan->options, "fail_on_loss");
+
+    session->phase = SESSION_ENDED;
+    losses_tell(session->losses, session);
+    check_output(session);
+    session->owner.ended(session->owner.data, session->has_failed ? STATUS_FAILED
+                                              : fails_on_loss && losses_total(session->losses)
+                                                  ? STATUS_DATA_LOST
+                                                  : STATUS_DONE);
+}
+
+uint64_t session_bytes_written(const struct session *session)
+{
+    return session->sink ? stream_sink_bytes(session->sink) : 0;
+}
+
+bool run_action(const struct registry *registry, const struct session_owner *owner,
+                const char *action, const char *argument, GError **error)
+{
+    struct session *session = new_empty_session(NULL, owner, error);
+    bool ok = session != NULL;
+
+    for (guint i = 0; ok && i < registry->plugins->len; i++) {
+        const struct plugin *plugin = registry->plugins->pdata[i];
+        const struct probesd_value *defaults = values_new(NULL, plugin_options(plugin));
+
+        g_ptr_array_add(session->sources, source_new(session, plugin, defaults));
+        ok = source_act(source_at(session, i), action, argument, error);
+        source_destroy(source_at(session, i));
+        values_free(defaults);
+    }
+    if (session)
+        session_free(session);
+    return ok;
+}

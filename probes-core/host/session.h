@@ -1,0 +1,40 @@
+/* One recording: its sources, driven through their lifecycle on GLib's default main context. */
+#ifndef PROBESD_HOST_SESSION_H
+#define PROBESD_HOST_SESSION_H
+
+#include "base/error.h"
+#include "host/plan.h"
+
+struct session;
+
+/* Whoever runs the session. The calls come on the event loop, and must not free the session. */
+struct session_owner {
+    void (*message)(void *data, enum probesd_log_level level, const char *text);
+    /* The output is whole, or has been given up on. */
+    void (*ended)(void *data, enum status status);
+    void *data;
+    pid_t command_pid;
+};
+
+typedef void session_flushed_fn(void *data, bool is_complete);
+
+/* Checks the plan against this machine and changes nothing. The plan must outlive the session. */
+struct session *session_new(const struct plan *plan, const struct session_owner *owner,
+                            GError **error);
+bool session_setup(struct session *session, GError **error);
+/* `fd` stays the caller's. */
+bool session_start(struct session *session, int fd, GError **error);
+/* Calls back once all that happened before now is in the output. `flushed` may be NULL. */
+void session_flush(struct session *session, session_flushed_fn *flushed, void *data);
+/* Ends a started session: owner.ended follows. */
+void session_stop(struct session *session);
+/* Legal in any state. */
+void session_free(struct session *session);
+
+uint64_t session_bytes_written(const struct session *session);
+
+/* Asks every plugin to perform an action; see probesd_plugin.action. */
+bool run_action(const struct registry *registry, const struct session_owner *owner,
+                const char *action, const char *argument, GError **error);
+
+#endif

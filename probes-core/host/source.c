@@ -1,0 +1,200 @@
+#include "host/source.h"
+
+#include "base/clock.h"
+#include "host/host_table.h"
+#include "host/losses.h"
+#include "host/watch.h"
+#include "output/tracks.h"
+
+#include <errno.h>
+
+static void free_writer(void *writer)
+{
+    writer_free(writer);
+}
+
+struct writer *source_new_writer(struct source *source)
+{
+    struct writer *writer = session_new_writer(source->session);
+
+    if (source->is_replay)
+        writer->request.patience_ms = PATIENCE_UNLIMITED;
+    writer_set_closed(writer, source->phase == SOURCE_NEW);
+    g_ptr_array_add(source->writers, writer);
+    return writer;
+}
+
+struct source *source_new(struct session *session, const struct plugin *plugin,
+                          const struct probesd_value *options)
+{
+    struct source *source = g_new0(struct source, 1);
+
+    source->session = session;
+    source->plugin = &plugin->entry;
+    source->state = g_malloc0(plugin->entry.state_size);
+    source->writers = g_ptr_array_new_with_free_func(free_writer);
+    source->watches = g_ptr_array_new_with_free_func(g_free);
+    source->tracks = track_set_new(HOST_TRACK_SET + 1 + session->sources->len);
+
+    struct writer *writer = source_new_writer(source);
+    writer_make_urgent(writer);
+    source->public = (struct probesd_source){
+        .size = sizeof source->public,
+        .command_pid = session->owner.command_pid,
+        .host = &host_table,
+        .options = options,
+        .writer = &writer->public,
+    };
+    return source;
+}
+
+static void close_writers(struct source *source, bool closed)
+{
+    for (guint i = 0; i < source->writers->len; i++)
+        writer_set_closed(source->writers->pdata[i], closed);
+}
+
+static void settle_writer(struct source *source, struct writer *writer)
+{
+    const uint64_t lost = atomic_load(&writer->lost_packets);
+
+    writer_commit(&writer->public);
+    if (lost)
+        losses_add(source->session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
+                   "output buffer", lost);
+}
+
+void source_destroy(struct source *source)
+{
+    if (source->phase == SOURCE_DESTROYED)
+        return;
+    source->phase = SOURCE_DESTROYED;
+    source->awaited_ticket = 0;
+    watch_cancel_all(source);
+    close_writers(source, true);
+    if (source->plugin->destroy)
+        source->plugin->destroy(&source->public, source->state);
+    source_report_failure(source);
+    for (guint i = 0; i < source->writers->len; i++)
+        settle_writer(source, source->writers->pdata[i]);
+}
+
+void source_free(struct source *source)
+{
+    g_ptr_array_unref(source->writers);
+    g_ptr_array_unref(source->watches);
+    track_set_free(source->tracks);
+    g_free(atomic_load(&source->failure));
+    g_free(source->state);
+    g_free(source);
+}
+
+void source_report_failure(struct source *source)
+{
+    g_autofree char *reason = atomic_exchange(&source->failure, NULL);
+
+    if (!reason)
+        return;
+    session_tell(source->session, PROBESD_LOG_WARNING, "%s: %s", source->plugin->name, reason);
+    source->session->has_failed = true;
+}
+
+static bool succeeded(struct source *source, const char *callback, int result, GError **error)
+{
+    if (result >= 0)
+        return true;
+    g_autofree char *reason = atomic_exchange(&source->failure, NULL);
+    const enum status status =
+        result == -EINVAL && source->phase == SOURCE_NEW ? STATUS_BAD_USAGE : STATUS_FAILED;
+
+    return reason ? fail(error, status, "%s: %s", source->plugin->name, reason)
+                  : fail(error, status, "%s: %s failed: %s", source->plugin->name, callback,
+                         g_strerror(-result));
+}
+
+/* For the callbacks whose failure leaves the rest of the session running. */
+static bool carry_on(struct source *source, const char *callback, int result)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (succeeded(source, callback, result, &error))
+        return true;
+    session_tell(source->session, PROBESD_LOG_WARNING, "%s", error->message);
+    source->session->has_failed = true;
+    return false;
+}
+
+static int call(struct source *source, int (*callback)(struct probesd_source *, void *))
+{
+    return callback ? callback(&source->public, source->state) : 0;
+}
+
+bool source_check(struct source *source, GError **error)
+{
+    return succeeded(source, "check", call(source, source->plugin->check), error);
+}
+
+bool source_setup(struct source *source, GError **error)
+{
+    return succeeded(source, "setup", call(source, source->plugin->setup), error);
+}
+
+static void sample(struct probesd_source *public, void *data G_GNUC_UNUSED)
+{
+    struct source *source = source_of(public);
+
+    if (!carry_on(source, "sample", call(source, source->plugin->sample)))
+        watch_cancel(source->sampler);
+}
+
+bool source_start(struct source *source, GError **error)
+{
+    source->phase = SOURCE_RUNNING;
+    close_writers(source, false);
+    if (!succeeded(source, "start", call(source, source->plugin->start), error))
+        return false;
+    if (source->plugin->sample) {
+        const int64_t period = probesd_get_int(source->public.options, "sample_period_ms");
+
+        source->sampler = watch_timer(&source->public, (uint32_t)period, sample, NULL);
+        sample(&source->public, NULL);
+    }
+    return true;
+}
+
+static void request(struct source *source, const char *name,
+                    int (*callback)(struct probesd_source *, void *, uint64_t), uint64_t ticket)
+{
+    const int result = callback ? callback(&source->public, source->state, ticket) : 0;
+
+    source->awaited_ticket = result == PROBESD_PENDING ? ticket : 0;
+    carry_on(source, name, result);
+}
+
+void source_flush(struct source *source, uint64_t ticket)
+{
+    request(source, "flush", source->plugin->flush, ticket);
+}
+
+void source_stop(struct source *source, uint64_t ticket)
+{
+    source->phase = SOURCE_STOPPING;
+    watch_cancel_all(source);
+    request(source, "stop", source->plugin->stop, ticket);
+}
+
+void source_clear_state(struct source *source)
+{
+    for (guint i = 0; i < source->writers->len; i++)
+        atomic_store(&((struct writer *)source->writers->pdata[i])->must_clear, true);
+    if (source->plugin->clear_state)
+        source->plugin->clear_state(&source->public, source->state);
+}
+
+bool source_act(struct source *source, const char *action, const char *argument, GError **error)
+{
+    return !source->plugin->action ||
+           succeeded(source, action,
+                     source->plugin->action(&source->public, source->state, action, argument),
+                     error);
+}

@@ -1,0 +1,60 @@
+/* One plugin at work for one session. */
+#ifndef PROBESD_HOST_SOURCE_H
+#define PROBESD_HOST_SOURCE_H
+
+#include "host/session_state.h"
+
+enum source_phase {
+    SOURCE_NEW,
+    SOURCE_RUNNING,
+    SOURCE_STOPPING,
+    SOURCE_DESTROYED,
+};
+
+struct subscription {
+    struct source *source;
+    char *topic;
+    probesd_topic_fn *callback;
+};
+
+struct source {
+    struct probesd_source public;
+    struct session *session;
+    const struct probesd_plugin *plugin;
+    void *state;
+    enum source_phase phase;
+    GPtrArray *writers;
+    GPtrArray *watches;
+    struct track_set *tracks;
+    struct probesd_watch *sampler;
+    bool is_replay;
+    bool is_subscriber;
+    uint64_t awaited_ticket; /* or 0 */
+    _Atomic(char *) failure; /* a reason that the user has not yet been told */
+};
+
+static inline struct source *source_of(struct probesd_source *public)
+{
+    return (struct source *)public;
+}
+
+struct source *source_new(struct session *session, const struct plugin *plugin,
+                          const struct probesd_value *options);
+/* Ends the plugin's part, in any phase. What it wrote is committed. */
+void source_destroy(struct source *source);
+void source_free(struct source *source);
+
+bool source_check(struct source *source, GError **error);
+bool source_setup(struct source *source, GError **error);
+bool source_start(struct source *source, GError **error);
+/* These two set awaited_ticket if the plugin will finish later. */
+void source_flush(struct source *source, uint64_t ticket);
+void source_stop(struct source *source, uint64_t ticket);
+void source_clear_state(struct source *source);
+bool source_act(struct source *source, const char *action, const char *argument, GError **error);
+
+struct writer *source_new_writer(struct source *source);
+/* Tells the user the reason that the plugin gave, if there is one to tell. */
+void source_report_failure(struct source *source);
+
+#endif

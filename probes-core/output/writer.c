@@ -1,0 +1,136 @@
+#include "output/writer.h"
+
+#include "trace_fields.h"
+
+enum {
+    DEFAULT_PATIENCE_MS = 2000,
+    LARGEST_ENVELOPE = 32,
+};
+
+G_STATIC_ASSERT(PROBESD_MAX_PACKET_SIZE + LARGEST_ENVELOPE <= CHUNK_CAPACITY);
+
+struct writer *writer_new(struct chunk_pool *pool, const struct probesd_host *host,
+                          uint32_t sequence_id)
+{
+    struct writer *writer = g_new0(struct writer, 1);
+
+    writer->public.host = host;
+    writer->pool = pool;
+    writer->request.patience_ms = DEFAULT_PATIENCE_MS;
+    writer->request.cancelled = &writer->closed;
+    writer->sequence_id = sequence_id;
+    writer->track_epochs = g_array_new(false, true, sizeof(uint32_t));
+    atomic_init(&writer->must_clear, true);
+    chunk_pool_add_writer(pool);
+    return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+    writer_commit(&writer->public);
+    g_array_unref(writer->track_epochs);
+    g_free(writer);
+}
+
+void writer_make_urgent(struct writer *writer)
+{
+    writer->request.patience_ms = 0;
+    writer->request.may_use_reserve = true;
+}
+
+void writer_set_closed(struct writer *writer, bool closed)
+{
+    atomic_store(&writer->closed, closed);
+    chunk_pool_interrupt(writer->pool);
+}
+
+void writer_set_patience(struct probesd_writer *public, uint32_t milliseconds)
+{
+    writer_of(public)->request.patience_ms = milliseconds;
+}
+
+void writer_commit(struct probesd_writer *public)
+{
+    struct writer *writer = writer_of(public);
+
+    public->cursor = NULL;
+    writer->packet = NULL;
+    if (writer->chunk)
+        chunk_pool_submit(writer->pool, g_steal_pointer(&writer->chunk));
+}
+
+static void note_gap(struct writer *writer)
+{
+    writer->has_gap = true;
+    atomic_store(&writer->must_clear, true);
+}
+
+static bool find_room(struct writer *writer, size_t room)
+{
+    if (G_UNLIKELY(atomic_load_explicit(&writer->closed, memory_order_relaxed))) {
+        atomic_fetch_add(&writer->late_packets, 1);
+        return false;
+    }
+    if (G_UNLIKELY(room > PROBESD_MAX_PACKET_SIZE))
+        return false;
+    if (G_LIKELY(writer->chunk && CHUNK_CAPACITY - writer->chunk->size >= room + LARGEST_ENVELOPE))
+        return true;
+    writer_commit(&writer->public);
+    writer->chunk = chunk_pool_take(writer->pool, &writer->request);
+    return writer->chunk != NULL;
+}
+
+static void begin_epoch(struct writer *writer)
+{
+    atomic_store(&writer->must_clear, false);
+    writer->public.epoch++;
+    probesd_put_uint(&writer->public, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+    if (writer->has_gap)
+        probesd_put_uint(&writer->public, PACKET_PREVIOUS_DROPPED, true);
+    else if (!writer->has_written)
+        probesd_put_uint(&writer->public, PACKET_FIRST_ON_SEQUENCE, true);
+}
+
+bool writer_begin_packet(struct probesd_writer *public, size_t room)
+{
+    struct writer *writer = writer_of(public);
+
+    /* A packet that was left open is discarded, and with it whatever it interned. */
+    if (G_UNLIKELY(writer->packet))
+        atomic_store(&writer->must_clear, true);
+    if (G_UNLIKELY(!find_room(writer, room))) {
+        public->cursor = NULL;
+        writer->packet = NULL;
+        note_gap(writer);
+        return false;
+    }
+    uint8_t *at = writer->chunk->bytes + writer->chunk->size;
+    writer->packet =
+        probesd_encode_tag(at, TRACE_PACKET, PROBESD_WIRE_BYTES) + PROBESD_NESTED_LENGTH_SIZE;
+    at = probesd_encode_tag(writer->packet, PACKET_SEQUENCE_ID, PROBESD_WIRE_VARINT);
+    public->cursor = probesd_encode_varint(at, writer->sequence_id);
+    public->limit = writer->chunk->bytes + CHUNK_CAPACITY;
+    if (G_UNLIKELY(atomic_load_explicit(&writer->must_clear, memory_order_relaxed)))
+        begin_epoch(writer);
+    return true;
+}
+
+bool writer_end_packet(struct probesd_writer *public)
+{
+    struct writer *writer = writer_of(public);
+    const bool is_whole = writer->packet && public->cursor && public->cursor >= writer->packet &&
+                          public->cursor <= writer->chunk->bytes + CHUNK_CAPACITY;
+
+    if (G_LIKELY(is_whole)) {
+        probesd_end_nested(public, writer->packet);
+        writer->chunk->size = (size_t)(public->cursor - writer->chunk->bytes);
+        writer->has_written = true;
+        writer->has_gap = false;
+    } else {
+        atomic_fetch_add(&writer->lost_packets, 1);
+        note_gap(writer);
+    }
+    writer->packet = NULL;
+    public->cursor = NULL;
+    return is_whole;
+}

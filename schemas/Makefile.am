@@ -1,0 +1,17 @@
+noinst_LTLIBRARIES += schemas/libschemas.la
+schemas_libschemas_la_SOURCES = schemas/put_packet.h schemas/trace_fields.h
+nodist_schemas_libschemas_la_SOURCES = schemas/trace.pb-c.c schemas/trace.pb-c.h
+schemas_libschemas_la_CFLAGS = -fvisibility=hidden
+schemas_libschemas_la_LIBADD = $(PROTOBUF_C_LIBS)
+
+BUILT_SOURCES += $(nodist_schemas_libschemas_la_SOURCES) schemas/ftrace-events.inc
+EXTRA_DIST += schemas/trace.proto schemas/ftrace-events.txt
+
+schemas/%.pb-c.c schemas/%.pb-c.h: schemas/%.proto
+	$(AM_V_GEN)$(MKDIR_P) schemas && $(PROTOC_C) -I$(<D) --c_out=schemas $<
+
+schemas/ftrace-events.inc: schemas/ftrace-events.txt
+	$(AM_V_GEN)$(MKDIR_P) schemas && sed '/^#/d; s/.*/"&",/' $< | LC_ALL=C sort >$@
+
+dist_preset_DATA = \
+	schemas/presets/sched.json

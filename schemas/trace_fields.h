@@ -1,0 +1,100 @@
+/* Field numbers for the parts of trace.proto that are written in place. */
+#ifndef PROBESD_SCHEMAS_TRACE_FIELDS_H
+#define PROBESD_SCHEMAS_TRACE_FIELDS_H
+
+#include <probesd/writer.h>
+#include <protobuf-c/protobuf-c.h>
+
+enum {
+    TRACE_PACKET = 1,
+
+    PACKET_FTRACE_EVENTS = 1,
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE_ID = 10,
+    PACKET_TRACK_EVENT = 11,
+    PACKET_INTERNED_DATA = 12,
+    PACKET_SEQUENCE_FLAGS = 13,
+    PACKET_PREVIOUS_DROPPED = 42,
+    PACKET_TRACK_DESCRIPTOR = 60,
+    PACKET_FIRST_ON_SEQUENCE = 87,
+    SEQUENCE_STATE_CLEARED = 1,
+
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_COUNTER = 8,
+
+    TRACK_EVENT_ANNOTATION = 4,
+    TRACK_EVENT_TYPE = 9,
+    TRACK_EVENT_TRACK_UUID = 11,
+    TRACK_EVENT_NAME = 23,
+    TRACK_EVENT_COUNTER_VALUE = 30,
+    TRACK_EVENT_REAL_COUNTER_VALUE = 44,
+    TRACK_EVENT_TYPE_COUNTER = 4,
+
+    ANNOTATION_INT = 4,
+    ANNOTATION_STRING = 6,
+    ANNOTATION_NAME = 10,
+
+    INTERNED_KERNEL_SYMBOL = 26,
+    SYMBOL_IID = 1,
+    SYMBOL_NAME = 2,
+
+    BUNDLE_CPU = 1,
+    BUNDLE_EVENT = 2,
+    BUNDLE_LOST_EVENTS = 3,
+    BUNDLE_COMPACT_SCHED = 4,
+    BUNDLE_FTRACE_CLOCK = 5,
+    BUNDLE_FTRACE_TIMESTAMP = 6,
+    BUNDLE_BOOT_TIMESTAMP = 7,
+    BUNDLE_PREVIOUS_END = 10,
+    BUNDLE_DESCRIPTOR = 11,
+    BUNDLE_EXACT_SWITCH = 2045,
+    BUNDLE_SUPPLEMENT_DESCRIPTOR = 2046,
+    BUNDLE_SUPPLEMENT = 2047,
+
+    EVENT_TIMESTAMP = 1,
+    EVENT_PID = 2,
+    EVENT_KEY_VALUE = 327,
+    EVENT_KPROBE = 542,
+    EVENT_FIRST_DESCRIBED = 65536,
+
+    KEY_VALUE_EVENT_NAME = 1,
+    KEY_VALUE_FIELD = 2,
+    KEY_VALUE_NAME = 1,
+    KEY_VALUE_STRING = 3,
+    KEY_VALUE_INT = 4,
+    KEY_VALUE_UINT = 5,
+
+    KPROBE_NAME = 1,
+    KPROBE_TYPE = 2,
+
+    COMPACT_SWITCH_TIME = 1,
+    COMPACT_SWITCH_PREV_STATE = 2,
+    COMPACT_SWITCH_NEXT_PID = 3,
+    COMPACT_SWITCH_NEXT_PRIO = 4,
+    COMPACT_NAME = 5,
+    COMPACT_SWITCH_NEXT_NAME = 6,
+    COMPACT_WAKING_TIME = 7,
+    COMPACT_WAKING_PID = 8,
+    COMPACT_WAKING_TARGET_CPU = 9,
+    COMPACT_WAKING_PRIO = 10,
+    COMPACT_WAKING_NAME = 11,
+    COMPACT_WAKING_FLAGS = 12,
+};
+
+/* Types in an event's descriptor. */
+enum field_type {
+    FIELD_TYPE_INT64 = 3,
+    FIELD_TYPE_UINT64 = 4,
+    FIELD_TYPE_STRING = 9,
+    FIELD_TYPE_SINT64 = 18,
+};
+
+/* The most fields that Perfetto reads of one event. */
+#define MOST_EVENT_FIELDS 31
+
+/* Sets an optional number of a protobuf-c message, within its initializer. */
+#define PRESENT(member, value) .has_##member = 1, .member = (value)
+#define MESSAGE_OF(type) .base = PROTOBUF_C_MESSAGE_INIT(&type##__descriptor)
+
+#endif
