@@ -1,0 +1,36 @@
+ACLOCAL_AMFLAGS = -I build-aux
+
+plugindir = $(pkglibdir)/plugins
+presetdir = $(pkgdatadir)/presets
+
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wold-style-definition -Wwrite-strings -Wvla -Wundef $(WERROR)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
+
+# Each part adds its own folder to these, and so sees no other part's private headers.
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/probes-core/include \
+	-I$(srcdir)/schemas -isystem schemas \
+	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS)) $(PROTOBUF_C_CFLAGS)
+
+PLUGIN_LDFLAGS = -module -avoid-version -Wl,--as-needed
+
+bin_PROGRAMS =
+noinst_LTLIBRARIES =
+plugin_LTLIBRARIES =
+BUILT_SOURCES =
+CLEANFILES = $(BUILT_SOURCES)
+EXTRA_DIST = quickstart
+dist_doc_DATA = README.md CHANGELOG.md
+
+include schemas/Makefile.am
+include probes-core/Makefile.am
+include ftrace-plugin/Makefile.am
+
+# Plugins are found by listing their directory, so libtool's descriptions have no use there.
+install-data-hook:
+	rm -f $(DESTDIR)$(plugindir)/*.la
+
+uninstall-hook:
+	for plugin in $(notdir $(plugin_LTLIBRARIES:.la=.so)); do \
+		rm -f $(DESTDIR)$(plugindir)/$$plugin; \
+	done

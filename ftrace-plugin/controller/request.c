@@ -1,0 +1,160 @@
+#include "controller/request.h"
+
+#include "controller/options.h"
+#include "controller/selection.h"
+#include "controller/settings.h"
+#include "tracefs/catalog.h"
+#include "tracefs/files.h"
+#include "tracefs/journal.h"
+#include "tracefs/mount.h"
+
+#include <unistd.h>
+
+static bool need_top_level(struct request *request, struct probesd_source *source,
+                           const char *purpose, GError **error)
+{
+    if (request->top_level)
+        return true;
+    request->top_level = ring_spec_new("");
+    request->top_level->purpose = purpose;
+    return settings_add_buffer(request->top_level, source, request->tracefs, error);
+}
+
+static bool remove_name(GPtrArray *names, const char *name)
+{
+    guint index;
+
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index))
+        return false;
+    g_ptr_array_remove_index(names, index);
+    return true;
+}
+
+bool request_move_graph_to_top_level(struct request *request, struct probesd_source *source,
+                                     GError **error)
+{
+    g_clear_pointer(&request->graph, ring_spec_free);
+    /* The top level gets every marker, so a copy would double them. */
+    remove_name(request->events->events, "ftrace/print");
+    return need_top_level(request, source, "function_graph with these settings", error) &&
+           settings_add_function_graph(request->top_level, source, error);
+}
+
+static bool place_function_graph(struct request *request, struct probesd_source *source,
+                                 GError **error)
+{
+    const struct probesd_value *config = ftrace_config(source);
+    const bool needs_top_level = probesd_get(config, "function_graph_roots")->count ||
+                                 probesd_get_int(config, "function_graph_max_depth");
+    g_autofree char *tracers = file_read(request->tracefs, "available_tracers");
+    const char *borrowed = request->events->borrowed_name;
+
+    if (!probesd_get_bool(config, "enable_function_graph"))
+        return (!needs_top_level && !probesd_get(config, "function_filters")->count) ||
+               failure(error, EINVAL,
+                       "function filters, roots and depth need enable_function_graph");
+    if (!tracers || !strstr(tracers, "function_graph"))
+        return failure(error, ENOTSUP, "this kernel is built without CONFIG_FUNCTION_GRAPH_TRACER");
+    add_name(request->decoded_events, "ftrace/funcgraph_entry");
+    add_name(request->decoded_events, "ftrace/funcgraph_exit");
+    if (borrowed)
+        return (!*borrowed || !needs_top_level ||
+                failure(error, EINVAL,
+                        "function_graph's roots and depth do not work with instance_name")) &&
+               settings_add_function_graph(request->events, source, error);
+    if (needs_top_level)
+        return request_move_graph_to_top_level(request, source, error);
+    request->graph = ring_spec_new(NULL);
+    return settings_add_buffer(request->graph, source, request->tracefs, error) &&
+           settings_add_function_graph(request->graph, source, error);
+}
+
+static bool place_markers(struct request *request, struct probesd_source *source, GError **error)
+{
+    GPtrArray *events = request->events->events;
+
+    if (request->events->borrowed_name)
+        return true;
+    const bool wants_bprint = remove_name(events, "ftrace/bprint");
+    const bool wants_printk = remove_name(events, "ftrace/bputs") || wants_bprint;
+    const bool can_copy = file_exists(request->tracefs, "options/copy_trace_marker");
+    const bool moves_markers = (wants_printk || !can_copy) && remove_name(events, "ftrace/print");
+    return (!wants_printk && !moves_markers) ||
+           need_top_level(request, source, wants_printk ? "trace_printk" : "trace_marker", error);
+}
+
+/* What a preserved buffer holds was recorded by somebody else's choice of events. */
+static void add_found_events(struct request *request, int instance)
+{
+    static const char *const always_on[] = {"ftrace/print", "ftrace/bprint", "ftrace/bputs"};
+    g_autoptr(GPtrArray) found = catalog_of_enabled(instance);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(always_on); i++)
+        add_name(request->decoded_events, always_on[i]);
+    for (guint i = 0; i < found->len; i++)
+        add_name(request->decoded_events, found->pdata[i]);
+}
+
+static bool choose_instance(struct request *request, const struct probesd_value *config,
+                            GError **error)
+{
+    const char *name = probesd_get_string(config, "instance_name");
+    const bool keeps_history = probesd_get_bool(config, "preserve_ftrace_buffer");
+
+    request->events = ring_spec_new(*name || keeps_history ? name : NULL);
+    request->events->keeps_history = keeps_history;
+    if (!request->events->borrowed_name)
+        return true;
+    g_autofree char *path = instance_path(name);
+    const int instance =
+        strchr(name, '/') || *name == '.' ? -1 : directory_open(request->tracefs, path);
+    if (instance < 0)
+        return failure(error, EINVAL,
+                       "tracefs has no instance \"%s\"; make it, or leave instance_name out", name);
+    if (keeps_history)
+        add_found_events(request, instance);
+    close(instance);
+    return true;
+}
+
+bool request_resolve(struct request *request, struct probesd_source *source, GError **error)
+{
+    const struct probesd_value *config = ftrace_config(source);
+
+    request->tracefs =
+        tracefs_open(probesd_get_string(config, "tracefs_path"), TRACEFS_TO_RECORD, error);
+    if (request->tracefs < 0)
+        return false;
+    g_autoptr(GPtrArray) catalog = catalog_of_kernel(request->tracefs);
+    if (!(request->decoded_events = select_events(source, catalog, error)) ||
+        !choose_instance(request, config, error))
+        return false;
+
+    struct ring_spec *spec = request->events;
+    for (guint i = 0; i < request->decoded_events->len; i++)
+        g_ptr_array_add(spec->events, g_strdup(request->decoded_events->pdata[i]));
+    if (probesd_get(config, "stack_events")->count ||
+        probesd_get(config, "tracefs_options")->count) {
+        add_name(request->decoded_events, "ftrace/kernel_stack");
+        add_name(request->decoded_events, "ftrace/user_stack");
+    }
+    if (!(request->probes = probes_plan(source, request->tracefs, spec->events, error)) ||
+        !settings_add_buffer(spec, source, request->tracefs, error) ||
+        !settings_add_filters(spec, source, error) || !place_markers(request, source, error) ||
+        !place_function_graph(request, source, error))
+        return false;
+    return spec->events->len || request->decoded_events->len ||
+           failure(error, EINVAL,
+                   "nothing to record: name some events in ftrace_events, or with -e");
+}
+
+void request_clear(struct request *request)
+{
+    g_clear_pointer(&request->probes, probes_free);
+    g_clear_pointer(&request->events, ring_spec_free);
+    g_clear_pointer(&request->graph, ring_spec_free);
+    g_clear_pointer(&request->top_level, ring_spec_free);
+    g_clear_pointer(&request->decoded_events, g_ptr_array_unref);
+    if (request->tracefs >= 0)
+        close(request->tracefs);
+}

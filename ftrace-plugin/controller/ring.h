@@ -1,0 +1,34 @@
+/* A ring is an instance with its readers. This is the muxer: sessions whose settings agree get the
+ * same ring, which records the union of their events. All of it is for the event loop. */
+#ifndef PROBESD_FTRACE_RING_H
+#define PROBESD_FTRACE_RING_H
+
+#include "controller/ring_spec.h"
+#include "readers/cpu_reader.h"
+#include "tracefs/instance.h"
+
+struct ring {
+    char *key;
+    struct instance *instance;
+    struct reader_settings reading;
+    GPtrArray *readers;      /* only grows, so an index means the same reader to every sink */
+    GHashTable *event_users; /* name to count */
+    guint users;
+    guint recording_users;
+    guint marker_users;
+    bool traces_functions;
+};
+
+/* Finds or makes a ring for `spec`, and enables its events. */
+struct ring *ring_join(struct probesd_source *source, int tracefs, const struct ring_spec *spec,
+                       GError **error);
+/* The last user to leave removes it. */
+bool ring_leave(struct ring *ring, const struct ring_spec *spec, GError **error);
+
+bool ring_start(struct ring *ring, const struct ring_spec *spec, GError **error);
+void ring_stop(struct ring *ring, const struct ring_spec *spec);
+
+/* Starts readers for the CPUs that have come online. */
+bool ring_add_new_cpus(struct ring *ring, GError **error);
+
+#endif

@@ -1,0 +1,107 @@
+#include "controller/translation.h"
+
+#include "controller/options.h"
+#include "controller/selection.h"
+#include "tracefs/catalog.h"
+#include "tracefs/files.h"
+
+#include <fcntl.h>
+#include <probesd/topics.h>
+
+struct table *translation_new(struct probesd_source *source, uint32_t long_size, GError **error)
+{
+    const struct probesd_value *config = ftrace_config(source);
+    const struct probesd_value *rules = probesd_get(probesd_get(config, "print_filter"), "rules");
+    struct table *table = table_new(long_size, probesd_get_bool(config, "raw_pointers"), error);
+
+    if (table) {
+        table->uses_compact_sched =
+            probesd_get_bool(probesd_get(config, "compact_sched"), "enabled");
+        table->marker_rules = rules->count ? rules : NULL;
+        table->options.notes_threads = source->host->has_subscribers(source, PROBESD_TOPIC_THREADS);
+        table->options.notes_inodes = source->host->has_subscribers(source, PROBESD_TOPIC_INODES);
+    }
+    return table;
+}
+
+struct format *read_format(int directory, const char *event, GError **error)
+{
+    g_autofree char *path = g_strconcat("events/", event, "/format", NULL);
+    g_autofree char *group = g_strndup(event, strcspn(event, "/"));
+    g_autofree char *text = file_read(directory, path);
+    struct format *format = text ? format_parse(group, text, error) : NULL;
+
+    if (!text)
+        failure(error, EIO, "%s", g_strerror(errno));
+    if (!format)
+        g_prefix_error(error, "the format file of %s is unusable: ", event);
+    return format;
+}
+
+static GPtrArray *select_untyped(const struct probesd_source *source, const GPtrArray *events)
+{
+    GPtrArray *untyped = g_ptr_array_new();
+
+    PROBESD_FOR_EACH (pattern, ftrace_config(source), "descriptor_events")
+        g_ptr_array_extend_and_steal(untyped, catalog_match(events, pattern->string));
+    return untyped;
+}
+
+void translation_add_events(struct probesd_source *source, struct table *table, int directory,
+                            GPtrArray *events)
+{
+    g_autoptr(GPtrArray) untyped = select_untyped(source, events);
+    g_autoptr(GPtrArray) unusable = g_ptr_array_new();
+    struct plan_options options = table->options;
+
+    for (guint i = 0; i < events->len; i++) {
+        g_autoptr(GError) error = NULL;
+        struct format *format = read_format(directory, events->pdata[i], &error);
+
+        if (!format) {
+            probesd_log(source, PROBESD_LOG_WARNING, "%s; that event is left out", error->message);
+            g_ptr_array_add(unusable, events->pdata[i]);
+            continue;
+        }
+        options.avoids_typed = g_ptr_array_find(untyped, events->pdata[i], NULL);
+        table_add(table, format, plan_build(format, &options));
+        format_free(format);
+    }
+    for (guint i = 0; i < unusable->len; i++)
+        g_ptr_array_remove(events, unusable->pdata[i]);
+}
+
+static void load_symbols(struct probesd_source *source, struct table *table, int directory,
+                         const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    const int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+    struct symbols *symbols = file ? symbols_read(file, &error) : NULL;
+
+    if (symbols)
+        addresses_set_symbols(&table->addresses, symbols);
+    else
+        probesd_log(source, PROBESD_LOG_WARNING,
+                    "kernel functions will show as numbers, because %s %s%s", path,
+                    file ? "hides their addresses; run as root, with the sysctl "
+                           "kernel.kptr_restrict at 0 or 1"
+                         : "cannot be read: ",
+                    file ? "" : g_strerror(errno));
+    if (file)
+        fclose(file);
+}
+
+void translation_finish(struct probesd_source *source, struct table *table, int directory,
+                        const char *kallsyms)
+{
+    const struct probesd_value *config = ftrace_config(source);
+    const struct probesd_value *symbolize = probesd_get(config, "symbolize_ksyms");
+    g_autofree char *strings = file_read(directory, "printk_formats");
+
+    if (strings)
+        addresses_add_strings(&table->addresses, strings);
+    if ((symbolize->is_set ? symbolize->integer : !probesd_get_bool(config, "raw_pointers")) &&
+        table_needs_symbols(table))
+        load_symbols(source, table, directory, kallsyms);
+}

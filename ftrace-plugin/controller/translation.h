@@ -1,0 +1,19 @@
+/* Builds a session's translation table from the files of tracefs or of a snapshot. */
+#ifndef PROBESD_FTRACE_TRANSLATION_H
+#define PROBESD_FTRACE_TRANSLATION_H
+
+#include "formats/table.h"
+
+#include <probesd/plugin.h>
+
+struct table *translation_new(struct probesd_source *source, uint32_t long_size, GError **error);
+struct format *read_format(int directory, const char *event, GError **error);
+/* Adds the events, and takes those out of the list whose format is unusable, with a warning. */
+void translation_add_events(struct probesd_source *source, struct table *table, int directory,
+                            GPtrArray *events);
+/* Loads the symbols and strings that the table's plans need. `kallsyms` is relative to `directory`.
+ */
+void translation_finish(struct probesd_source *source, struct table *table, int directory,
+                        const char *kallsyms);
+
+#endif

@@ -1,0 +1,106 @@
+/* The kernel's ring buffer: its sub-buffers, here called pages, and the records in them. */
+#ifndef PROBESD_FTRACE_PAGE_H
+#define PROBESD_FTRACE_PAGE_H
+
+#include "failure.h"
+
+#include <stdint.h>
+
+#if G_BYTE_ORDER != G_LITTLE_ENDIAN
+#error "probesd supports little-endian machines only"
+#endif
+
+/* Decoding loads whole words, so this much past a page must be readable. */
+#define PAGE_SLACK 64
+
+struct page_layout {
+    uint32_t size;
+    uint32_t long_size;
+    uint32_t commit_offset;
+    uint32_t data_offset;
+};
+
+/* From events/header_page and, where there is one, buffer_subbuf_size_kb, which overrides its size.
+ */
+bool page_layout_read(int tracefs, int instance, struct page_layout *layout, GError **error);
+bool page_layout_parse(const char *header_page, struct page_layout *layout, GError **error);
+
+struct page {
+    const uint8_t *at;
+    const uint8_t *end;
+    uint64_t time;
+    uint64_t lost_count; /* 0 where the kernel had no room to say */
+    bool follows_loss;
+    bool is_damaged; /* set when it is opened, or when a walk comes to the damage */
+};
+
+/* `size` is less than the layout's where a file was cut. */
+struct page page_open(const struct page_layout *layout, const uint8_t *bytes, size_t size);
+
+struct record {
+    const uint8_t *bytes;
+    uint32_t length; /* rounded up to four */
+    uint64_t time;
+};
+
+enum {
+    RECORD_TYPE_BITS = 5,
+    RECORD_DELTA_BITS = 27,
+    LAST_SMALL_RECORD_TYPE = 28,
+};
+
+static inline uint16_t load16(const uint8_t *at)
+{
+    uint16_t value;
+
+    memcpy(&value, at, sizeof value);
+    return value;
+}
+
+static inline uint32_t load32(const uint8_t *at)
+{
+    uint32_t value;
+
+    memcpy(&value, at, sizeof value);
+    return value;
+}
+
+static inline uint64_t load64(const uint8_t *at)
+{
+    uint64_t value;
+
+    memcpy(&value, at, sizeof value);
+    return value;
+}
+
+/* Steps over one record that is not a small event. Returns its length if it is a large event, which
+ * then ends at page->at, and 0 otherwise. */
+uint32_t page_take_unusual(struct page *page);
+
+static inline bool page_next(struct page *page, struct record *record)
+{
+    while (page->at < page->end) {
+        const uint32_t header = load32(page->at);
+        const uint32_t type = header & ((1U << RECORD_TYPE_BITS) - 1);
+        uint32_t length = type * 4;
+
+        if (G_LIKELY(type - 1 < LAST_SMALL_RECORD_TYPE &&
+                     length < (size_t)(page->end - page->at))) {
+            page->time += header >> RECORD_TYPE_BITS;
+            page->at += sizeof header + length;
+        } else {
+            /* Through a copy, so that the caller's page can live in registers. */
+            struct page copy = *page;
+
+            length = page_take_unusual(&copy);
+            *page = copy;
+            if (!length)
+                continue;
+        }
+        *record = (struct record){page->at - length, length, page->time};
+        return true;
+    }
+    return false;
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* Getting a field's value out of a record. */
+#ifndef PROBESD_FTRACE_VALUES_H
+#define PROBESD_FTRACE_VALUES_H
+
+#include "decode/page.h"
+#include "formats/plan.h"
+
+#include <sys/sysmacros.h>
+
+struct span {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+static inline uint64_t read_integer(const struct integer *integer, const uint8_t *record)
+{
+    return ((load64(record + integer->offset) & integer->mask) ^ integer->sign) - integer->sign;
+}
+
+/* Fails if the field points outside its record. */
+static inline bool read_span(const struct step *step, const struct record *record,
+                             struct span *span)
+{
+    size_t offset = step->integer.offset;
+
+    if (step->extent == EXTENT_FIXED) {
+        span->size = step->size;
+    } else if (step->extent == EXTENT_TRAILING) {
+        span->size = record->length - offset;
+    } else {
+        const uint32_t location = load32(record->bytes + offset);
+
+        span->size = location >> 16;
+        offset = (location & UINT16_MAX) +
+                 (step->extent == EXTENT_REL_LOC ? offset + sizeof location : 0);
+        if (G_UNLIKELY(offset + span->size > record->length)) {
+            span->bytes = record->bytes;
+            return span->size == 0;
+        }
+    }
+    span->bytes = record->bytes + offset;
+    return true;
+}
+
+/* The kernel keeps 20 bits of minor number below the major; stat() interleaves them. */
+static inline uint64_t userspace_device(uint64_t device)
+{
+    return makedev((unsigned)(device >> 20), (unsigned)(device & 0xfffff));
+}
+
+#endif

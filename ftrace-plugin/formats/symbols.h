@@ -1,0 +1,24 @@
+/* The kernel's functions, from kallsyms. A symbol's id starts at 1; 0 is none. */
+#ifndef PROBESD_FTRACE_SYMBOLS_H
+#define PROBESD_FTRACE_SYMBOLS_H
+
+#include "failure.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* With the terminator, as in the kernel. */
+#define LONGEST_SYMBOL 512
+
+struct symbols;
+
+/* Fails with EPERM if the kernel showed every address as zero. */
+struct symbols *symbols_read(FILE *kallsyms, GError **error);
+void symbols_free(struct symbols *symbols);
+
+uint32_t symbols_count(const struct symbols *symbols);
+uint32_t symbols_find(const struct symbols *symbols, uint64_t address);
+const char *symbol_name(const struct symbols *symbols, uint32_t id);
+uint64_t symbol_address(const struct symbols *symbols, uint32_t id);
+
+#endif

@@ -1,0 +1,148 @@
+/* linux.ftrace: the kernel's trace events, live or from a snapshot. */
+#include "controller/live.h"
+#include "controller/options.h"
+#include "controller/replay.h"
+#include "controller/selection.h"
+#include "tracefs/catalog.h"
+#include "tracefs/leftovers.h"
+#include "tracefs/mount.h"
+
+#include <unistd.h>
+
+/* One of the two. */
+struct ftrace {
+    struct live *live;
+    struct replay *replay;
+};
+
+static int result_of(struct probesd_source *source, const GError *error)
+{
+    return error ? probesd_fail(source, -error->code, "%s", error->message) : 0;
+}
+
+static int check(struct probesd_source *source, void *state)
+{
+    struct ftrace *ftrace = state;
+    const struct probesd_value *snapshot = probesd_get(ftrace_config(source), "replay");
+    g_autoptr(GError) error = NULL;
+
+    if (snapshot->is_set)
+        ftrace->replay = replay_new(source, snapshot->string, &error);
+    else
+        ftrace->live = live_new(source, &error);
+    return result_of(source, error);
+}
+
+static int setup(struct probesd_source *source, void *state)
+{
+    const struct ftrace *ftrace = state;
+    g_autoptr(GError) error = NULL;
+
+    if (ftrace->replay)
+        replay_setup(ftrace->replay, &error);
+    else
+        live_setup(ftrace->live, &error);
+    return result_of(source, error);
+}
+
+static int start(struct probesd_source *source, void *state)
+{
+    const struct ftrace *ftrace = state;
+    g_autoptr(GError) error = NULL;
+
+    if (ftrace->replay)
+        replay_start(ftrace->replay, &error);
+    else
+        live_start(ftrace->live, &error);
+    return result_of(source, error);
+}
+
+static int flush(struct probesd_source *source G_GNUC_UNUSED, void *state, uint64_t ticket)
+{
+    const struct ftrace *ftrace = state;
+
+    if (ftrace->replay)
+        return 0;
+    live_flush(ftrace->live, ticket);
+    return PROBESD_PENDING;
+}
+
+static int stop(struct probesd_source *source, void *state, uint64_t ticket)
+{
+    const struct ftrace *ftrace = state;
+    g_autoptr(GError) error = NULL;
+
+    if (ftrace->live) {
+        live_stop(ftrace->live, ticket);
+        return PROBESD_PENDING;
+    }
+    replay_stop(ftrace->replay, &error);
+    return result_of(source, error);
+}
+
+static void destroy(struct probesd_source *source G_GNUC_UNUSED, void *state)
+{
+    struct ftrace *ftrace = state;
+
+    g_clear_pointer(&ftrace->live, live_free);
+    g_clear_pointer(&ftrace->replay, replay_free);
+}
+
+static void list_events(struct probesd_source *source, int tracefs, const char *glob,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) catalog = catalog_of_kernel(tracefs);
+    g_autoptr(GPtrArray) matches =
+        *glob ? match_or_suggest(source, catalog, glob, "in this kernel", error)
+              : g_ptr_array_ref(catalog);
+
+    for (guint i = 0; matches && i < matches->len; i++)
+        probesd_log(source, PROBESD_LOG_RESULT, "%s", (const char *)matches->pdata[i]);
+}
+
+static void reset(struct probesd_source *source, int tracefs, GError **error)
+{
+    g_autoptr(GPtrArray) report = g_ptr_array_new_with_free_func(g_free);
+
+    if (!remove_leftovers(tracefs, report))
+        failure(error, EBUSY, "some leftovers remain; close their files and try again");
+    for (guint i = 0; i < report->len; i++)
+        probesd_log(source, PROBESD_LOG_RESULT, "%s", (const char *)report->pdata[i]);
+}
+
+static int act(struct probesd_source *source, void *state G_GNUC_UNUSED, const char *action,
+               const char *argument)
+{
+    const bool is_reset = strcmp(action, "reset") == 0;
+    g_autoptr(GError) error = NULL;
+
+    if (!is_reset && strcmp(action, "list-events") != 0)
+        return 0;
+    const int tracefs = tracefs_open("", is_reset ? TRACEFS_TO_RECORD : TRACEFS_TO_READ, &error);
+    if (tracefs < 0)
+        return result_of(source, error);
+    if (is_reset)
+        reset(source, tracefs, &error);
+    else
+        list_events(source, tracefs, argument, &error);
+    close(tracefs);
+    return result_of(source, error);
+}
+
+const struct probesd_plugin probesd_plugin_entry = {
+    .size = sizeof(struct probesd_plugin),
+    .abi_major = PROBESD_ABI_MAJOR,
+    .name = "linux.ftrace",
+    .help = "The kernel's tracepoints, markers, probes and function calls",
+    .options = ftrace_options,
+    .state_size = sizeof(struct ftrace),
+    .flags = PROBESD_ESSENTIAL,
+    .min_host_size = sizeof(struct probesd_host),
+    .check = check,
+    .setup = setup,
+    .start = start,
+    .flush = flush,
+    .stop = stop,
+    .destroy = destroy,
+    .action = act,
+};

@@ -1,0 +1,300 @@
+#include "readers/cpu_reader.h"
+
+#include "readers/flush_machine.h"
+#include "readers/placement.h"
+#include "readers/raw_pipe.h"
+#include "tracefs/cpu_stats.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    /* Before Linux 6.1, poll ignores the watermark and fires at every event, the reader's own too.
+     */
+    NAP_MS = 10,
+    /* Alone, a session may as well let the kernel's buffer fill while it waits for its output. In
+     * company, that would cost the others their events. */
+    PATIENCE_ALONE_MS = 2000,
+    PATIENCE_IN_COMPANY_MS = 50,
+};
+
+struct cpu_reader {
+    const struct reader_settings *settings;
+    int cpu;
+    pthread_t thread;
+    int wake_fd;
+
+    pthread_mutex_t inbox_lock;
+    GArray *inbox;
+    atomic_bool has_mail;
+
+    /* The thread's own. */
+    struct raw_pipe pipe;
+    GPtrArray *encoders;
+    GArray *requests;
+    guint requests_served; /* how many of them the flush in progress began after */
+    uint64_t horizon;
+    int64_t next_drain_us;
+    uint64_t counted_loss;
+    bool woke_in_vain;
+    uint64_t splices;
+    uint64_t reads;
+    uint64_t returns_to_splice;
+};
+
+static void share_patience(const struct cpu_reader *reader)
+{
+    for (guint i = 0; i < reader->encoders->len; i++)
+        encoder_set_patience(reader->encoders->pdata[i], reader->encoders->len == 1
+                                                             ? PATIENCE_ALONE_MS
+                                                             : PATIENCE_IN_COMPANY_MS);
+}
+
+static void open_mail(struct cpu_reader *reader)
+{
+    eventfd_t wakes;
+
+    if (!atomic_load(&reader->has_mail))
+        return;
+    pthread_mutex_lock(&reader->inbox_lock);
+    for (guint i = 0; i < reader->inbox->len; i++) {
+        const struct order *order = &g_array_index(reader->inbox, struct order, i);
+
+        if (order->kind == ORDER_ATTACH)
+            g_ptr_array_add(reader->encoders, order->encoder);
+        else
+            g_array_append_vals(reader->requests, order, 1);
+    }
+    g_array_set_size(reader->inbox, 0);
+    eventfd_read(reader->wake_fd, &wakes);
+    atomic_store(&reader->has_mail, false);
+    pthread_mutex_unlock(&reader->inbox_lock);
+    share_patience(reader);
+}
+
+/* At multiples of the period, so that all readers wake the output thread together. */
+static void schedule_drain(struct cpu_reader *reader)
+{
+    const int64_t period_us = (int64_t)reader->settings->drain_period_ms * 1000;
+
+    reader->next_drain_us = (g_get_monotonic_time() / period_us + 1) * period_us;
+}
+
+static bool is_flush_due(struct cpu_reader *reader)
+{
+    open_mail(reader);
+    return reader->requests->len ||
+           (reader->encoders->len && g_get_monotonic_time() >= reader->next_drain_us);
+}
+
+static enum reader_event wait_for_work(struct cpu_reader *reader)
+{
+    while (!is_flush_due(reader)) {
+        /* With nobody to give them to, events are better left where they are. */
+        const bool is_idle = reader->encoders->len == 0;
+        const bool naps = reader->woke_in_vain;
+        struct pollfd watched[] = {{.fd = reader->wake_fd, .events = POLLIN},
+                                   {.fd = reader->pipe.fd, .events = POLLIN}};
+        const int64_t until_drain_ms = (reader->next_drain_us - g_get_monotonic_time()) / 1000 + 1;
+
+        poll(watched, naps || is_idle ? 1 : 2,
+             is_idle ? -1 : (int)CLAMP(until_drain_ms, 0, naps ? NAP_MS : INT_MAX));
+
+        reader->woke_in_vain = watched[1].revents != 0;
+        if (reader->woke_in_vain)
+            return SAW_DATA;
+    }
+    return SAW_REQUEST;
+}
+
+/* A page says that events were lost, and often not how many. The statistics always know. */
+static void account_for_loss(struct cpu_reader *reader, const struct page *page)
+{
+    struct cpu_stats stats;
+    const bool is_known = cpu_stats_read(reader->settings->instance, reader->cpu, &stats);
+    const uint64_t lost = is_known ? cpu_stats_lost(&stats) : reader->counted_loss;
+    const uint64_t count = lost - MIN(lost, reader->counted_loss);
+
+    reader->counted_loss = lost;
+    for (guint i = 0; (page || count) && i < reader->encoders->len; i++)
+        encoder_add_kernel_loss(reader->encoders->pdata[i], page ? page->time : reader->horizon,
+                                count, is_known);
+}
+
+static enum reader_event take_pages(struct cpu_reader *reader, bool by_splice)
+{
+    const struct page_layout *layout = &reader->settings->layout;
+    const ssize_t size = by_splice ? raw_pipe_splice(&reader->pipe) : raw_pipe_read(&reader->pipe);
+    const int cause = errno;
+    struct page page = {0};
+
+    /* After taking and before decoding, so that no encoder misses what followed its attachment. */
+    open_mail(reader);
+    for (guint i = 0; size < 0 && i < reader->encoders->len; i++)
+        probesd_fail(encoder_source(reader->encoders->pdata[i]), 0,
+                     "cannot read the buffer of CPU %d: %s", reader->cpu, g_strerror(cause));
+    if (size <= 0)
+        return TOOK_NOTHING;
+    for (size_t at = 0; at < (size_t)size; at += layout->size) {
+        page = page_open(layout, reader->pipe.pages + at, MIN((size_t)size - at, layout->size));
+        if (page.follows_loss)
+            account_for_loss(reader, &page);
+        for (guint i = 0; i < reader->encoders->len; i++)
+            encoder_add_page(reader->encoders->pdata[i], &page);
+    }
+    const bool is_full = by_splice ? (size_t)size == reader->pipe.batch_size
+                                   : (size_t)(page.end - page.at) > layout->size / 4 * 3;
+    reader->woke_in_vain &= !by_splice && !is_full;
+    ++*(by_splice ? &reader->splices : &reader->reads);
+    /* Reading is itself traced, so the buffer may never be empty. */
+    return page.time > reader->horizon ? PASSED_HORIZON : is_full ? TOOK_ALL : TOOK_SOME;
+}
+
+static void detach(struct cpu_reader *reader, struct encoder *encoder)
+{
+    probesd_log(encoder_source(encoder), PROBESD_LOG_INFO,
+                "CPU %d: %" PRIu64 " events; %" PRIu64 " splices, %" PRIu64 " reads, %" PRIu64
+                " returns to splice",
+                reader->cpu, encoder_event_count(encoder), reader->splices, reader->reads,
+                reader->returns_to_splice);
+    g_ptr_array_remove(reader->encoders, encoder);
+    share_patience(reader);
+}
+
+static enum reader_event acknowledge(struct cpu_reader *reader)
+{
+    enum reader_event outcome = ANSWERED;
+
+    /* Events that were refused, or lost after the last page, leave no flag. */
+    for (guint i = 0; i < reader->requests_served; i++)
+        if (g_array_index(reader->requests, struct order, i).kind == ORDER_DETACH)
+            account_for_loss(reader, NULL);
+    if (g_get_monotonic_time() >= reader->next_drain_us) {
+        for (guint i = 0; i < reader->encoders->len; i++)
+            encoder_commit(reader->encoders->pdata[i]);
+        schedule_drain(reader);
+    }
+    for (guint i = 0; i < reader->requests_served; i++) {
+        const struct order *order = &g_array_index(reader->requests, struct order, i);
+
+        if (order->kind == ORDER_EXIT)
+            outcome = ANSWERED_STOP;
+        else
+            encoder_commit(order->encoder);
+        if (order->kind == ORDER_DETACH)
+            detach(reader, order->encoder);
+        if (order->receipt)
+            receipt_sign(order->receipt);
+        if (order->done)
+            sem_post(order->done);
+    }
+    g_array_remove_range(reader->requests, 0, reader->requests_served);
+    return outcome;
+}
+
+static enum reader_event perform(struct cpu_reader *reader, enum reader_state state)
+{
+    switch (state) {
+    case READER_WAIT:
+    case READER_WAIT_UNALIGNED:
+        for (guint i = 0; i < reader->encoders->len; i++)
+            encoder_report(reader->encoders->pdata[i]);
+        return wait_for_work(reader);
+    case READER_STREAM:
+    case READER_REALIGN:
+        return is_flush_due(reader) ? SAW_REQUEST : take_pages(reader, state == READER_STREAM);
+    case READER_FLUSH:
+    case READER_CATCH_UP:
+        return take_pages(reader, state == READER_CATCH_UP);
+    default:
+        return acknowledge(reader);
+    }
+}
+
+static void *run(void *data)
+{
+    struct cpu_reader *reader = data;
+    bool has_read = false;
+
+    place_reader(reader->cpu);
+    schedule_drain(reader);
+    for (enum reader_state state = READER_WAIT; state != READER_EXIT;) {
+        const uint64_t splices = reader->splices;
+        const enum reader_event event = perform(reader, state);
+
+        if (event == SAW_DATA || event == SAW_REQUEST) {
+            reader->requests_served = reader->requests->len;
+            reader->horizon =
+                trace_clock_now(reader->settings->clock, reader->settings->instance, reader->cpu);
+        }
+        reader->returns_to_splice += has_read && reader->splices != splices;
+        has_read = state == READER_FLUSH || (has_read && reader->splices == splices);
+        state = reader_next_state(state, event);
+    }
+    return NULL;
+}
+
+static void reader_free(struct cpu_reader *reader)
+{
+    raw_pipe_close(&reader->pipe);
+    if (reader->wake_fd >= 0)
+        close(reader->wake_fd);
+    g_array_unref(reader->inbox);
+    g_array_unref(reader->requests);
+    g_ptr_array_unref(reader->encoders);
+    pthread_mutex_destroy(&reader->inbox_lock);
+    g_free(reader);
+}
+
+static bool start_thread(struct cpu_reader *reader, GError **error)
+{
+    reader->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    const int cause =
+        reader->wake_fd < 0 ? errno : pthread_create(&reader->thread, NULL, run, reader);
+
+    return !cause || failure(error, EIO, "cannot start the reader of CPU %d: %s", reader->cpu,
+                             g_strerror(cause));
+}
+
+struct cpu_reader *cpu_reader_start(const struct reader_settings *settings, int cpu, GError **error)
+{
+    struct cpu_reader *reader = g_new0(struct cpu_reader, 1);
+    struct cpu_stats stats;
+
+    reader->settings = settings;
+    reader->cpu = cpu;
+    reader->wake_fd = -1;
+    pthread_mutex_init(&reader->inbox_lock, NULL);
+    reader->inbox = g_array_new(false, false, sizeof(struct order));
+    reader->requests = g_array_new(false, false, sizeof(struct order));
+    reader->encoders = g_ptr_array_new();
+    if (settings->has_history && cpu_stats_read(settings->instance, cpu, &stats))
+        reader->counted_loss = cpu_stats_lost(&stats);
+    if (!raw_pipe_open(&reader->pipe, settings->instance, cpu, settings->layout.size, error) ||
+        !start_thread(reader, error))
+        g_clear_pointer(&reader, reader_free);
+    return reader;
+}
+
+void cpu_reader_post(struct cpu_reader *reader, struct order order)
+{
+    pthread_mutex_lock(&reader->inbox_lock);
+    g_array_append_val(reader->inbox, order);
+    atomic_store(&reader->has_mail, true);
+    eventfd_write(reader->wake_fd, 1);
+    pthread_mutex_unlock(&reader->inbox_lock);
+}
+
+void cpu_reader_join(struct cpu_reader *reader)
+{
+    pthread_join(reader->thread, NULL);
+    reader_free(reader);
+}
+
+int cpu_reader_cpu(const struct cpu_reader *reader)
+{
+    return reader->cpu;
+}

@@ -1,0 +1,55 @@
+#include "readers/trace_clock.h"
+
+#include "tracefs/cpu_stats.h"
+#include "tracefs/files.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define STATS_RESOLUTION_NS 1000
+
+static const struct trace_clock clocks[] = {
+    {"[boot]", 0, true, CLOCK_BOOTTIME},
+    {"[global]", 2, false, 0},
+    {"[local]", 3, false, 0},
+    {"[mono_raw]", 4, true, CLOCK_MONOTONIC_RAW},
+};
+
+const struct trace_clock *trace_clock_of(int instance, GError **error)
+{
+    g_autofree char *list = file_read(instance, "trace_clock");
+
+    for (size_t i = 0; list && i < G_N_ELEMENTS(clocks); i++)
+        if (strstr(list, clocks[i].name))
+            return &clocks[i];
+    failure(error, EINVAL,
+            "Perfetto cannot place the times of this buffer's trace_clock; it takes boot, global, "
+            "local or mono_raw");
+    return NULL;
+}
+
+static uint64_t posix_now(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t trace_clock_now(const struct trace_clock *clock, int instance, int cpu)
+{
+    struct cpu_stats stats;
+
+    if (clock->is_posix)
+        return posix_now(clock->posix_id);
+    cpu_stats_read(instance, cpu, &stats);
+    return (uint64_t)(stats.now_seconds * (double)NS_PER_SECOND) + STATS_RESOLUTION_NS;
+}
+
+struct clock_link trace_clock_link(const struct trace_clock *clock, int instance, int cpu)
+{
+    if (!clock->perfetto_id)
+        return (struct clock_link){0};
+    const uint64_t before = posix_now(CLOCK_BOOTTIME);
+    const uint64_t now = trace_clock_now(clock, instance, cpu);
+    return (struct clock_link){clock->perfetto_id, now,
+                               before + (posix_now(CLOCK_BOOTTIME) - before) / 2};
+}

@@ -1,0 +1,81 @@
+#include "tracefs/catalog.h"
+
+#include "tracefs/files.h"
+
+#include <fnmatch.h>
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static GPtrArray *read_names(int directory, const char *file)
+{
+    g_auto(GStrv) lines = file_read_lines(directory, file);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+
+    for (char **line = lines; *line; line++)
+        g_ptr_array_add(names, g_strdelimit(g_strdup(*line), ":", '/'));
+    return names;
+}
+
+GPtrArray *catalog_of_kernel(int tracefs)
+{
+    GPtrArray *names = read_names(tracefs, "available_events");
+
+    /* These need no enabling, so the kernel does not list them. */
+    g_ptr_array_add(names, g_strdup("ftrace/print"));
+    g_ptr_array_add(names, g_strdup("ftrace/bprint"));
+    g_ptr_array_add(names, g_strdup("ftrace/bputs"));
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
+GPtrArray *catalog_of_enabled(int directory)
+{
+    return read_names(directory, "set_event");
+}
+
+GPtrArray *catalog_of_snapshot(int directory)
+{
+    g_autoptr(GPtrArray) groups = directory_list(directory, "events");
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < groups->len; i++) {
+        g_autofree char *group = g_strconcat("events/", groups->pdata[i], NULL);
+        g_autoptr(GPtrArray) events = directory_list(directory, group);
+
+        for (guint j = 0; j < events->len; j++) {
+            g_autofree char *format = g_strconcat(group, "/", events->pdata[j], "/format", NULL);
+
+            if (file_exists(directory, format))
+                g_ptr_array_add(names, g_strconcat(groups->pdata[i], "/", events->pdata[j], NULL));
+        }
+    }
+    return names;
+}
+
+static void add_matches(GPtrArray *matches, const GPtrArray *catalog, const char *glob)
+{
+    /* The ftrace group can take over the top-level buffer, so a wildcard does not reach it. */
+    const bool reaches_ftrace =
+        g_str_has_prefix(glob, "ftrace/") || !strpbrk(strchr(glob, '/'), "*?[");
+
+    for (guint i = 0; i < catalog->len; i++)
+        if (fnmatch(glob, catalog->pdata[i], FNM_PATHNAME) == 0 &&
+            (reaches_ftrace || !g_str_has_prefix(catalog->pdata[i], "ftrace/")))
+            g_ptr_array_add(matches, catalog->pdata[i]);
+}
+
+GPtrArray *catalog_match(const GPtrArray *catalog, const char *pattern)
+{
+    g_autofree char *glob = g_strdelimit(g_strstrip(g_strdup(pattern)), ":", '/');
+    g_autofree char *as_group = g_strconcat(glob, "/*", NULL);
+    g_autofree char *as_event = g_strconcat("*/", glob, NULL);
+    GPtrArray *matches = g_ptr_array_new();
+
+    add_matches(matches, catalog, strchr(glob, '/') ? glob : as_event);
+    if (matches->len == 0 && !strchr(glob, '/'))
+        add_matches(matches, catalog, as_group);
+    return matches;
+}

@@ -1,0 +1,15 @@
+#ifndef PROBESD_FTRACE_MOUNT_H
+#define PROBESD_FTRACE_MOUNT_H
+
+#include "failure.h"
+
+enum tracefs_access {
+    TRACEFS_TO_READ,
+    TRACEFS_TO_RECORD,
+};
+
+/* Opens tracefs at `path`, or wherever it is mounted if that is empty. Returns -1 with a cause and
+ * a remedy if it cannot be used. */
+int tracefs_open(const char *path, enum tracefs_access access, GError **error);
+
+#endif
