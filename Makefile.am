@@ -25,6 +25,9 @@ dist_doc_DATA = README.md CHANGELOG.md
 include schemas/Makefile.am
 include probes-core/Makefile.am
 include ftrace-plugin/Makefile.am
+if TESTS_ENABLED
+include tests/Makefile.am
+endif
 
 # Plugins are found by listing their directory, so libtool's descriptions have no use there.
 install-data-hook:

@@ -1,0 +1,20 @@
+# The tests run the programs as installed, in a staging directory of the build tree.
+STAGE = $(abs_builddir)/stage
+
+check_PROGRAMS =
+check_LTLIBRARIES =
+TESTS =
+AM_TESTS_ENVIRONMENT = export PROBESD_BINDIR='$(STAGE)$(bindir)' PROBESD_SOURCE_DIR='$(abs_srcdir)' \
+	PROBESD_BUILD_DIR='$(abs_builddir)' G_SLICE=always-malloc;
+
+check_DATA = stage
+.PHONY: stage
+stage: all
+	$(AM_V_GEN)rm -rf '$(STAGE)' && $(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR='$(STAGE)' >/dev/null 2>stage.log || \
+		{ cat stage.log; exit 1; }
+CLEANFILES += stage.log
+
+clean-local:
+	rm -rf '$(STAGE)'
+
+include tests/bench/Makefile.am
