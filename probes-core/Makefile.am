@@ -27,6 +27,10 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/base/nearest.h \
 	probes-core/base/trust.c \
 	probes-core/base/trust.h \
+	probes-core/commands/flag.c \
+	probes-core/commands/flag.h \
+	probes-core/commands/ftrace_flags.c \
+	probes-core/commands/ftrace_flags.h \
 	probes-core/commands/install_paths.c \
 	probes-core/commands/install_paths.h \
 	probes-core/commands/record.c \

@@ -14,58 +14,60 @@ static const char usage[] =
     "       probesd --list-events [GLOB] | --list-plugins | --reset | --version\n"
     "\n";
 
-static const char own_flags_help[] = "      --plugin-dir DIR      load plugins from here too\n"
-                                     "  -v, --verbose             say what the sources are doing\n";
-
-enum {
-    FLAG_PLUGIN_DIR = FIRST_OWN_FLAG,
-    FLAG_LIST_PLUGINS,
-    FLAG_LIST_EVENTS,
-    FLAG_RESET,
-    FLAG_VERSION,
-};
-
-static const struct option own_flags[] = {
-    {"plugin-dir", required_argument, NULL, FLAG_PLUGIN_DIR},
-    {"list-plugins", no_argument, NULL, FLAG_LIST_PLUGINS},
-    {"list-events", optional_argument, NULL, FLAG_LIST_EVENTS},
-    {"reset", no_argument, NULL, FLAG_RESET},
-    {"version", no_argument, NULL, FLAG_VERSION},
-    {"help", no_argument, NULL, 'h'},
-    {"verbose", no_argument, NULL, 'v'},
-    {NULL, 0, NULL, 0},
-};
-
 struct invocation {
-    char **argv;
     struct session_flags session;
     GPtrArray *plugin_directories;
     struct registry *registry;
-    int mode; /* the flag that asks for something other than a recording, or 0 */
+    const char *mode; /* the flag that asks for something other than a recording, or "" */
     const char *mode_argument;
     bool verbose;
 };
 
-static bool take_own_flag(void *data, int flag, const char *argument, GError **error)
+static bool take_mode(void *data, const struct flag *flag, const char *argument, GError **error)
 {
     struct invocation *invocation = data;
-    const char *next_word = invocation->argv[optind];
 
-    if (flag == FLAG_PLUGIN_DIR) {
-        g_ptr_array_add(invocation->plugin_directories, (void *)argument);
-    } else if (flag == 'v') {
-        invocation->verbose = true;
-    } else if (invocation->mode && flag != 'h') {
-        return fail(error, STATUS_BAD_USAGE, "%s cannot be combined with an earlier option",
-                    invocation->argv[optind - 1]);
-    } else {
-        invocation->mode = flag;
-        invocation->mode_argument = argument;
-        /* getopt takes an optional argument only after "=". */
-        if (flag == FLAG_LIST_EVENTS && !argument && next_word && next_word[0] != '-')
-            invocation->mode_argument = invocation->argv[optind++];
-    }
+    if (*invocation->mode && flag->letter != 'h')
+        return fail(error, STATUS_BAD_USAGE, "--%s and --%s do not go together", invocation->mode,
+                    flag->name);
+    invocation->mode = flag->name;
+    invocation->mode_argument = argument ? argument : "";
     return true;
+}
+
+static bool take_setting(void *data, const struct flag *flag, const char *argument,
+                         GError **error G_GNUC_UNUSED)
+{
+    struct invocation *invocation = data;
+
+    if (flag->letter == 'v')
+        invocation->verbose = true;
+    else
+        g_ptr_array_add(invocation->plugin_directories, (void *)argument);
+    return true;
+}
+
+static const struct flag own_flags[] = {
+    {"plugin-dir", 0, "DIR", take_setting, NULL, "load plugins from here too"},
+    {"verbose", 'v', NULL, take_setting, NULL, "say what the sources are doing"},
+    {"list-plugins", 0, NULL, take_mode, NULL, NULL},
+    {"list-events", 0, "[GLOB]", take_mode, NULL, NULL},
+    {"reset", 0, NULL, take_mode, NULL, NULL},
+    {"version", 0, NULL, take_mode, NULL, NULL},
+    {"help", 'h', NULL, take_mode, NULL, NULL},
+    {0},
+};
+
+static bool is_mode(const struct invocation *invocation, const char *mode)
+{
+    return strcmp(invocation->mode, mode) == 0;
+}
+
+static void explain(void)
+{
+    fputs(usage, stdout);
+    session_flags_explain();
+    flags_explain(own_flags);
 }
 
 static bool load_plugins(const struct invocation *invocation, GError **error)
@@ -95,15 +97,15 @@ static void list_plugins(const struct registry *registry)
     describe_options(session_options, 4);
 }
 
-static void act(struct invocation *invocation, const char *action, GError **error)
+static void act(struct invocation *invocation, GError **error)
 {
     const struct session_owner owner = {.message = print_message, .data = &invocation->verbose};
 
     if (invocation->registry->plugins->len == 0)
         fail(error, STATUS_FAILED, "no plugin is loaded; name their directory with --plugin-dir");
     else
-        run_action(invocation->registry, &owner, action,
-                   invocation->mode_argument ? invocation->mode_argument : "", error);
+        run_action(invocation->registry, &owner, invocation->mode, invocation->mode_argument,
+                   error);
 }
 
 static json_t *canonicalize(void *registry, json_t *config, GError **error)
@@ -136,29 +138,29 @@ static int run_session(const struct invocation *invocation, GError **error)
 
 static int run(struct invocation *invocation, GError **error)
 {
-    if (invocation->mode == 'h')
-        printf("%s%s%s", usage, session_flags_help, own_flags_help);
-    else if (invocation->mode == FLAG_VERSION)
+    if (is_mode(invocation, "help"))
+        explain();
+    else if (is_mode(invocation, "version"))
         puts(PACKAGE_STRING);
     else if (!load_plugins(invocation, error))
         return STATUS_BAD_USAGE;
-    else if (invocation->mode == FLAG_LIST_PLUGINS)
+    else if (is_mode(invocation, "list-plugins"))
         list_plugins(invocation->registry);
-    else if (invocation->mode)
-        act(invocation, invocation->mode == FLAG_RESET ? "reset" : "list-events", error);
+    else if (*invocation->mode)
+        act(invocation, error);
     else
         return run_session(invocation, error);
     return STATUS_DONE;
 }
 
-int main(int argc, char **argv)
+int main(int argc G_GNUC_UNUSED, char **argv)
 {
     struct invocation invocation = {
-        .argv = argv, .plugin_directories = g_ptr_array_new(), .registry = registry_new()};
+        .mode = "", .plugin_directories = g_ptr_array_new(), .registry = registry_new()};
     g_autoptr(GError) error = NULL;
     int status = STATUS_BAD_USAGE;
 
-    if (session_flags_parse(&invocation.session, argc, argv, own_flags, take_own_flag, &invocation,
+    if (session_flags_parse(&invocation.session, argv, (struct flag_group){own_flags, &invocation},
                             &error))
         status = run(&invocation, &error);
     if (!error && fflush(stdout) != 0)

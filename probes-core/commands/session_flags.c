@@ -1,188 +1,99 @@
 #include "commands/session_flags.h"
 
 #include "base/error.h"
-#include "base/nearest.h"
 #include "commands/install_paths.h"
 #include "config/merge.h"
 #include "config/units.h"
 
-const char session_flags_help[] =
-    "What to record (the sched preset unless said otherwise):\n"
-    "  -e, --event GROUP/EVENT   kernel events; globs and commas work\n"
-    "      --preset NAME         an installed configuration\n"
-    "  -c, --config FILE|-       a JSON configuration; flags add to it\n"
-    "How:\n"
-    "  -t, --time 500ms|5s|2m    stop after this long, or else with COMMAND or Ctrl-C\n"
-    "  -o, --output FILE|-       where the trace goes (trace.pftrace)\n"
-    "  -b, --buffer-size SIZE    kernel buffer per CPU, in KiB or as 16M\n"
-    "      --raw-pointers        keep kernel addresses as they are\n"
-    "      --fail-on-loss        exit with status 3 if any data was lost\n"
-    "      --dry-run             check and describe the session, and record nothing\n"
-    "      --print-config        print the JSON that the flags stand for\n";
+static json_t *session_of(void *flags)
+{
+    return ((struct session_flags *)flags)->session;
+}
 
-enum {
-    FLAG_PRESET = FIRST_SESSION_FLAG,
-    FLAG_REPLAY,
-    FLAG_RAW_POINTERS,
-    FLAG_FAIL_ON_LOSS,
-    FLAG_DRY_RUN,
-    FLAG_PRINT_CONFIG,
+static bool take_file(void *flags, const struct flag *flag, const char *argument, GError **error)
+{
+    char *path = flag->letter == 'c' ? g_strdup(argument) : find_preset(argument, error);
+
+    if (path)
+        g_ptr_array_add(((struct session_flags *)flags)->files, path);
+    return path != NULL;
+}
+
+static bool take_duration(void *flags, const struct flag *flag, const char *argument,
+                          GError **error)
+{
+    gint64 milliseconds;
+
+    return parse_duration(argument, NS_PER_MS, &milliseconds, error) &&
+           config_set(session_of(flags), flag->key, json_integer(milliseconds), error);
+}
+
+static bool take_output(void *flags, const struct flag *flag, const char *argument, GError **error)
+{
+    return *argument
+               ? config_set(session_of(flags), flag->key, json_string(argument), error)
+               : fail(error, STATUS_BAD_USAGE, "-o needs a file name, or - for standard output");
+}
+
+static bool take_switch(void *flags, const struct flag *flag, const char *argument G_GNUC_UNUSED,
+                        GError **error)
+{
+    return config_set(session_of(flags), flag->key, json_true(), error);
+}
+
+static bool take_dry_run(void *flags, const struct flag *flag G_GNUC_UNUSED,
+                         const char *argument G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    ((struct session_flags *)flags)->dry_run = true;
+    return true;
+}
+
+static bool take_print_config(void *flags, const struct flag *flag G_GNUC_UNUSED,
+                              const char *argument G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    ((struct session_flags *)flags)->print_config = true;
+    return true;
+}
+
+static const struct flag session_flags[] = {
+    {"preset", 0, "NAME", take_file, NULL, "an installed configuration; by default, sched"},
+    {"config", 'c', "FILE|-", take_file, NULL, "a JSON configuration; flags add to it"},
+    {"time", 't', "500ms|5s|2m", take_duration, "duration_ms",
+     "stop then, or else with COMMAND or Ctrl-C"},
+    {"output", 'o', "FILE|-", take_output, "output_path",
+     "where the trace goes; by default, trace.pftrace"},
+    {"fail-on-loss", 0, NULL, take_switch, "fail_on_loss",
+     "exit with status 3 if any data was lost"},
+    {"dry-run", 0, NULL, take_dry_run, NULL, "check and describe the session, and stop"},
+    {"print-config", 0, NULL, take_print_config, NULL, "print the JSON that the flags stand for"},
+    {0},
 };
 
-static const struct option long_flags[] = {
-    {"config", required_argument, NULL, 'c'},
-    {"event", required_argument, NULL, 'e'},
-    {"time", required_argument, NULL, 't'},
-    {"output", required_argument, NULL, 'o'},
-    {"buffer-size", required_argument, NULL, 'b'},
-    {"preset", required_argument, NULL, FLAG_PRESET},
-    {"replay", required_argument, NULL, FLAG_REPLAY},
-    {"raw-pointers", no_argument, NULL, FLAG_RAW_POINTERS},
-    {"fail-on-loss", no_argument, NULL, FLAG_FAIL_ON_LOSS},
-    {"dry-run", no_argument, NULL, FLAG_DRY_RUN},
-    {"print-config", no_argument, NULL, FLAG_PRINT_CONFIG},
-};
-
-static bool set(json_t *object, const char *key, json_t *value)
-{
-    return json_object_set_new(object, key, value) == 0;
-}
-
-static bool append(json_t *object, const char *key, json_t *value)
-{
-    if (!json_object_get(object, key))
-        set(object, key, json_array());
-    return json_array_append_new(json_object_get(object, key), value) == 0;
-}
-
-static bool take_events(struct session_flags *flags, const char *list)
-{
-    g_auto(GStrv) names = g_strsplit(list, ",", -1);
-
-    flags->names_events = true;
-    json_array_clear(flags->last_events);
-    for (char **name = names; *name; name++) {
-        json_array_append_new(flags->last_events, json_string(g_strstrip(*name)));
-        append(flags->ftrace, "ftrace_events", json_string(*name));
-    }
-    return *names || append(flags->ftrace, "ftrace_events", json_string(""));
-}
-
-static bool take_session_flag(struct session_flags *flags, int flag, const char *argument,
-                              GError **error)
-{
-    gint64 number;
-    char *path;
-
-    switch (flag) {
-    case 'c':
-        g_ptr_array_add(flags->files, g_strdup(argument));
-        return true;
-    case FLAG_PRESET:
-        if ((path = find_preset(argument, error)))
-            g_ptr_array_add(flags->files, path);
-        return path != NULL;
-    case 'e':
-        return take_events(flags, argument);
-    case 't':
-        return parse_duration(argument, NS_PER_MS, &number, error) &&
-               set(flags->session, "duration_ms", json_integer(number));
-    case 'o':
-        return *argument ? set(flags->session, "output_path", json_string(argument))
-                         : fail(error, STATUS_BAD_USAGE,
-                                "-o needs a file name, or - for standard output");
-    case 'b':
-        return parse_size(argument, 1024, &number, error) &&
-               set(flags->ftrace, "buffer_size_kb", json_integer(number));
-    case FLAG_REPLAY:
-        return set(flags->ftrace, "replay", json_string(argument));
-    case FLAG_RAW_POINTERS:
-        return set(flags->ftrace, "raw_pointers", json_true());
-    case FLAG_FAIL_ON_LOSS:
-        return set(flags->session, "fail_on_loss", json_true());
-    case FLAG_DRY_RUN:
-        return (flags->dry_run = true);
-    default:
-        return (flags->print_config = true);
-    }
-}
-
-static bool refuse_flag(int result, const char *word, const GArray *known, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-
-    if (result == ':')
-        return fail(error, STATUS_BAD_USAGE, "%s needs a value; see --help", word);
-    for (guint i = 0; i < known->len; i++)
-        g_ptr_array_add(names,
-                        g_strconcat("--", g_array_index(known, struct option, i).name, NULL));
-    g_autofree char *hint = suggest_name(word, names, "see --help");
-    return fail(error, STATUS_BAD_USAGE, "unknown option %s%s", word, hint);
-}
-
-static char *short_flags_of(const GArray *known)
-{
-    GString *letters = g_string_new("+:");
-
-    for (guint i = 0; i < known->len; i++) {
-        const struct option *flag = &g_array_index(known, struct option, i);
-
-        if (flag->val < FIRST_OWN_FLAG)
-            g_string_append_printf(letters, "%c%s", flag->val, flag->has_arg ? ":" : "");
-    }
-    return g_string_free(letters, false);
-}
-
-static bool is_session_flag(int flag)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(long_flags); i++)
-        if (long_flags[i].val == flag)
-            return true;
-    return false;
-}
-
-bool session_flags_parse(struct session_flags *flags, int argc, char **argv,
-                         const struct option *own_flags, own_flag_fn *take_own_flag, void *data,
+bool session_flags_parse(struct session_flags *flags, char **argv, struct flag_group own,
                          GError **error)
 {
-    g_autoptr(GArray) known = g_array_new(true, true, sizeof(struct option));
+    const struct flag_group groups[] = {
+        {session_flags, flags}, {ftrace_flags, &flags->ftrace}, own};
 
-    *flags = (struct session_flags){.files = g_ptr_array_new_with_free_func(g_free),
-                                    .session = json_object(),
-                                    .ftrace = json_object(),
-                                    .last_events = json_array()};
-    g_array_append_vals(known, long_flags, G_N_ELEMENTS(long_flags));
-    for (; own_flags->name; own_flags++)
-        g_array_append_vals(known, own_flags, 1);
-    g_autofree char *short_flags = short_flags_of(known);
-
-    optind = 0;
-    for (int word = 1, flag; (flag = getopt_long(argc, argv, short_flags,
-                                                 (const struct option *)known->data, NULL)) != -1;
-         word = optind) {
-        if (flag == '?' || flag == ':')
-            return refuse_flag(flag, argv[word], known, error);
-        if (is_session_flag(flag) && optarg && !g_utf8_validate(optarg, -1, NULL))
-            return fail(error, STATUS_BAD_USAGE, "\"%s\" is not UTF-8, as a configuration must be",
-                        optarg);
-        if (is_session_flag(flag) ? !take_session_flag(flags, flag, optarg, error)
-                                  : !take_own_flag(data, flag, optarg, error))
-            return false;
-    }
-    if (optind < argc && strcmp(argv[optind - 1], "--") != 0)
-        return fail(error, STATUS_BAD_USAGE,
-                    "unexpected \"%s\": put -- before a command to trace, and quotes around a glob",
-                    argv[optind]);
-    flags->command = optind < argc ? argv + optind : NULL;
-    return true;
+    *flags =
+        (struct session_flags){.files = g_ptr_array_new_with_free_func(g_free),
+                               .session = json_object(),
+                               .ftrace = {.config = json_object(), .last_events = json_array()}};
+    return flags_parse(groups, G_N_ELEMENTS(groups), argv, NULL, &flags->command, error);
 }
 
 void session_flags_clear(struct session_flags *flags)
 {
     g_ptr_array_unref(flags->files);
     json_decref(flags->session);
-    json_decref(flags->ftrace);
-    json_decref(flags->last_events);
+    json_decref(flags->ftrace.config);
+    json_decref(flags->ftrace.last_events);
+}
+
+void session_flags_explain(void)
+{
+    flags_explain(session_flags);
+    flags_explain(ftrace_flags);
 }
 
 static bool merge_file(json_t *config, const char *path, canonicalize_fn *canonicalize, void *data,
@@ -198,30 +109,15 @@ static bool merge_file(json_t *config, const char *path, canonicalize_fn *canoni
     return clean != NULL;
 }
 
-static json_t *flags_alone(const struct session_flags *flags)
-{
-    json_t *session = json_deep_copy(flags->session);
-    json_t *ftrace = json_deep_copy(flags->ftrace);
-
-    /* Without these, threads that start, exec or end would show under wrong names. */
-    if (flags->names_events && !json_object_get(ftrace, "replay"))
-        set(ftrace, "optional_events",
-            json_pack("[sss]", "task/task_newtask", "task/task_rename",
-                      "sched/sched_process_free"));
-    if (json_object_size(ftrace))
-        append(session, "data_sources",
-               json_pack("{s{sssO}}", "config", "name", "linux.ftrace", "ftrace_config", ftrace));
-    json_decref(ftrace);
-    return session;
-}
-
 json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn *canonicalize,
                               void *data, GError **error)
 {
     g_autoptr(json_t) config = json_object();
-    g_autoptr(json_t) from_flags = flags_alone(flags);
+    g_autoptr(json_t) sources =
+        json_pack("{so}", "data_sources", ftrace_flags_to_sources(&flags->ftrace));
 
-    if (!flags->files->len && !flags->names_events && !json_object_get(flags->ftrace, "replay")) {
+    if (!flags->files->len && !flags->ftrace.names_events &&
+        !json_object_get(flags->ftrace.config, "replay")) {
         g_autofree char *preset = find_preset("sched", error);
 
         if (!preset || !merge_file(config, preset, canonicalize, data, error))
@@ -230,6 +126,7 @@ json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn
     for (guint i = 0; i < flags->files->len; i++)
         if (!merge_file(config, flags->files->pdata[i], canonicalize, data, error))
             return NULL;
-    merge_sessions(config, from_flags);
+    merge_sessions(config, flags->session);
+    merge_sessions(config, sources);
     return g_steal_pointer(&config);
 }
