@@ -18,3 +18,5 @@ clean-local:
 	rm -rf '$(STAGE)'
 
 include tests/bench/Makefile.am
+include tests/fixtures/Makefile.am
+include tests/guest/Makefile.am
