@@ -91,3 +91,5 @@ bin_PROGRAMS += probesd
 probesd_SOURCES = probes-core/commands/probesd.c
 probesd_CPPFLAGS = $(CORE_CPPFLAGS)
 probesd_LDADD = probes-core/libcore.la schemas/libschemas.la
+
+include probes-core/reading/Makefile.am
