@@ -7,6 +7,11 @@ TESTS =
 AM_TESTS_ENVIRONMENT = export PROBESD_BINDIR='$(STAGE)$(bindir)' PROBESD_SOURCE_DIR='$(abs_srcdir)' \
 	PROBESD_BUILD_DIR='$(abs_builddir)' G_SLICE=always-malloc;
 
+# What a test program needs, beside its own source.
+SUPPORT_CPPFLAGS = $(CORE_CPPFLAGS) -I$(srcdir)/tests $(patsubst -I%,-isystem %,$(TEST_CFLAGS))
+READING_LIBS = probes-core/libreading.la probes-core/libcore.la schemas/libschemas.la
+SUPPORT_LIBS = tests/libsupport.la $(READING_LIBS) $(TEST_LIBS)
+
 check_DATA = stage
 .PHONY: stage
 stage: all
@@ -17,6 +22,7 @@ CLEANFILES += stage.log
 clean-local:
 	rm -rf '$(STAGE)'
 
+include tests/support/Makefile.am
 include tests/bench/Makefile.am
 include tests/fixtures/Makefile.am
 include tests/guest/Makefile.am
