@@ -51,9 +51,10 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/decode/encoder.c \
 	ftrace-plugin/decode/encoder.h \
 	ftrace-plugin/decode/encoder_state.h \
-	ftrace-plugin/decode/events.c \
 	ftrace-plugin/decode/marker.c \
 	ftrace-plugin/decode/marker.h \
+	ftrace-plugin/decode/message.c \
+	ftrace-plugin/decode/message.h \
 	ftrace-plugin/decode/page.c \
 	ftrace-plugin/decode/page.h \
 	ftrace-plugin/decode/printk.c \
@@ -64,6 +65,7 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/decode/sightings.h \
 	ftrace-plugin/decode/values.h \
 	ftrace-plugin/decode/varint.h \
+	ftrace-plugin/decode/walk.c \
 	ftrace-plugin/failure.h \
 	ftrace-plugin/formats/addresses.c \
 	ftrace-plugin/formats/addresses.h \

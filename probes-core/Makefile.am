@@ -84,6 +84,8 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/output/trace_file.h \
 	probes-core/output/tracks.c \
 	probes-core/output/tracks.h \
+	probes-core/output/write_behind.c \
+	probes-core/output/write_behind.h \
 	probes-core/output/writer.c \
 	probes-core/output/writer.h
 

@@ -3,79 +3,129 @@
 #include "trace_fields.h"
 
 enum {
-    /* The odd extra keeps the ends of the columns out of each other's cache sets. */
-    COLUMN_CAPACITY = COMPACT_ROWS * PROBESD_MAX_VARINT_SIZE + 320,
-    NAMES_CAPACITY = COMPACT_ROWS * (2 + THREAD_NAME_SIZE),
     FIELD_FRAMING = PROBESD_MAX_TAG_SIZE + PROBESD_MAX_VARINT_SIZE,
-    LARGEST_ROW = 10 + 10 + 5 + 5 + 2 + 2 + THREAD_NAME_SIZE,
+    LARGEST_ROW = 10 + 5 + 2 * SMALL_COLUMN_COUNT + 2 + THREAD_NAME_SIZE,
+    BLOCK = 16,
 };
 
-G_STATIC_ASSERT((size_t)COMPACT_ROWS *LARGEST_ROW < PROBESD_MAX_PACKET_SIZE);
-G_STATIC_ASSERT(COMPACT_ROWS < 1 << 14); /* so that a name's index is two bytes at most */
+G_STATIC_ASSERT((size_t)2 * COMPACT_ROWS * LARGEST_ROW < PROBESD_MAX_PACKET_SIZE);
+G_STATIC_ASSERT(2 * COMPACT_ROWS < 1 << SMALL_VALUE_BITS); /* a name's index is a small value */
 
-static const uint32_t column_fields[COLUMN_COUNT] = {
-    [SWITCH_TIME] = COMPACT_SWITCH_TIME,
-    [SWITCH_PREV_STATE] = COMPACT_SWITCH_PREV_STATE,
-    [SWITCH_NEXT_PID] = COMPACT_SWITCH_NEXT_PID,
-    [SWITCH_NEXT_PRIO] = COMPACT_SWITCH_NEXT_PRIO,
-    [SWITCH_NEXT_NAME] = COMPACT_SWITCH_NEXT_NAME,
-    [WAKING_TIME] = COMPACT_WAKING_TIME,
-    [WAKING_PID] = COMPACT_WAKING_PID,
-    [WAKING_TARGET_CPU] = COMPACT_WAKING_TARGET_CPU,
-    [WAKING_PRIO] = COMPACT_WAKING_PRIO,
-    [WAKING_NAME] = COMPACT_WAKING_NAME,
-    [WAKING_FLAGS] = COMPACT_WAKING_FLAGS,
+struct column_fields {
+    uint32_t times;
+    uint32_t pids;
+    uint32_t small[SMALL_COLUMN_COUNT];
 };
 
-struct compact_sched *compact_sched_new(void)
+struct compact_sched *compact_sched_new(const struct sched_layout *layout,
+                                        struct sightings *sightings)
 {
+    /* Most of it is never touched. */
     struct compact_sched *compact = g_new(struct compact_sched, 1);
 
-    compact->names = g_malloc(NAMES_CAPACITY + (size_t)COLUMN_COUNT * COLUMN_CAPACITY);
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        compact->starts[i] = compact->names + NAMES_CAPACITY + i * COLUMN_CAPACITY;
-    compact->running_pid = -1;
-    compact->running_prio = 0;
+    compact->layout = *layout;
+    compact->switch_likeness = compact->waking_likeness = NO_LIKENESS;
+    compact->sightings = sightings;
+    compact->running_task = NO_TASK;
     compact->has_switched = false;
     compact_sched_empty(compact);
     return compact;
 }
 
-void compact_sched_free(struct compact_sched *compact)
+static void empty_columns(struct columns *columns)
 {
-    g_free(compact->names);
-    g_free(compact);
+    columns->time = columns->rows = 0;
+    columns->times_end = columns->times;
+    columns->pids_end = columns->pids;
 }
 
 void compact_sched_empty(struct compact_sched *compact)
 {
-    memcpy(compact->ends, compact->starts, sizeof compact->ends);
-    memset(compact->threads, 0, sizeof compact->threads);
+    empty_columns(&compact->switches);
+    empty_columns(&compact->wakings);
+    memset(compact->threads, UINT8_MAX, sizeof compact->threads);
     memset(compact->cached_names, 0, sizeof compact->cached_names);
     compact->names_end = compact->names;
-    compact->switch_time = compact->waking_time = 0;
-    compact->rows = compact->name_count = 0;
+    compact->name_count = 0;
+}
+
+static size_t size_of_columns(const struct columns *columns)
+{
+    return (size_t)(columns->times_end - columns->times) +
+           (size_t)(columns->pids_end - columns->pids) +
+           SMALL_COLUMN_COUNT * (2 * columns->rows + FIELD_FRAMING) + (size_t)2 * FIELD_FRAMING;
 }
 
 size_t compact_sched_size(const struct compact_sched *compact)
 {
-    size_t size = FIELD_FRAMING + (size_t)(compact->names_end - compact->names);
+    return FIELD_FRAMING + (size_t)(compact->names_end - compact->names) +
+           size_of_columns(&compact->switches) + size_of_columns(&compact->wakings);
+}
 
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        size += FIELD_FRAMING + (size_t)(compact->ends[i] - compact->starts[i]);
-    return size;
+static uint8_t *put_small_values(uint8_t *restrict at, const uint16_t *restrict values,
+                                 size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const unsigned is_long = values[i] >= 0x80;
+
+        at[0] = (uint8_t)(values[i] | is_long << 7);
+        at[1] = (uint8_t)(values[i] >> 7);
+        at += 1 + is_long;
+    }
+    return at;
+}
+
+/* The compiler turns this loop into a few vector instructions. */
+static uint8_t *put_block(uint8_t *restrict at, const uint16_t *restrict values)
+{
+    uint16_t all_bits = 0;
+
+    for (size_t i = 0; i < BLOCK; i++) {
+        at[i] = (uint8_t)values[i];
+        all_bits |= values[i];
+    }
+    return all_bits < 0x80 ? at + BLOCK : put_small_values(at, values, BLOCK);
+}
+
+static void put_columns(const struct columns *columns, const struct column_fields *fields,
+                        struct probesd_writer *writer)
+{
+    const size_t in_blocks = columns->rows - columns->rows % BLOCK;
+
+    if (!columns->rows)
+        return;
+    probesd_put_bytes(writer, fields->times, columns->times,
+                      (size_t)(columns->times_end - columns->times));
+    probesd_put_bytes(writer, fields->pids, columns->pids,
+                      (size_t)(columns->pids_end - columns->pids));
+    for (size_t i = 0; i < SMALL_COLUMN_COUNT && fields->small[i]; i++) {
+        uint8_t *const column = probesd_begin_nested(writer, fields->small[i]);
+        uint8_t *at = column;
+
+        for (size_t row = 0; row < in_blocks; row += BLOCK)
+            at = put_block(at, columns->small[i] + row);
+        writer->cursor =
+            put_small_values(at, columns->small[i] + in_blocks, columns->rows - in_blocks);
+        probesd_end_nested(writer, column);
+    }
 }
 
 void compact_sched_put(const struct compact_sched *compact, struct probesd_writer *writer)
 {
+    static const struct column_fields switches = {
+        COMPACT_SWITCH_TIME,
+        COMPACT_SWITCH_NEXT_PID,
+        {COMPACT_SWITCH_NEXT_PRIO, COMPACT_SWITCH_NEXT_NAME, COMPACT_SWITCH_PREV_STATE}};
+    static const struct column_fields wakings = {COMPACT_WAKING_TIME,
+                                                 COMPACT_WAKING_PID,
+                                                 {COMPACT_WAKING_PRIO, COMPACT_WAKING_NAME,
+                                                  COMPACT_WAKING_TARGET_CPU, COMPACT_WAKING_FLAGS}};
     uint8_t *message = probesd_begin_nested(writer, BUNDLE_COMPACT_SCHED);
 
     writer->cursor =
         mempcpy(writer->cursor, compact->names, (size_t)(compact->names_end - compact->names));
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        if (compact->ends[i] > compact->starts[i])
-            probesd_put_bytes(writer, column_fields[i], compact->starts[i],
-                              (size_t)(compact->ends[i] - compact->starts[i]));
+    put_columns(&compact->switches, &switches, writer);
+    put_columns(&compact->wakings, &wakings, writer);
     probesd_end_nested(writer, message);
 }
 
@@ -98,15 +148,13 @@ static uint32_t index_of_name(struct compact_sched *compact, const uint8_t *name
 }
 
 void compact_sched_cache_thread(struct compact_sched *compact, struct cached_thread *thread,
-                                uint32_t pid, const uint8_t *name)
+                                uint64_t task, const uint8_t *name)
 {
-    uint8_t bytes[PROBESD_MAX_VARINT_SIZE] = {0};
+    const uint32_t pid = (uint32_t)task;
 
     memcpy(thread->name, name, THREAD_NAME_SIZE);
-    thread->pid = pid;
-    thread->name_index_size =
-        (uint8_t)(probesd_encode_varint(bytes, index_of_name(compact, name)) - bytes);
-    thread->name_index = load16(bytes);
-    thread->pid_size = (uint8_t)(probesd_encode_varint(bytes, pid) - bytes);
-    thread->pid_bytes = load64(bytes);
+    thread->task = task;
+    thread->name_index = (uint16_t)index_of_name(compact, name);
+    thread->pid_size = (uint8_t)(probesd_encode_varint(thread->pid_bytes, pid) - thread->pid_bytes);
+    note_thread(compact->sightings, (int32_t)pid);
 }

@@ -8,35 +8,43 @@
 #include "decode/varint.h"
 #include "formats/table.h"
 
-enum column {
-    SWITCH_TIME,
-    SWITCH_PREV_STATE,
-    SWITCH_NEXT_PID,
-    SWITCH_NEXT_PRIO,
-    SWITCH_NEXT_NAME,
-    WAKING_TIME,
-    WAKING_PID,
-    WAKING_TARGET_CPU,
-    WAKING_PRIO,
-    WAKING_NAME,
-    WAKING_FLAGS,
-    COLUMN_COUNT,
-};
-
 enum {
-    COMPACT_ROWS = 3072,
+    COMPACT_ROWS = 2048, /* of each kind */
     CACHED_THREADS = 256,
     CACHED_NAMES = 256,
+    SMALL_VALUE_BITS = 14, /* two bytes as a varint */
 };
 
-/* A thread as it last appeared, with its pid and the index of its name already encoded. */
+/* Columns of small values are gathered as numbers and encoded many at a time. */
+enum small_column {
+    SMALL_PRIO,
+    SMALL_NAME,
+    SMALL_STATE_OR_CPU, /* a switch's prev_state, or a waking's target_cpu */
+    SMALL_FLAGS,        /* of wakings only */
+    SMALL_COLUMN_COUNT,
+};
+
+/* The rows of one kind of event. The padding keeps the columns out of each other's cache sets. */
+struct columns {
+    uint64_t time;
+    size_t rows;
+    uint8_t *times_end;
+    uint8_t *pids_end;
+    uint16_t small[SMALL_COLUMN_COUNT][COMPACT_ROWS + 160];
+    uint8_t times[COMPACT_ROWS * PROBESD_MAX_VARINT_SIZE + 192];
+    uint8_t pids[COMPACT_ROWS * 5 + 192];
+};
+
+/* No thread has this pid. */
+#define NO_TASK UINT64_MAX
+
+/* A thread as it last appeared, with its pid already encoded. */
 struct cached_thread {
     uint8_t name[THREAD_NAME_SIZE];
-    uint32_t pid;
-    uint16_t name_index;
-    uint8_t name_index_size; /* 0 in an empty slot */
+    uint64_t task; /* NO_TASK in an empty slot */
+    uint8_t pid_bytes[5];
     uint8_t pid_size;
-    uint64_t pid_bytes;
+    uint16_t name_index;
 };
 
 struct cached_name {
@@ -45,119 +53,112 @@ struct cached_name {
 };
 
 struct compact_sched {
-    uint8_t *ends[COLUMN_COUNT];
-    uint64_t switch_time;
-    uint64_t waking_time;
-    int64_t running_pid; /* -1 at first, and after a gap */
+    struct sched_layout layout;
+    struct likeness switch_likeness;
+    struct likeness waking_likeness;
+    uint64_t running_task; /* NO_TASK at first, and after a gap */
     bool has_switched;
-    uint32_t running_prio;
-    uint32_t rows;
+    struct sightings *sightings;
     uint32_t name_count;
     uint8_t *names_end;
-    uint8_t *starts[COLUMN_COUNT];
-    uint8_t *names;
     struct cached_thread threads[CACHED_THREADS];
     struct cached_name cached_names[CACHED_NAMES];
+    struct columns switches;
+    struct columns wakings;
+    uint8_t names[2 * COMPACT_ROWS * (2 + THREAD_NAME_SIZE)];
 };
 
-struct compact_sched *compact_sched_new(void);
-void compact_sched_free(struct compact_sched *compact);
+struct compact_sched *compact_sched_new(const struct sched_layout *layout,
+                                        struct sightings *sightings);
 /* An upper bound on what compact_sched_put writes. */
 size_t compact_sched_size(const struct compact_sched *compact);
 void compact_sched_put(const struct compact_sched *compact, struct probesd_writer *writer);
 void compact_sched_empty(struct compact_sched *compact);
 void compact_sched_cache_thread(struct compact_sched *compact, struct cached_thread *thread,
-                                uint32_t pid, const uint8_t *name);
+                                uint64_t task, const uint8_t *name);
 
-ALWAYS_INLINE void put_thread(struct compact_sched *compact, struct sightings *sightings,
-                              uint32_t pid, const uint8_t *name, enum column pid_column,
-                              enum column name_column)
+static inline size_t compact_sched_rows(const struct compact_sched *compact)
 {
-    struct cached_thread *thread = &compact->threads[pid % CACHED_THREADS];
-
-    if (G_UNLIKELY(thread->pid != pid || !thread->name_index_size ||
-                   memcmp(thread->name, name, THREAD_NAME_SIZE) != 0)) {
-        compact_sched_cache_thread(compact, thread, pid, name);
-        note_thread(sightings, (int32_t)pid);
-    }
-    uint8_t *const pids = compact->ends[pid_column];
-    uint8_t *const names = compact->ends[name_column];
-    compact->ends[pid_column] = pids + thread->pid_size;
-    compact->ends[name_column] = names + thread->name_index_size;
-    memcpy(pids, &thread->pid_bytes, sizeof thread->pid_bytes);
-    memcpy(names, &thread->name_index, sizeof thread->name_index);
-}
-
-ALWAYS_INLINE void put_cell(struct compact_sched *compact, enum column column, uint64_t value,
-                            enum instructions instructions)
-{
-    compact->ends[column] = put_small_varint(compact->ends[column], value, instructions);
+    return compact->switches.rows + compact->wakings.rows;
 }
 
 enum compaction {
     COMPACTED,
+    COMPACTED_TO_THE_BRIM, /* empty the columns before the next */
     NOT_COMPACTED,
-    /* A filter, a loss or the kernel itself left out a switch. Perfetto calls that an error in a
-     * whole message, and never ends the open slice, so it gets the row and other readers the
-     * message. */
-    COMPACTED_OVER_GAP,
 };
 
-/* These need a free row. */
+struct row {
+    uint64_t time;
+    const uint8_t *name;
+    uint64_t task;
+    uint64_t state_or_cpu;
+};
 
+ALWAYS_INLINE bool is_small(const struct row *row)
+{
+    return (row->task >> 32 | row->state_or_cpu) >> SMALL_VALUE_BITS == 0;
+}
+
+ALWAYS_INLINE enum compaction add_row(struct compact_sched *compact, struct columns *columns,
+                                      const struct row *row, enum instructions instructions)
+{
+    struct cached_thread *thread = &compact->threads[row->task % CACHED_THREADS];
+    const size_t index = columns->rows++;
+
+    columns->small[SMALL_PRIO][index] = (uint16_t)(row->task >> 32);
+    columns->small[SMALL_STATE_OR_CPU][index] = (uint16_t)row->state_or_cpu;
+    columns->times_end =
+        put_likely_two_bytes(columns->times_end, row->time - columns->time, instructions);
+    columns->time = row->time;
+    if (G_UNLIKELY(thread->task != row->task ||
+                   memcmp(thread->name, row->name, THREAD_NAME_SIZE) != 0))
+        compact_sched_cache_thread(compact, thread, row->task, row->name);
+    uint8_t *const pids = columns->pids_end;
+    columns->pids_end = pids + thread->pid_size;
+    columns->small[SMALL_NAME][index] = thread->name_index;
+    memcpy(pids, (const uint8_t *)thread + offsetof(struct cached_thread, pid_bytes),
+           sizeof(uint64_t));
+    return G_LIKELY(index + 1 < COMPACT_ROWS) ? COMPACTED : COMPACTED_TO_THE_BRIM;
+}
+
+ALWAYS_INLINE uint64_t previous_task(const struct compact_sched *compact,
+                                     const struct record *record)
+{
+    return load64(record->bytes + compact->layout.prev_task);
+}
+
+/* Notes who runs now, and adds a row if one `is_wanted` and can hold the values. */
 ALWAYS_INLINE enum compaction compact_sched_add_switch(struct compact_sched *compact,
-                                                       struct sightings *sightings,
-                                                       const struct table *table,
-                                                       const struct record *record,
+                                                       const struct record *record, bool is_wanted,
                                                        enum instructions instructions)
 {
-    const struct sched_layout *layout = &table->sched;
-    const uint32_t pid = load32(record->bytes + layout->next_pid);
-    const uint32_t prio = load32(record->bytes + layout->next_prio);
-    const bool follows_on = load32(record->bytes + layout->prev_pid) == compact->running_pid;
-    const bool is_compact = G_LIKELY(follows_on)
-                                ? load32(record->bytes + layout->prev_prio) == compact->running_prio
-                                : compact->has_switched;
+    const struct sched_layout *layout = &compact->layout;
+    const struct row row = {
+        record->time, record->bytes + layout->next_name, load64(record->bytes + layout->next_task),
+        load64(record->bytes + layout->prev_state.offset) & layout->prev_state.mask};
 
-    compact->running_pid = pid;
-    compact->running_prio = prio;
-    if (G_UNLIKELY(!is_compact)) {
-        compact->has_switched = true;
-        return NOT_COMPACTED;
-    }
-    compact->ends[SWITCH_TIME] =
-        put_varint(compact->ends[SWITCH_TIME], record->time - compact->switch_time, instructions);
-    compact->switch_time = record->time;
-    compact->ends[SWITCH_PREV_STATE] =
-        put_varint(compact->ends[SWITCH_PREV_STATE],
-                   read_integer(&layout->prev_state, record->bytes), instructions);
-    put_cell(compact, SWITCH_NEXT_PRIO, prio, instructions);
-    put_thread(compact, sightings, pid, record->bytes + layout->next_name, SWITCH_NEXT_PID,
-               SWITCH_NEXT_NAME);
-    return follows_on ? COMPACTED : COMPACTED_OVER_GAP;
+    compact->running_task = row.task;
+    return G_LIKELY(is_wanted && is_small(&row))
+               ? add_row(compact, &compact->switches, &row, instructions)
+               : NOT_COMPACTED;
 }
 
 ALWAYS_INLINE enum compaction compact_sched_add_waking(struct compact_sched *compact,
-                                                       struct sightings *sightings,
-                                                       const struct table *table,
-                                                       const struct record *record, uint32_t waker,
+                                                       const struct record *record,
                                                        enum instructions instructions)
 {
-    const struct sched_layout *layout = &table->sched;
-    const uint32_t prio = load32(record->bytes + layout->woken_prio);
+    const struct sched_layout *layout = &compact->layout;
+    const struct row row = {record->time, record->bytes + layout->woken_name,
+                            load64(record->bytes + layout->woken_task),
+                            load32(record->bytes + layout->target_cpu)};
 
-    /* Perfetto keeps 16 unsigned bits of the priority, and a deadline task's is -1. */
-    if (G_UNLIKELY(waker != compact->running_pid || prio > UINT16_MAX))
+    if (G_UNLIKELY(load32(record->bytes + layout->waker) != (uint32_t)compact->running_task ||
+                   !is_small(&row)))
         return NOT_COMPACTED;
-    compact->ends[WAKING_TIME] =
-        put_varint(compact->ends[WAKING_TIME], record->time - compact->waking_time, instructions);
-    compact->waking_time = record->time;
-    put_cell(compact, WAKING_TARGET_CPU, load32(record->bytes + layout->target_cpu), instructions);
-    put_cell(compact, WAKING_PRIO, prio, instructions);
-    put_cell(compact, WAKING_FLAGS, record->bytes[layout->common_flags], instructions);
-    put_thread(compact, sightings, load32(record->bytes + layout->woken_pid),
-               record->bytes + layout->woken_name, WAKING_PID, WAKING_NAME);
-    return COMPACTED;
+    compact->wakings.small[SMALL_FLAGS][compact->wakings.rows] =
+        record->bytes[layout->common_flags];
+    return add_row(compact, &compact->wakings, &row, instructions);
 }
 
 #endif

@@ -16,8 +16,10 @@ struct encoder *encoder_new(const struct encoder_setup *setup)
     encoder->table = table;
     encoder->veil = table->addresses.veil;
     encoder->writer = setup->source->host->new_writer(setup->source);
-    encoder->compact = compact_sched_new();
-    encoder->is_described = g_new0(bool, table->id_count + 1);
+    encoder->compact = compact_sched_new(&table->sched, &encoder->sightings);
+    /* For every possible id, so that looking one up needs no check. Little of it is ever touched.
+     */
+    encoder->ready = g_new0(const struct plan *, UINT16_MAX + 1);
     encoder->is_interned = g_new0(bool, symbols ? symbols_count(symbols) + 1 : 1);
     encoder->new_symbols = g_byte_array_new();
     encoder->text = g_string_new(NULL);
@@ -29,8 +31,8 @@ struct encoder *encoder_new(const struct encoder_setup *setup)
 
 void encoder_free(struct encoder *encoder)
 {
-    compact_sched_free(encoder->compact);
-    g_free(encoder->is_described);
+    g_free(encoder->compact);
+    g_free((void *)encoder->ready);
     g_free(encoder->is_interned);
     g_byte_array_unref(encoder->new_symbols);
     g_string_free(encoder->text, true);
@@ -44,7 +46,7 @@ static void forget_epoch(struct encoder *encoder)
     if (encoder->epoch && symbols)
         memset(encoder->is_interned, false, symbols_count(symbols) + 1);
     encoder->epoch = encoder->writer->epoch;
-    memset(encoder->is_described, false, encoder->table->id_count);
+    memset((void *)encoder->ready, 0, encoder->table->id_count * sizeof *encoder->ready);
     memset(encoder->symbols, 0, sizeof encoder->symbols);
     sightings_forget(&encoder->sightings);
 }
@@ -102,20 +104,20 @@ static void close_columns(struct encoder *encoder)
         compact_sched_put(compact, encoder->writer);
         probesd_end_nested(encoder->writer, bundle);
         probesd_end_packet(encoder->writer);
-        encoder->event_count += compact->rows;
+        encoder->event_count += compact_sched_rows(compact);
     } else {
-        encoder_count_loss(encoder, LOST_IN_OUTPUT, compact->rows);
+        encoder_count_loss(encoder, LOST_IN_OUTPUT, compact_sched_rows(compact));
     }
     compact_sched_empty(compact);
 }
 
 void bundle_close(struct encoder *encoder)
 {
-    const bool had_events = encoder->bundle || encoder->compact->rows;
+    const bool had_events = encoder->bundle || compact_sched_rows(encoder->compact);
 
     if (encoder->bundle)
         close_events(encoder);
-    if (encoder->compact->rows)
+    if (compact_sched_rows(encoder->compact))
         close_columns(encoder);
     if (had_events)
         encoder->previous_end = encoder->last_time;
@@ -173,7 +175,7 @@ uint64_t bundle_intern_symbol(struct encoder *encoder, uint64_t address)
 static void note_gap(struct encoder *encoder)
 {
     encoder->follows_loss = true;
-    encoder->compact->running_pid = -1;
+    encoder->compact->running_task = NO_TASK;
 }
 
 void encoder_count_loss(struct encoder *encoder, enum loss_stage stage, uint64_t count)

@@ -1,5 +1,5 @@
-/* What the two halves of the encoder share: events.c is the hot loop, and encoder.c the packets
- * around it. */
+/* What the parts of the encoder share: walk.c is the loop over records, message.h writes one event,
+ * and encoder.c the packets around them. */
 #ifndef PROBESD_FTRACE_ENCODER_STATE_H
 #define PROBESD_FTRACE_ENCODER_STATE_H
 
@@ -36,9 +36,9 @@ struct encoder {
     uint8_t *limit;
     const struct table *table;
     struct compact_sched *compact;
-    bool *is_described; /* by event id, in this epoch */
-    uint32_t pid;       /* of the last event, */
-    uint32_t pid_size;  /* and as a field */
+    const struct plan **ready; /* by event id: the plans that this epoch has described */
+    uint32_t pid;              /* of the last event, */
+    uint32_t pid_size;         /* and as a field */
     uint64_t pid_field;
     struct veil veil;
     uint64_t event_count;

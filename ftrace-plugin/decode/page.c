@@ -55,14 +55,14 @@ bool page_layout_read(int tracefs, int instance, struct page_layout *layout, GEr
 struct page page_open(const struct page_layout *layout, const uint8_t *bytes, size_t size)
 {
     if (size < layout->data_offset)
-        return (struct page){.is_damaged = true};
+        return (struct page){.at = bytes, .end = bytes, .is_damaged = true};
 
     /* The flags are added as negative ints, so the upper half of a long means nothing. */
     const uint32_t commit = load32(bytes + layout->commit_offset);
     const size_t length = commit & ~(LOST_EVENTS_FLAG | LOST_COUNT_FLAG);
     const size_t present = size - layout->data_offset;
     if (length > layout->size - layout->data_offset)
-        return (struct page){.is_damaged = true};
+        return (struct page){.at = bytes, .end = bytes, .is_damaged = true};
 
     struct page page = {
         .at = bytes + layout->data_offset,

@@ -77,28 +77,65 @@ static inline uint64_t load64(const uint8_t *at)
  * then ends at page->at, and 0 otherwise. */
 uint32_t page_take_unusual(struct page *page);
 
+/* Looks at the next record, if it is a small event as nearly all are. */
+static inline bool page_peek_small(const struct page *page, struct record *record)
+{
+    const uint32_t header = load32(page->at);
+    const uint32_t length = (header & ((1U << RECORD_TYPE_BITS) - 1)) * 4;
+
+    *record = (struct record){page->at + sizeof header, length,
+                              page->time + (header >> RECORD_TYPE_BITS)};
+    return length - 1 < LAST_SMALL_RECORD_TYPE * 4 && length < (size_t)(page->end - page->at);
+}
+
+/* The id and the length that small records of one kind share. */
+struct likeness {
+    uint64_t signature;
+    size_t length;
+};
+
+#define SIGNATURE_MASK UINT64_C(0x0000ffff0000001f)
+#define NO_LIKENESS ((struct likeness){UINT64_MAX, 0})
+
+static inline struct likeness likeness_of(const struct record *record)
+{
+    const struct likeness likeness = {(uint64_t)load16(record->bytes) << 32 | record->length / 4,
+                                      record->length};
+
+    return record->length <= LAST_SMALL_RECORD_TYPE * 4 ? likeness : NO_LIKENESS;
+}
+
+/* Looks at the next record if it is of a known kind. Its end then does not depend on what was
+ * loaded, so the processor can start on the record after it. */
+static inline bool page_peek_alike(const struct page *page, const struct likeness *likeness,
+                                   struct record *record)
+{
+    const uint64_t start = load64(page->at);
+
+    *record = (struct record){page->at + sizeof(uint32_t), (uint32_t)likeness->length,
+                              page->time + ((uint32_t)start >> RECORD_TYPE_BITS)};
+    return (start & SIGNATURE_MASK) == likeness->signature &&
+           likeness->length < (size_t)(page->end - page->at);
+}
+
+/* Steps over the record that a peek found. */
+static inline void page_pass(struct page *page, const struct record *record)
+{
+    page->at = record->bytes + record->length;
+    page->time = record->time;
+}
+
 static inline bool page_next(struct page *page, struct record *record)
 {
     while (page->at < page->end) {
-        const uint32_t header = load32(page->at);
-        const uint32_t type = header & ((1U << RECORD_TYPE_BITS) - 1);
-        uint32_t length = type * 4;
-
-        if (G_LIKELY(type - 1 < LAST_SMALL_RECORD_TYPE &&
-                     length < (size_t)(page->end - page->at))) {
-            page->time += header >> RECORD_TYPE_BITS;
-            page->at += sizeof header + length;
-        } else {
-            /* Through a copy, so that the caller's page can live in registers. */
-            struct page copy = *page;
-
-            length = page_take_unusual(&copy);
-            *page = copy;
-            if (!length)
-                continue;
+        if (page_peek_small(page, record)) {
+            page_pass(page, record);
+            return true;
         }
+        const uint32_t length = page_take_unusual(page);
         *record = (struct record){page->at - length, length, page->time};
-        return true;
+        if (length)
+            return true;
     }
     return false;
 }

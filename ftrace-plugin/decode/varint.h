@@ -76,11 +76,26 @@ ALWAYS_INLINE uint8_t *put_varint(uint8_t *at, uint64_t value, enum instructions
     return at + 9 + (value >> 63);
 }
 
-/* For values that are nearly always below 128. */
-ALWAYS_INLINE uint8_t *put_small_varint(uint8_t *at, uint64_t value, enum instructions instructions)
+/* Whether a field is small seldom changes from one event to the next, so this branch pays. */
+ALWAYS_INLINE uint8_t *put_likely_small(uint8_t *at, uint64_t value, enum instructions instructions)
 {
+    if (value >= 0x80)
+        return put_varint(at, value, instructions);
     *at = (uint8_t)value;
-    return G_LIKELY(value < 0x80) ? at + 1 : put_varint(at, value, instructions);
+    return at + 1;
+}
+
+/* For the nanoseconds between events that are frequent enough to matter. Small values are padded.
+ */
+ALWAYS_INLINE uint8_t *put_likely_two_bytes(uint8_t *at, uint64_t value,
+                                            enum instructions instructions)
+{
+    const uint16_t bytes = (uint16_t)((value + (value & 0x3f80)) | 0x80);
+
+    if (value >> 14)
+        return put_varint(at, value, instructions);
+    memcpy(at, &bytes, sizeof bytes);
+    return at + sizeof bytes;
 }
 
 #endif

@@ -10,6 +10,7 @@ enum {
     FIELD_ROOM = 32,
     SYMBOL_ROOM = LONGEST_SYMBOL + 2 * FIELD_ROOM,
     LONGEST_LIST = 32,
+    MOST_SIMPLE_NUMBERS = 8, /* so many, with their envelope, still have a one-byte length */
 };
 
 struct draft {
@@ -388,7 +389,10 @@ struct plan *plan_build(const struct format *format, const struct plan_options *
             ? build_typed(format, options, &typed)
             : NULL;
 
-    return plan ? plan : build_described(format, options);
+    if (!plan)
+        plan = build_described(format, options);
+    plan->is_simple = !plan->step_count && !plan->next && plan->number_count <= MOST_SIMPLE_NUMBERS;
+    return plan;
 }
 
 struct plan *plan_build_slice(const struct format *format, const struct plan_options *options,

@@ -84,6 +84,7 @@ struct plan {
     struct plan *next;  /* a further message from the same record, or NULL */
     GBytes *descriptor; /* a field of the bundle, that must precede its first use; or NULL */
     bool needs_symbols;
+    bool is_simple; /* one short message of numbers alone */
 };
 
 struct plan_options {

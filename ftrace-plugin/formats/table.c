@@ -31,6 +31,14 @@ static bool locate(const GArray *fields, const char *name, uint32_t size, uint32
     return true;
 }
 
+static bool locate_task(const GArray *fields, const char *pid, const char *prio, uint32_t *offset)
+{
+    uint32_t prio_offset;
+
+    return locate(fields, pid, 4, offset) && locate(fields, prio, 4, &prio_offset) &&
+           prio_offset == *offset + 4;
+}
+
 static bool locate_switch(const struct format *format, struct sched_layout *layout)
 {
     const struct field *state = fields_find(format->fields, "prev_state");
@@ -38,20 +46,18 @@ static bool locate_switch(const struct format *format, struct sched_layout *layo
     if (!state || (state->size != 4 && state->size != 8))
         return false;
     layout->prev_state = integer_at(state->offset, state->size, state->is_signed);
-    return locate(format->fields, "prev_pid", 4, &layout->prev_pid) &&
-           locate(format->fields, "prev_prio", 4, &layout->prev_prio) &&
-           locate(format->fields, "next_comm", THREAD_NAME_SIZE, &layout->next_name) &&
-           locate(format->fields, "next_pid", 4, &layout->next_pid) &&
-           locate(format->fields, "next_prio", 4, &layout->next_prio);
+    return locate_task(format->fields, "prev_pid", "prev_prio", &layout->prev_task) &&
+           locate_task(format->fields, "next_pid", "next_prio", &layout->next_task) &&
+           locate(format->fields, "next_comm", THREAD_NAME_SIZE, &layout->next_name);
 }
 
 static bool locate_waking(const struct format *format, struct sched_layout *layout)
 {
     /* Before Linux 5.13 there is also "success", which is always 1. */
     return locate(format->fields, "comm", THREAD_NAME_SIZE, &layout->woken_name) &&
-           locate(format->fields, "pid", 4, &layout->woken_pid) &&
-           locate(format->fields, "prio", 4, &layout->woken_prio) &&
+           locate_task(format->fields, "pid", "prio", &layout->woken_task) &&
            locate(format->fields, "target_cpu", 4, &layout->target_cpu) &&
+           locate(format->common_fields, "common_pid", 4, &layout->waker) &&
            locate(format->common_fields, "common_flags", 1, &layout->common_flags);
 }
 

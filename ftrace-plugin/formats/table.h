@@ -10,11 +10,12 @@
 
 #define THREAD_NAME_SIZE 16
 
-/* Where the fields that compact_sched takes are. Pids and priorities are 32 bits. */
+/* Where the fields that compact_sched takes are. A task is a 32-bit pid and then a 32-bit priority.
+ */
 struct sched_layout {
-    uint32_t prev_pid, prev_prio, next_name, next_pid, next_prio;
+    uint32_t prev_task, next_task, next_name;
     struct integer prev_state;
-    uint32_t woken_name, woken_pid, woken_prio, target_cpu, common_flags;
+    uint32_t waker, woken_task, woken_name, target_cpu, common_flags;
 };
 
 struct table {

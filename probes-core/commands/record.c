@@ -102,10 +102,12 @@ static int run(struct recording *recording, GError **error)
         return STATUS_FAILED;
     while (!recording->has_ended)
         g_main_context_iteration(NULL, true);
+    const uint64_t bytes = session_bytes_written(recording->session);
+    g_clear_pointer(&recording->session, session_free);
     if (!trace_file_close(recording->file, error))
         return STATUS_FAILED;
     if (isatty(STDERR_FILENO) && !trace_file_is_stdout(recording->file)) {
-        g_autofree char *size = g_format_size(session_bytes_written(recording->session));
+        g_autofree char *size = g_format_size(bytes);
 
         log_message("wrote %s (%s); open it at https://ui.perfetto.dev",
                     trace_file_name(recording->file), size);

@@ -121,12 +121,18 @@ static void give_up_on_sources(struct barrier *barrier)
 
 static void await_output(struct barrier *barrier)
 {
+    struct probesd_writer *writer = &barrier->session->writer->public;
+
     barrier->step = AWAITING_OUTPUT;
     barrier->counts.completed += barrier->is_complete;
     barrier->counts.missed += !barrier->is_complete;
     if (barrier->is_stop)
         session_write_ending(barrier->session);
     session_commit(barrier->session);
+    /* An empty packet, for stream_sink_sync. */
+    if (writer_begin_packet(writer, 0))
+        writer_end_packet(writer);
+    writer_commit(writer);
     barrier->awaited_chunks = chunk_pool_status(barrier->session->pool).submitted;
 }
 

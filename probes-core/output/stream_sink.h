@@ -17,7 +17,8 @@ struct stream_sink *stream_sink_start(struct chunk_pool *pool, int fd, stream_si
 /* Closes the pool and gives up on what is not yet written. */
 void stream_sink_free(struct stream_sink *sink);
 
-/* Whether the first `chunks` chunks are out. If not, a notification follows when they are. */
+/* Whether the first `chunks` chunks are out. If not, a notification follows when they are. The last
+ * of them must be under half full, because the end of a fuller one waits for the next. */
 bool stream_sink_sync(struct stream_sink *sink, uint64_t chunks);
 /* The errno of the write that failed, or 0. After one, chunks are thrown away. */
 int stream_sink_error(const struct stream_sink *sink);

@@ -1,19 +1,11 @@
-/* The hot loop: each record goes from the page straight into the output, by its plan. */
-#include "decode/encoder_state.h"
+#include "decode/message.h"
 
 #include "decode/marker.h"
 #include "decode/render.h"
-#include "trace_fields.h"
 
 enum {
-    USUAL_BUNDLE_ROOM = 16 * 1024,
-    LONGEST_SHORT_STRING = 32,
-};
 
-enum outcome {
-    WRITTEN,
-    NO_ROOM,
-    UNDECODABLE,
+    LONGEST_SHORT_STRING = 32,
 };
 
 /* The message in hand. `at` is NULL after a failure. */
@@ -21,12 +13,6 @@ struct cursor {
     uint8_t *at;
     enum outcome failure;
 };
-
-ALWAYS_INLINE uint8_t *put_tag(uint8_t *at, struct tag tag)
-{
-    memcpy(at, &tag.bytes, sizeof tag.bytes);
-    return at + tag.size;
-}
 
 __attribute__((noinline)) static uint8_t *widen_length(uint8_t *start, uint8_t *end)
 {
@@ -44,11 +30,6 @@ ALWAYS_INLINE uint8_t *close_length(uint8_t *start, uint8_t *end)
 {
     start[-1] = (uint8_t)(end - start);
     return G_LIKELY(end - start < 0x80) ? end : widen_length(start, end);
-}
-
-ALWAYS_INLINE bool has_room(const struct encoder *encoder, const uint8_t *at, size_t size)
-{
-    return (size_t)(encoder->limit - at) >= size;
 }
 
 /* Copies up to the terminator. Short strings, as most are, take a word or two and no call. */
@@ -162,7 +143,8 @@ ALWAYS_INLINE struct cursor put_step(struct encoder *encoder, const struct plan 
     case STEP_NUMBER:
         return (struct cursor){.at = put_varint(at, value, instructions)};
     case STEP_ZIGZAG:
-        return (struct cursor){.at = put_varint(at, value << 1 ^ -(value >> 63), instructions)};
+        return (struct cursor){.at =
+                                   put_likely_small(at, value << 1 ^ -(value >> 63), instructions)};
     case STEP_DEVICE:
         return (struct cursor){.at = put_varint(at, userspace_device(value), instructions)};
     case STEP_POINTER:
@@ -181,7 +163,7 @@ ALWAYS_INLINE struct cursor put_step(struct encoder *encoder, const struct plan 
         if (G_UNLIKELY(!has_room(encoder, at, plan->room + span.size)))
             return (struct cursor){NULL, NO_ROOM};
         return (struct cursor){
-            .at = mempcpy(put_small_varint(at, span.size, instructions), span.bytes, span.size)};
+            .at = mempcpy(put_likely_small(at, span.size, instructions), span.bytes, span.size)};
     case STEP_CONSTANT:
         span.bytes = g_bytes_get_data(step->bytes, &span.size);
         return (struct cursor){.at = mempcpy(start, span.bytes, span.size)};
@@ -224,13 +206,10 @@ ALWAYS_INLINE struct cursor put_payload(struct encoder *encoder, const struct pl
                                         enum instructions instructions)
 {
     uint8_t *const payload = put_tag(at, plan->tag) + 1;
-    const struct number *const numbers_end = plan->numbers + plan->number_count;
-    const struct step *const steps_end = plan->steps + plan->step_count;
-    struct cursor cursor = {.at = payload};
 
-    for (const struct number *number = plan->numbers; number < numbers_end; number++)
-        cursor.at = put_varint(put_tag(cursor.at, number->tag),
-                               read_integer(&number->integer, record->bytes), instructions);
+    const struct step *const steps_end = plan->steps + plan->step_count;
+    struct cursor cursor = {.at = put_numbers(payload, plan, record->bytes, instructions)};
+
     if (G_UNLIKELY(plan->form == FORM_KEY_VALUE))
         cursor = put_key_values(encoder, plan, *record, cursor.at);
     else
@@ -241,7 +220,7 @@ ALWAYS_INLINE struct cursor put_payload(struct encoder *encoder, const struct pl
     return cursor;
 }
 
-static void change_thread(struct encoder *encoder, uint32_t pid)
+void message_change_thread(struct encoder *encoder, uint32_t pid)
 {
     uint8_t field[1 + PROBESD_MAX_VARINT_SIZE] = {EVENT_PID << 3};
 
@@ -260,7 +239,7 @@ ALWAYS_INLINE enum outcome put_event(struct encoder *encoder, const struct plan 
     uint8_t *at = encoder->at;
 
     if (G_UNLIKELY(pid != encoder->pid))
-        change_thread(encoder, pid);
+        message_change_thread(encoder, pid);
     do {
         uint8_t *event = NULL;
 
@@ -268,10 +247,7 @@ ALWAYS_INLINE enum outcome put_event(struct encoder *encoder, const struct plan 
             return NO_ROOM;
         if (plan->envelope.size) {
             event = put_tag(at, plan->envelope) + 1;
-            event[0] = EVENT_TIMESTAMP << 3;
-            at = put_varint(event + 1, record->time, instructions);
-            memcpy(at, &encoder->pid_field, sizeof encoder->pid_field);
-            at += encoder->pid_size;
+            at = put_time_and_pid(event, encoder, record->time, instructions);
         }
         const struct cursor cursor = put_payload(encoder, plan, record, at, instructions);
         if (G_UNLIKELY(!cursor.at))
@@ -283,100 +259,23 @@ ALWAYS_INLINE enum outcome put_event(struct encoder *encoder, const struct plan 
     return WRITTEN;
 }
 
-static enum outcome describe_and_put(struct encoder *encoder, const struct plan *plan,
-                                     const struct record *record)
+enum outcome message_put_portably(struct encoder *encoder, const struct plan *plan,
+                                  const struct record *record)
 {
-    bool *is_described = &encoder->is_described[load16(record->bytes)];
-
-    if (!encoder->bundle || (!*is_described && !bundle_describe(encoder, plan)))
-        return NO_ROOM;
-    *is_described = true;
     return put_event(encoder, plan, record, PORTABLE);
 }
 
-/* For the first event of its kind, and for one that did not fit. */
-__attribute__((noinline)) static void
-put_event_carefully(struct encoder *encoder, const struct plan *plan, struct record record)
+enum outcome message_put_with_bmi2(struct encoder *encoder, const struct plan *plan,
+                                   const struct record *record)
 {
-    static const size_t rooms[] = {USUAL_BUNDLE_ROOM, PROBESD_MAX_PACKET_SIZE};
-    enum outcome outcome = describe_and_put(encoder, plan, &record);
-
-    encoder->last_time = record.time - 1;
-    for (size_t i = 0;
-         outcome == NO_ROOM && i < G_N_ELEMENTS(rooms) && bundle_reopen(encoder, rooms[i]); i++)
-        outcome = describe_and_put(encoder, plan, &record);
-    if (outcome != WRITTEN && plan != &encoder->table->exact_switch)
-        encoder_count_loss(encoder, outcome == NO_ROOM ? LOST_IN_OUTPUT : LOST_AS_UNDECODABLE, 1);
+    return put_event(encoder, plan, record, WITH_BMI2);
 }
 
-__attribute__((noinline)) static bool is_filtered_out(const struct table *table,
-                                                      const struct plan *plan, struct record record)
+bool message_is_filtered_out(const struct table *table, const struct plan *plan,
+                             const struct record *record)
 {
     struct span text;
 
-    return read_span(&plan->steps[plan->step_count - 1], &record, &text) &&
+    return read_span(&plan->steps[plan->step_count - 1], record, &text) &&
            !marker_is_allowed(table->marker_rules, marker_text(text));
-}
-
-/* Returns the plan that is still to be followed, if any. */
-ALWAYS_INLINE const struct plan *apply_role(struct encoder *encoder, const struct table *table,
-                                            const struct plan *plan, const struct record *record,
-                                            enum instructions instructions)
-{
-    struct compact_sched *compact = encoder->compact;
-
-    if (plan->role == ROLE_FILTERED_MARKER)
-        return is_filtered_out(table, plan, *record) ? NULL : plan;
-    const enum compaction compaction =
-        plan->role == ROLE_SWITCH
-            ? compact_sched_add_switch(compact, &encoder->sightings, table, record, instructions)
-            : compact_sched_add_waking(compact, &encoder->sightings, table, record,
-                                       load32(record->bytes + plan->pid_offset), instructions);
-    if (G_UNLIKELY(compaction == NOT_COMPACTED))
-        return plan;
-    if (G_UNLIKELY(++compact->rows == COMPACT_ROWS)) {
-        encoder->last_time = record->time;
-        bundle_close(encoder);
-    }
-    return G_LIKELY(compaction == COMPACTED) ? NULL : &table->exact_switch;
-}
-
-ALWAYS_INLINE void add_page(struct encoder *encoder, struct page page,
-                            enum instructions instructions)
-{
-    const struct table *const table = encoder->table;
-    const uint64_t begin = atomic_load(&encoder->setup.window->begin);
-    const uint64_t length = atomic_load(&encoder->setup.window->end) - begin;
-    struct record record;
-
-    while (page_next(&page, &record)) {
-        const uint16_t id = load16(record.bytes);
-        const struct plan *plan = id < table->id_count ? table->plans[id] : NULL;
-
-        if (G_UNLIKELY(record.time - begin > length))
-            continue;
-        if (G_UNLIKELY(!plan || record.length < plan->least_length)) {
-            encoder->lost[LOST_AS_UNDECODABLE] += plan || table->counts_unknown;
-            continue;
-        }
-        if (plan->role != ROLE_PLAIN &&
-            !(plan = apply_role(encoder, table, plan, &record, instructions)))
-            continue;
-        if (G_UNLIKELY(!encoder->is_described[id] ||
-                       put_event(encoder, plan, &record, instructions) != WRITTEN))
-            put_event_carefully(encoder, plan, record);
-    }
-    if (page.time)
-        encoder->last_time = encoder->time = page.time;
-    if (G_UNLIKELY(page.is_damaged))
-        encoder_add_damage(encoder);
-}
-
-void encoder_add_page(struct encoder *encoder, const struct page *page)
-{
-    encoder->is_blocked = false;
-    if (encoder->setup.instructions == WITH_BMI2)
-        add_page(encoder, *page, WITH_BMI2);
-    else
-        add_page(encoder, *page, PORTABLE);
 }

@@ -1,0 +1,214 @@
+/* The loop over a page's records. The usual cases have tight loops of their own, which keep their
+ * state in registers and hand any other record to add_record. */
+#include "decode/message.h"
+
+#define NEVER_INLINE __attribute__((noinline)) static
+
+enum {
+    USUAL_BUNDLE_ROOM = 16 * 1024,
+    PREFETCH_DISTANCE = 768,
+};
+
+static enum outcome describe_and_put(struct encoder *encoder, const struct plan *plan,
+                                     const struct record *record)
+{
+    const uint16_t id = load16(record->bytes);
+
+    if (!encoder->bundle || (!encoder->ready[id] && !bundle_describe(encoder, plan)))
+        return NO_ROOM;
+    encoder->ready[id] = encoder->table->plans[id];
+    return encoder->setup.instructions == WITH_BMI2 ? message_put_with_bmi2(encoder, plan, record)
+                                                    : message_put_portably(encoder, plan, record);
+}
+
+static void put_message(struct encoder *encoder, const struct plan *plan,
+                        const struct record *record)
+{
+    static const size_t rooms[] = {USUAL_BUNDLE_ROOM, PROBESD_MAX_PACKET_SIZE};
+    enum outcome outcome = describe_and_put(encoder, plan, record);
+
+    encoder->last_time = record->time - 1;
+    for (size_t i = 0;
+         outcome == NO_ROOM && i < G_N_ELEMENTS(rooms) && bundle_reopen(encoder, rooms[i]); i++)
+        outcome = describe_and_put(encoder, plan, record);
+    if (outcome != WRITTEN && plan != &encoder->table->exact_switch)
+        encoder_count_loss(encoder, outcome == NO_ROOM ? LOST_IN_OUTPUT : LOST_AS_UNDECODABLE, 1);
+}
+
+static void finish_compaction(struct encoder *encoder, enum compaction compaction,
+                              const struct plan *plan, const struct record *record)
+{
+    if (compaction == NOT_COMPACTED) {
+        put_message(encoder, plan, record);
+    } else if (compaction == COMPACTED_TO_THE_BRIM) {
+        encoder->last_time = record->time;
+        bundle_close(encoder);
+    }
+}
+
+/* Where a filter, a loss or the kernel itself left out a switch, Perfetto takes a whole message as
+ * an error and never ends the open slice. So it gets a row, and other readers the exact message
+ * too. */
+static void add_switch(struct encoder *encoder, const struct plan *plan,
+                       const struct record *record)
+{
+    struct compact_sched *compact = encoder->compact;
+    const uint64_t previous = previous_task(compact, record);
+    const bool follows_on = (uint32_t)previous == (uint32_t)compact->running_task;
+    const enum compaction compaction = compact_sched_add_switch(
+        compact, record, follows_on ? previous == compact->running_task : compact->has_switched,
+        PORTABLE);
+
+    compact->has_switched = true;
+    finish_compaction(encoder, compaction, plan, record);
+    if (!follows_on && compaction != NOT_COMPACTED)
+        put_message(encoder, &encoder->table->exact_switch, record);
+}
+
+/* Takes any record at all. */
+NEVER_INLINE void add_record(struct encoder *encoder, const struct record *record)
+{
+    const struct table *table = encoder->table;
+    const uint16_t id = load16(record->bytes);
+    const struct plan *plan = id < table->id_count ? table->plans[id] : NULL;
+
+    if (!plan || record->length < plan->least_length) {
+        encoder->lost[LOST_AS_UNDECODABLE] += plan || table->counts_unknown;
+        return;
+    }
+    /* Columns need no descriptor. */
+    if (plan->role == ROLE_SWITCH || plan->role == ROLE_WAKING) {
+        encoder->ready[id] = plan;
+        *(plan->role == ROLE_SWITCH ? &encoder->compact->switch_likeness
+                                    : &encoder->compact->waking_likeness) = likeness_of(record);
+    }
+    if (plan->role == ROLE_SWITCH)
+        add_switch(encoder, plan, record);
+    else if (plan->role == ROLE_WAKING)
+        finish_compaction(encoder, compact_sched_add_waking(encoder->compact, record, PORTABLE),
+                          plan, record);
+    else if (plan->role != ROLE_FILTERED_MARKER || !message_is_filtered_out(table, plan, record))
+        put_message(encoder, plan, record);
+}
+
+/* The plan of the page's next record, if that is a small one and the plan can be followed at once.
+ */
+ALWAYS_INLINE const struct plan *peek(const struct encoder *encoder, const struct page *page,
+                                      struct record *record)
+{
+    __builtin_prefetch(page->at + PREFETCH_DISTANCE);
+    if (G_UNLIKELY(!page_peek_small(page, record)))
+        return NULL;
+    const struct plan *plan = encoder->ready[load16(record->bytes)];
+    return G_LIKELY(plan && record->length >= plan->least_length) ? plan : NULL;
+}
+
+ALWAYS_INLINE void take_simple_events(struct encoder *encoder, struct page *shared,
+                                      enum instructions instructions)
+{
+    struct page page = *shared;
+    uint8_t *at = encoder->at;
+    struct record record;
+
+    for (const struct plan *plan; (plan = peek(encoder, &page, &record)) &&
+                                  G_LIKELY(plan->is_simple && has_room(encoder, at, plan->room));
+         page_pass(&page, &record)) {
+        const uint32_t pid = load32(record.bytes + plan->pid_offset);
+
+        if (G_UNLIKELY(pid != encoder->pid))
+            message_change_thread(encoder, pid);
+        at = message_put_simple(at, encoder, plan, &record, instructions);
+        encoder->event_count++;
+    }
+    encoder->at = at;
+    shared->at = page.at;
+    shared->time = page.time;
+}
+
+ALWAYS_INLINE void take_sched_events(struct encoder *encoder, struct page *shared,
+                                     enum instructions instructions)
+{
+    struct compact_sched *const compact = encoder->compact;
+    struct page page = *shared;
+    struct record record;
+
+    for (;; page_pass(&page, &record)) {
+        enum compaction compaction;
+
+        __builtin_prefetch(page.at + PREFETCH_DISTANCE);
+        if (page_peek_alike(&page, &compact->switch_likeness, &record)) {
+            if (G_UNLIKELY(previous_task(compact, &record) != compact->running_task))
+                break;
+            compaction = compact_sched_add_switch(compact, &record, true, instructions);
+        } else if (page_peek_alike(&page, &compact->waking_likeness, &record)) {
+            compaction = compact_sched_add_waking(compact, &record, instructions);
+        } else {
+            break;
+        }
+        if (G_UNLIKELY(compaction != COMPACTED))
+            finish_compaction(encoder, compaction, encoder->table->plans[load16(record.bytes)],
+                              &(struct record){record.bytes, record.length, record.time});
+    }
+    shared->at = page.at;
+    shared->time = page.time;
+}
+
+NEVER_INLINE void take_run_portably(struct encoder *encoder, struct page *page, bool of_simple)
+{
+    if (of_simple)
+        take_simple_events(encoder, page, PORTABLE);
+    else
+        take_sched_events(encoder, page, PORTABLE);
+}
+
+NEVER_INLINE void take_run_with_bmi2(struct encoder *encoder, struct page *page, bool of_simple)
+{
+    if (of_simple)
+        take_simple_events(encoder, page, WITH_BMI2);
+    else
+        take_sched_events(encoder, page, WITH_BMI2);
+}
+
+/* Takes one record or more, and returns false at the end of the page. */
+static bool take_some(struct encoder *encoder, struct page *page)
+{
+    const bool has_bmi2 = encoder->setup.instructions == WITH_BMI2;
+    const uint8_t *const start = page->at;
+    struct record record;
+    const struct plan *plan = peek(encoder, page, &record);
+
+    if (plan && (plan->role == ROLE_PLAIN ? plan->is_simple : plan->role != ROLE_FILTERED_MARKER))
+        (has_bmi2 ? take_run_with_bmi2 : take_run_portably)(encoder, page,
+                                                            plan->role == ROLE_PLAIN);
+    else if (plan && plan->role == ROLE_PLAIN &&
+             (has_bmi2 ? message_put_with_bmi2 : message_put_portably)(encoder, plan, &record) ==
+                 WRITTEN)
+        page_pass(page, &record);
+    if (G_LIKELY(page->at != start))
+        return true;
+    if (!page_next(page, &record))
+        return false;
+    add_record(encoder, &record);
+    return true;
+}
+
+void encoder_add_page(struct encoder *encoder, const struct page *whole)
+{
+    const uint64_t begin = atomic_load(&encoder->setup.window->begin);
+    const uint64_t end = atomic_load(&encoder->setup.window->end);
+    struct page page = *whole;
+    struct record record;
+
+    encoder->is_blocked = false;
+    /* Only the pages at the edges of a session need each time checked. */
+    if (page.time >= begin && end == UINT64_MAX)
+        while (take_some(encoder, &page))
+            continue;
+    while (page_next(&page, &record))
+        if (record.time >= begin && record.time <= end)
+            add_record(encoder, &record);
+    if (page.time)
+        encoder->last_time = encoder->time = page.time;
+    if (G_UNLIKELY(page.is_damaged))
+        encoder_add_damage(encoder);
+}
