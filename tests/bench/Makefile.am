@@ -3,3 +3,14 @@ check_PROGRAMS += tests/bench/load
 check_PROGRAMS += tests/bench/count-events
 tests_bench_count_events_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_bench_count_events_LDADD = $(READING_LIBS)
+
+check_PROGRAMS += tests/bench/read-only
+tests_bench_read_only_SOURCES = tests/bench/read_only.c
+
+EXTRA_DIST += tests/bench/bench tests/bench/tracers.py tests/bench/events.py
+
+# In a mount namespace of its own, so that tracefs need not be mounted. BENCH holds the arguments.
+.PHONY: bench
+bench: stage tests/bench/load tests/bench/count-events tests/bench/read-only
+	PATH='$(STAGE)$(bindir):$(abs_builddir)/tests/bench':"$$PATH" unshare --mount \
+		python3 -B $(srcdir)/tests/bench/bench $(BENCH)
