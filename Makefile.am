@@ -25,6 +25,7 @@ dist_doc_DATA = README.md CHANGELOG.md
 include schemas/Makefile.am
 include probes-core/Makefile.am
 include ftrace-plugin/Makefile.am
+include plugins/Makefile.am
 if TESTS_ENABLED
 include tests/Makefile.am
 endif

@@ -1,5 +1,6 @@
 pkginclude_HEADERS = \
 	probes-core/include/probesd/host.h \
+	probes-core/include/probesd/metatrace.h \
 	probes-core/include/probesd/options.h \
 	probes-core/include/probesd/plugin.h \
 	probes-core/include/probesd/topics.h \
@@ -27,6 +28,8 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/base/nearest.h \
 	probes-core/base/trust.c \
 	probes-core/base/trust.h \
+	probes-core/commands/check_plugin.c \
+	probes-core/commands/check_plugin.h \
 	probes-core/commands/flag.c \
 	probes-core/commands/flag.h \
 	probes-core/commands/ftrace_flags.c \
@@ -57,6 +60,8 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/config/values.h \
 	probes-core/host/barrier.c \
 	probes-core/host/barrier.h \
+	probes-core/host/guard.c \
+	probes-core/host/guard.h \
 	probes-core/host/host_table.c \
 	probes-core/host/host_table.h \
 	probes-core/host/losses.c \
@@ -89,9 +94,12 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/output/writer.c \
 	probes-core/output/writer.h
 
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = probes-core/probesd-plugin.pc
+
 bin_PROGRAMS += probesd
 probesd_SOURCES = probes-core/commands/probesd.c
 probesd_CPPFLAGS = $(CORE_CPPFLAGS)
-probesd_LDADD = probes-core/libcore.la schemas/libschemas.la
+probesd_LDADD = probes-core/libcore.la probes-core/libreading.la schemas/libschemas.la
 
 include probes-core/reading/Makefile.am

@@ -5,7 +5,8 @@ schemas_libschemas_la_CFLAGS = -fvisibility=hidden
 schemas_libschemas_la_LIBADD = $(PROTOBUF_C_LIBS)
 
 BUILT_SOURCES += $(nodist_schemas_libschemas_la_SOURCES) schemas/ftrace-events.inc
-EXTRA_DIST += schemas/trace.proto schemas/ftrace-events.txt
+EXTRA_DIST += schemas/trace.proto schemas/ftrace-events.txt \
+	schemas/meminfo-counters.inc schemas/vmstat-counters.inc
 
 schemas/%.pb-c.c schemas/%.pb-c.h: schemas/%.proto
 	$(AM_V_GEN)$(MKDIR_P) schemas && $(PROTOC_C) -I$(<D) --c_out=schemas $<
@@ -14,4 +15,10 @@ schemas/ftrace-events.inc: schemas/ftrace-events.txt
 	$(AM_V_GEN)$(MKDIR_P) schemas && sed '/^#/d; s/.*/"&",/' $< | LC_ALL=C sort >$@
 
 dist_preset_DATA = \
-	schemas/presets/sched.json
+	schemas/presets/io.json \
+	schemas/presets/irq.json \
+	schemas/presets/memory.json \
+	schemas/presets/pagecache.json \
+	schemas/presets/power.json \
+	schemas/presets/sched.json \
+	schemas/presets/syscalls.json

@@ -8,6 +8,8 @@
 #include "controller/translation.h"
 #include "tracefs/leftovers.h"
 
+#include <probesd/topics.h>
+
 enum {
     /* tracefs does not announce a new CPU. Its events wait in its buffer until it is noticed. */
     HOTPLUG_PERIOD_MS = 500
@@ -151,6 +153,7 @@ bool live_start(struct live *live, GError **error)
         if (!sink_start(live->sinks->pdata[i], error))
             return false;
     write_stats(live, STATS_AT_START);
+    live->source->host->publish(live->source, PROBESD_TOPIC_THREADS, NULL, 0);
     live->source->host->watch_timer(live->source, HOTPLUG_PERIOD_MS, follow_new_cpus, live);
     return true;
 }

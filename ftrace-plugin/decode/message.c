@@ -170,6 +170,9 @@ ALWAYS_INLINE struct cursor put_step(struct encoder *encoder, const struct plan 
     case STEP_NOTE_THREAD:
         note_thread(&encoder->sightings, (int32_t)value);
         return (struct cursor){.at = start};
+    case STEP_NOTE_CHANGED_THREAD:
+        note_changed_thread(&encoder->sightings, (int32_t)value);
+        return (struct cursor){.at = start};
     case STEP_NOTE_INODE:
         note_inode(&encoder->sightings,
                    (struct probesd_inode){

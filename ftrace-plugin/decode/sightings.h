@@ -17,9 +17,11 @@ enum {
 struct sightings {
     struct probesd_source *source;
     size_t thread_count;
+    size_t changed_count;
     size_t inode_count;
     int32_t recent_threads[RECENT_THREADS];
     int32_t threads[SIGHTINGS_BATCH];
+    int32_t changed_threads[SIGHTINGS_BATCH];
     struct probesd_inode recent_inodes[RECENT_INODES];
     struct probesd_inode inodes[SIGHTINGS_BATCH];
 };
@@ -36,6 +38,13 @@ static inline void note_thread(struct sightings *sightings, int32_t tid)
         return;
     sightings->threads[sightings->thread_count++] = *recent = tid;
     if (sightings->thread_count == SIGHTINGS_BATCH)
+        sightings_publish(sightings);
+}
+
+static inline void note_changed_thread(struct sightings *sightings, int32_t tid)
+{
+    sightings->changed_threads[sightings->changed_count++] = tid;
+    if (sightings->changed_count == SIGHTINGS_BATCH)
         sightings_publish(sightings);
 }
 

@@ -253,6 +253,8 @@ static void add_notes(struct draft *draft)
 {
     const struct field *device = NULL;
     const struct field *inode = NULL;
+    const bool is_change = strcmp(draft->format->name, "task_rename") == 0 ||
+                           strcmp(draft->format->name, "task_newtask") == 0;
 
     for (guint i = draft->format->fields->len; i-- > 0;) {
         const struct field *field = field_at(draft->format, i);
@@ -266,9 +268,15 @@ static void add_notes(struct draft *draft)
         if (draft->options->notes_threads && strcmp(field->type, "pid_t") == 0 &&
             field->size == sizeof(int32_t))
             add_step(draft,
-                     &(struct step){.kind = STEP_NOTE_THREAD,
+                     &(struct step){.kind = is_change ? STEP_NOTE_CHANGED_THREAD : STEP_NOTE_THREAD,
                                     .integer = integer_at(field->offset, field->size, true)});
     }
+    /* Some kernels leave the pid out of task_rename, where it is nearly always the current
+     * thread's. */
+    if (draft->options->notes_threads && is_change && !fields_find(draft->format->fields, "pid"))
+        add_step(draft, &(struct step){
+                            .kind = STEP_NOTE_CHANGED_THREAD,
+                            .integer = integer_at(draft->plan->pid_offset, sizeof(int32_t), true)});
     if (draft->options->notes_inodes && device && inode)
         add_step(draft, &(struct step){.kind = STEP_NOTE_INODE,
                                        .integer = integer_at(inode->offset, inode->size, false),

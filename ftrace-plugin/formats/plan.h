@@ -39,6 +39,7 @@ enum step_kind {
     /* Those that write fields of their own, or none. */
     STEP_CONSTANT,
     STEP_NOTE_THREAD,
+    STEP_NOTE_CHANGED_THREAD,
     STEP_NOTE_INODE,
 };
 

@@ -127,10 +127,13 @@ static void account_for_loss(struct cpu_reader *reader, const struct page *page)
 static enum reader_event take_pages(struct cpu_reader *reader, bool by_splice)
 {
     const struct page_layout *layout = &reader->settings->layout;
+    const struct probesd_host *host = reader->settings->host;
+    uint64_t began = probesd_meta_begin(host, PROBESD_META_FTRACE);
     const ssize_t size = by_splice ? raw_pipe_splice(&reader->pipe) : raw_pipe_read(&reader->pipe);
     const int cause = errno;
     struct page page = {0};
 
+    probesd_meta_end(host, began, by_splice ? "splice" : "read");
     /* After taking and before decoding, so that no encoder misses what followed its attachment. */
     open_mail(reader);
     for (guint i = 0; size < 0 && i < reader->encoders->len; i++)
@@ -138,6 +141,8 @@ static enum reader_event take_pages(struct cpu_reader *reader, bool by_splice)
                      "cannot read the buffer of CPU %d: %s", reader->cpu, g_strerror(cause));
     if (size <= 0)
         return TOOK_NOTHING;
+    probesd_meta_counter(host, PROBESD_META_FTRACE, "pages", size / layout->size);
+    began = probesd_meta_begin(host, PROBESD_META_FTRACE);
     for (size_t at = 0; at < (size_t)size; at += layout->size) {
         page = page_open(layout, reader->pipe.pages + at, MIN((size_t)size - at, layout->size));
         if (page.follows_loss)
@@ -145,6 +150,7 @@ static enum reader_event take_pages(struct cpu_reader *reader, bool by_splice)
         for (guint i = 0; i < reader->encoders->len; i++)
             encoder_add_page(reader->encoders->pdata[i], &page);
     }
+    probesd_meta_end(host, began, "decode");
     const bool is_full = by_splice ? (size_t)size == reader->pipe.batch_size
                                    : (size_t)(page.end - page.at) > layout->size / 4 * 3;
     reader->woke_in_vain &= !by_splice && !is_full;
@@ -166,6 +172,7 @@ static void detach(struct cpu_reader *reader, struct encoder *encoder)
 
 static enum reader_event acknowledge(struct cpu_reader *reader)
 {
+    const uint64_t began = probesd_meta_begin(reader->settings->host, PROBESD_META_FTRACE);
     enum reader_event outcome = ANSWERED;
 
     /* Events that were refused, or lost after the last page, leave no flag. */
@@ -192,6 +199,7 @@ static enum reader_event acknowledge(struct cpu_reader *reader)
             sem_post(order->done);
     }
     g_array_remove_range(reader->requests, 0, reader->requests_served);
+    probesd_meta_end(reader->settings->host, began, "flush");
     return outcome;
 }
 

@@ -8,6 +8,7 @@
 #include <semaphore.h>
 
 struct reader_settings {
+    const struct probesd_host *host;
     int instance; /* its directory */
     struct page_layout layout;
     const struct trace_clock *clock;

@@ -176,7 +176,14 @@ json_t *ftrace_flags_to_sources(const struct ftrace_flags *flags)
 
     for (size_t i = 0; names_threads && i < G_N_ELEMENTS(task_events); i++)
         config_append(config, "optional_events", json_string(task_events[i]), NULL);
-    return json_object_size(config)
-               ? json_pack("[{s{sssO}}]", "config", "name", "linux.ftrace", "ftrace_config", config)
-               : json_array();
+    json_t *sources = json_array();
+    if (json_object_size(config))
+        json_array_append_new(sources, json_pack("{s{sssO}}", "config", "name", "linux.ftrace",
+                                                 "ftrace_config", config));
+    if (names_threads)
+        json_array_append_new(sources,
+                              json_pack("{s{sss{sbsb}}}", "config", "name", "linux.process_stats",
+                                        "process_stats_config", "scan_all_processes_on_start", true,
+                                        "record_thread_names", true));
+    return sources;
 }

@@ -1,9 +1,12 @@
 #include "base/log.h"
+#include "commands/check_plugin.h"
 #include "commands/install_paths.h"
 #include "commands/record.h"
 #include "commands/session_flags.h"
 #include "config/describe.h"
+#include "config/merge.h"
 #include "config/session_options.h"
+#include "host/guard.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -12,6 +15,7 @@ static const char usage[] =
     "Usage: probesd [OPTION]... [-- COMMAND ARG...]   record this machine for Perfetto\n"
     "       probesd --replay SNAPSHOT [-o FILE]       convert recorded kernel pages\n"
     "       probesd --list-events [GLOB] | --list-plugins | --reset | --version\n"
+    "       probesd --check-plugin FILE [-c FILE]     test a plugin against the rules\n"
     "\n";
 
 struct invocation {
@@ -52,6 +56,7 @@ static const struct flag own_flags[] = {
     {"verbose", 'v', NULL, take_setting, NULL, "say what the sources are doing"},
     {"list-plugins", 0, NULL, take_mode, NULL, NULL},
     {"list-events", 0, "[GLOB]", take_mode, NULL, NULL},
+    {"check-plugin", 0, "FILE", take_mode, NULL, NULL},
     {"reset", 0, NULL, take_mode, NULL, NULL},
     {"version", 0, NULL, take_mode, NULL, NULL},
     {"help", 'h', NULL, take_mode, NULL, NULL},
@@ -136,12 +141,39 @@ static int run_session(const struct invocation *invocation, GError **error)
     return status;
 }
 
+static int run_check(const struct invocation *invocation, GError **error)
+{
+    const struct plugin *plugin =
+        registry_load_file(invocation->registry, invocation->mode_argument, error);
+
+    if (!plugin || !load_plugins(invocation, error))
+        return STATUS_FAILED;
+    g_autoptr(json_t) config =
+        json_pack("{sisis{si}s[{s{ss}}]}", "flush_timeout_ms", 1000, "data_source_stop_timeout_ms",
+                  3000, "incremental_state_config", "clear_period_ms", 200, "data_sources",
+                  "config", "name", plugin->entry.name);
+    if (invocation->session.files->len) {
+        g_autoptr(json_t) given =
+            session_flags_to_json(&invocation->session, canonicalize, invocation->registry, error);
+
+        if (!given)
+            return STATUS_BAD_USAGE;
+        merge_sessions(config, given);
+    }
+    struct plan *plan = plan_new(invocation->registry, config, true, error);
+    const bool is_sound = plan && check_plugin(plugin, plan);
+    g_clear_pointer(&plan, plan_free);
+    return is_sound ? STATUS_DONE : STATUS_FAILED;
+}
+
 static int run(struct invocation *invocation, GError **error)
 {
     if (is_mode(invocation, "help"))
         explain();
     else if (is_mode(invocation, "version"))
         puts(PACKAGE_STRING);
+    else if (is_mode(invocation, "check-plugin"))
+        return run_check(invocation, error);
     else if (!load_plugins(invocation, error))
         return STATUS_BAD_USAGE;
     else if (is_mode(invocation, "list-plugins"))
@@ -160,6 +192,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(GError) error = NULL;
     int status = STATUS_BAD_USAGE;
 
+    guard_install(invocation.registry);
     if (session_flags_parse(&invocation.session, argv, (struct flag_group){own_flags, &invocation},
                             &error))
         status = run(&invocation, &error);

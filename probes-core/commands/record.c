@@ -25,7 +25,7 @@ void print_message(void *verbose, enum probesd_log_level level, const char *text
 {
     if (level == PROBESD_LOG_RESULT)
         log_result("%s", text);
-    else if (level == PROBESD_LOG_WARNING || *(const bool *)verbose)
+    else if (level != PROBESD_LOG_INFO || *(const bool *)verbose)
         log_message("%s", text);
 }
 
@@ -79,7 +79,10 @@ static bool prepare(struct recording *recording, const struct record_request *re
         return false;
     raise_descriptor_limit();
 
-    const struct session_owner owner = {on_message, on_ended, recording, recording->command.pid};
+    const struct session_owner owner = {.message = on_message,
+                                        .ended = on_ended,
+                                        .data = recording,
+                                        .command_pid = recording->command.pid};
     recording->session = session_new(request->plan, &owner, error);
     return recording->session != NULL;
 }

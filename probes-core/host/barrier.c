@@ -69,6 +69,13 @@ static void restart_deadline(struct barrier *barrier)
     barrier->deadline = clock_ns(CLOCK_MONOTONIC) + timeout_ms(barrier) * NS_PER_MS;
 }
 
+static void tell_of_delay(const struct barrier *barrier, const struct source *source)
+{
+    session_tell(barrier->session, SESSION_LOG_FAULT,
+                 "%s: missed its %s deadline of %" PRIu64 " ms", source->plugin->name,
+                 barrier->is_stop ? "stop" : "flush", timeout_ms(barrier));
+}
+
 static void ask_sources(struct barrier *barrier, enum barrier_step step)
 {
     const GPtrArray *sources = barrier->session->sources;
@@ -77,9 +84,13 @@ static void ask_sources(struct barrier *barrier, enum barrier_step step)
     for (guint i = 0; i < sources->len; i++) {
         struct source *source = sources->pdata[i];
 
-        if (source->phase == SOURCE_RUNNING &&
-            source->is_subscriber == (step == AWAITING_SUBSCRIBERS))
-            (barrier->is_stop ? source_stop : source_flush)(source, barrier->ticket);
+        if (source->phase != SOURCE_RUNNING ||
+            source->is_observer != (step == AWAITING_SUBSCRIBERS))
+            continue;
+        restart_deadline(barrier);
+        (barrier->is_stop ? source_stop : source_flush)(source, barrier->ticket);
+        if (clock_ns(CLOCK_MONOTONIC) >= barrier->deadline)
+            tell_of_delay(barrier, source);
     }
     restart_deadline(barrier);
     /* Through the mailbox, behind whatever the sources have just published. */
@@ -107,9 +118,7 @@ static void give_up_on_sources(struct barrier *barrier)
             continue;
         source->awaited_ticket = 0;
         barrier->is_complete = false;
-        session_tell(session, PROBESD_LOG_WARNING, "%s: missed its %s deadline of %" PRIu64 " ms",
-                     source->plugin->name, barrier->is_stop ? "stop" : "flush",
-                     timeout_ms(barrier));
+        tell_of_delay(barrier, source);
         if (barrier->is_stop) {
             losses_add(session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
                        "missed deadline", 0);
@@ -241,8 +250,8 @@ static void deliver_acknowledgement(void *target, const void *ticket, size_t siz
 {
     struct source *source = target;
 
-    if (source->awaited_ticket == *(const uint64_t *)ticket) {
-        source->awaited_ticket = 0;
+    if (source->awaited_ticket && source->awaited_ticket == *(const uint64_t *)ticket) {
+        source_note_answer(source);
         advance(source->session->barrier);
     }
 }

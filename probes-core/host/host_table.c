@@ -83,7 +83,35 @@ static const struct probesd_track *track(struct probesd_source *public, const ch
     return track_set_get(source_of(public)->tracks, name, kind);
 }
 
-const struct probesd_host host_table = {
+static void deliver_trigger(void *session, const void *name, size_t size G_GNUC_UNUSED)
+{
+    session_trigger(session, name);
+}
+
+static void trigger(struct probesd_source *public, const char *name)
+{
+    struct session *session = source_of(public)->session;
+
+    mailbox_post(session->mailbox, deliver_trigger, session, name, strlen(name) + 1);
+}
+
+static _Atomic(probesd_metatrace_fn *) metatrace_recorder;
+
+static void metatrace(const char *name, uint64_t time, int64_t value, bool is_counter)
+{
+    probesd_metatrace_fn *recorder = atomic_load(&metatrace_recorder);
+
+    if (recorder)
+        recorder(name, time, value, is_counter);
+}
+
+static void record_metatrace(uint32_t tags, probesd_metatrace_fn *recorder)
+{
+    atomic_store(&metatrace_recorder, recorder);
+    __atomic_store_n(&host_table.metatrace_tags, tags, __ATOMIC_RELAXED);
+}
+
+struct probesd_host host_table = {
     .size = sizeof host_table,
     .now = trace_time,
     .log = log_for,
@@ -108,4 +136,7 @@ const struct probesd_host host_table = {
     .subscribe = topic_subscribe,
     .has_subscribers = topic_has_subscribers,
     .publish = topic_publish,
+    .trigger = trigger,
+    .metatrace = metatrace,
+    .record_metatrace = record_metatrace,
 };

@@ -4,6 +4,6 @@
 #include <probesd/host.h>
 
 /* The functions that plugins are handed. */
-extern const struct probesd_host host_table;
+extern struct probesd_host host_table;
 
 #endif

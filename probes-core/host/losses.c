@@ -113,7 +113,7 @@ void losses_tell(struct losses *losses, struct session *session)
         g_autofree char *place =
             loss->cpu == PROBESD_NO_CPU ? g_strdup("") : g_strdup_printf(" on CPU %d", loss->cpu);
 
-        session_tell(session, PROBESD_LOG_WARNING, "%s: lost %s%" PRIu64 " events%s: %s",
+        session_tell(session, SESSION_LOG_FAULT, "%s: lost %s%" PRIu64 " events%s: %s",
                      loss->source, loss->is_inexact ? "more than " : "", loss->total, place,
                      loss->stage);
     }

@@ -104,6 +104,15 @@ void write_service_event(struct session *session, enum service_event event)
                                       .service_event = &happened});
 }
 
+void write_trigger(struct session *session, const char *name)
+{
+    Pftrace__Trigger trigger = {MESSAGE_OF(pftrace__trigger), .name = (char *)name};
+
+    put_packet(&session->writer->public,
+               &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), PRESENT(timestamp, trace_time()),
+                                  .trigger = &trigger});
+}
+
 void write_trace_stats(struct session *session)
 {
     const struct barrier_counts flushes = barrier_counts(session->barrier);

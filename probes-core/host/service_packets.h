@@ -14,6 +14,7 @@ enum service_event {
 void write_preamble(struct session *session);
 void write_clock_snapshot(struct session *session);
 void write_service_event(struct session *session, enum service_event event);
+void write_trigger(struct session *session, const char *name);
 void write_trace_stats(struct session *session);
 
 #endif

@@ -137,7 +137,7 @@ static bool advance_sources(struct session *session, bool (*step)(struct source 
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        session_tell(session, PROBESD_LOG_WARNING, "%s; recording without it", failure->message);
+        session_tell(session, SESSION_LOG_FAULT, "%s; recording without it", failure->message);
         session->has_failed = true;
         source_destroy(source);
     }
@@ -238,7 +238,8 @@ static void on_output_news(void *data)
 
 bool session_start(struct session *session, int fd, GError **error)
 {
-    session->sink = stream_sink_start(session->pool, fd, on_output_news, session, error);
+    session->sink =
+        stream_sink_start(session->pool, fd, &host_table, on_output_news, session, error);
     if (!session->sink)
         return false;
     session->phase = SESSION_RUNNING;
@@ -259,6 +260,12 @@ void session_flush(struct session *session, session_flushed_fn *flushed, void *d
         barrier_flush(session->barrier, flushed, data);
     else if (flushed)
         flushed(data, session->phase == SESSION_ENDED && !session->has_failed);
+}
+
+void session_trigger(struct session *session, const char *name)
+{
+    if (session->phase == SESSION_RUNNING)
+        write_trigger(session, name);
 }
 
 void session_begin_stop(struct session *session)
@@ -293,7 +300,7 @@ static void check_output(struct session *session)
     if (!cause && pool.released == pool.submitted)
         return;
     session->has_failed = true;
-    session_tell(session, PROBESD_LOG_WARNING,
+    session_tell(session, SESSION_LOG_FAULT,
                  "cannot write the trace: %s; it ends after %" G_GUINT64_FORMAT
                  " bytes, and the rest is lost",
                  cause ? g_strerror(cause) : "the output has stopped taking data",

@@ -7,6 +7,9 @@
 
 struct session;
 
+/* A level beside probesd_log_level's, for the host's own reports of failure and loss. */
+#define SESSION_LOG_FAULT ((enum probesd_log_level)0x40)
+
 /* Whoever runs the session. The calls come on the event loop, and must not free the session. */
 struct session_owner {
     void (*message)(void *data, enum probesd_log_level level, const char *text);
@@ -14,6 +17,8 @@ struct session_owner {
     void (*ended)(void *data, enum status status);
     void *data;
     pid_t command_pid;
+    /* A pause between a source's stop and its destroy, in which to catch it writing. */
+    uint32_t linger_ms;
 };
 
 typedef void session_flushed_fn(void *data, bool is_complete);
@@ -26,6 +31,7 @@ bool session_setup(struct session *session, GError **error);
 bool session_start(struct session *session, int fd, GError **error);
 /* Calls back once all that happened before now is in the output. `flushed` may be NULL. */
 void session_flush(struct session *session, session_flushed_fn *flushed, void *data);
+void session_trigger(struct session *session, const char *name);
 /* Ends a started session: owner.ended follows. */
 void session_stop(struct session *session);
 /* Legal in any state. */

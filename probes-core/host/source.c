@@ -1,12 +1,43 @@
 #include "host/source.h"
 
 #include "base/clock.h"
+#include "host/guard.h"
 #include "host/host_table.h"
 #include "host/losses.h"
 #include "host/watch.h"
 #include "output/tracks.h"
 
 #include <errno.h>
+
+enum {
+    /* Beyond the session's deadlines, after which a callback is taken never to return. */
+    HANG_MARGIN_MS = 5000
+};
+
+uint64_t source_enter(const struct source *source)
+{
+    const struct plan *plan = source->session->plan;
+    /* Setting up and tearing down take as long as the kernel does. */
+    const bool has_deadline = source->phase == SOURCE_RUNNING || source->phase == SOURCE_STOPPING;
+
+    guard_enter(source->plugin->name,
+                has_deadline ? HANG_MARGIN_MS +
+                                   (uint64_t)MAX(probesd_get_int(plan->options, "flush_timeout_ms"),
+                                                 probesd_get_int(plan->options,
+                                                                 "data_source_stop_timeout_ms"))
+                             : 0);
+    return probesd_meta_begin(&host_table, PROBESD_META_HOST);
+}
+
+void source_leave(const struct source *source, uint64_t entered, const char *name)
+{
+    guard_leave();
+    if (entered) {
+        g_autofree char *label = g_strconcat(source->plugin->name, " ", name, NULL);
+
+        probesd_meta_end(&host_table, entered, g_intern_string(label));
+    }
+}
 
 static void free_writer(void *writer)
 {
@@ -31,6 +62,7 @@ struct source *source_new(struct session *session, const struct plugin *plugin,
 
     source->session = session;
     source->plugin = &plugin->entry;
+    source->is_observer = plugin->entry.flags & PROBESD_OBSERVER;
     source->state = g_malloc0(plugin->entry.state_size);
     source->writers = g_ptr_array_new_with_free_func(free_writer);
     source->watches = g_ptr_array_new_with_free_func(g_free);
@@ -54,14 +86,29 @@ static void close_writers(struct source *source, bool closed)
         writer_set_closed(source->writers->pdata[i], closed);
 }
 
-static void settle_writer(struct source *source, struct writer *writer)
+static void settle_writers(struct source *source)
 {
-    const uint64_t lost = atomic_load(&writer->lost_packets);
+    uint64_t lost = 0;
+    uint64_t spoilt = 0;
+    uint64_t untimely = 0;
 
-    writer_commit(&writer->public);
+    for (guint i = 0; i < source->writers->len; i++) {
+        struct writer *writer = source->writers->pdata[i];
+
+        writer_commit(&writer->public);
+        lost += atomic_load(&writer->lost_packets);
+        spoilt += atomic_load(&writer->spoilt_packets);
+        untimely += atomic_load(&writer->late_packets);
+    }
     if (lost)
         losses_add(source->session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
                    "output buffer", lost);
+    if (spoilt)
+        losses_add(source->session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
+                   "packet left open or overfilled", spoilt);
+    if (untimely && source->has_stopped)
+        losses_add(source->session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
+                   "written before start or after stop", untimely);
 }
 
 void source_destroy(struct source *source)
@@ -72,11 +119,14 @@ void source_destroy(struct source *source)
     source->awaited_ticket = 0;
     watch_cancel_all(source);
     close_writers(source, true);
+    if (source->session->owner.linger_ms)
+        g_usleep((gulong)source->session->owner.linger_ms * 1000);
+    const uint64_t entered = source_enter(source);
     if (source->plugin->destroy)
         source->plugin->destroy(&source->public, source->state);
+    source_leave(source, entered, "destroy");
     source_report_failure(source);
-    for (guint i = 0; i < source->writers->len; i++)
-        settle_writer(source, source->writers->pdata[i]);
+    settle_writers(source);
 }
 
 void source_free(struct source *source)
@@ -95,7 +145,7 @@ void source_report_failure(struct source *source)
 
     if (!reason)
         return;
-    session_tell(source->session, PROBESD_LOG_WARNING, "%s: %s", source->plugin->name, reason);
+    session_tell(source->session, SESSION_LOG_FAULT, "%s: %s", source->plugin->name, reason);
     source->session->has_failed = true;
 }
 
@@ -119,31 +169,36 @@ static bool carry_on(struct source *source, const char *callback, int result)
 
     if (succeeded(source, callback, result, &error))
         return true;
-    session_tell(source->session, PROBESD_LOG_WARNING, "%s", error->message);
+    session_tell(source->session, SESSION_LOG_FAULT, "%s", error->message);
     source->session->has_failed = true;
     return false;
 }
 
-static int call(struct source *source, int (*callback)(struct probesd_source *, void *))
+static int call(struct source *source, const char *name,
+                int (*callback)(struct probesd_source *, void *))
 {
-    return callback ? callback(&source->public, source->state) : 0;
+    const uint64_t entered = source_enter(source);
+    const int result = callback ? callback(&source->public, source->state) : 0;
+
+    source_leave(source, entered, name);
+    return result;
 }
 
 bool source_check(struct source *source, GError **error)
 {
-    return succeeded(source, "check", call(source, source->plugin->check), error);
+    return succeeded(source, "check", call(source, "check", source->plugin->check), error);
 }
 
 bool source_setup(struct source *source, GError **error)
 {
-    return succeeded(source, "setup", call(source, source->plugin->setup), error);
+    return succeeded(source, "setup", call(source, "setup", source->plugin->setup), error);
 }
 
 static void sample(struct probesd_source *public, void *data G_GNUC_UNUSED)
 {
     struct source *source = source_of(public);
 
-    if (!carry_on(source, "sample", call(source, source->plugin->sample)))
+    if (!carry_on(source, "sample", call(source, "sample", source->plugin->sample)))
         watch_cancel(source->sampler);
 }
 
@@ -151,7 +206,7 @@ bool source_start(struct source *source, GError **error)
 {
     source->phase = SOURCE_RUNNING;
     close_writers(source, false);
-    if (!succeeded(source, "start", call(source, source->plugin->start), error))
+    if (!succeeded(source, "start", call(source, "start", source->plugin->start), error))
         return false;
     if (source->plugin->sample) {
         const int64_t period = probesd_get_int(source->public.options, "sample_period_ms");
@@ -162,12 +217,28 @@ bool source_start(struct source *source, GError **error)
     return true;
 }
 
+void source_note_answer(struct source *source)
+{
+    source->awaited_ticket = 0;
+    if (source->phase == SOURCE_STOPPING) {
+        source->has_stopped = true;
+        close_writers(source, true);
+    }
+}
+
 static void request(struct source *source, const char *name,
                     int (*callback)(struct probesd_source *, void *, uint64_t), uint64_t ticket)
 {
+    const uint64_t entered = source_enter(source);
     const int result = callback ? callback(&source->public, source->state, ticket) : 0;
 
-    source->awaited_ticket = result == PROBESD_PENDING ? ticket : 0;
+    source_leave(source, entered, name);
+    if (result == PROBESD_PENDING)
+        source->awaited_ticket = ticket;
+    else if (result >= 0)
+        source_note_answer(source);
+    else
+        source->awaited_ticket = 0;
     carry_on(source, name, result);
 }
 
@@ -187,8 +258,10 @@ void source_clear_state(struct source *source)
 {
     for (guint i = 0; i < source->writers->len; i++)
         atomic_store(&((struct writer *)source->writers->pdata[i])->must_clear, true);
+    const uint64_t entered = source_enter(source);
     if (source->plugin->clear_state)
         source->plugin->clear_state(&source->public, source->state);
+    source_leave(source, entered, "clear_state");
 }
 
 bool source_act(struct source *source, const char *action, const char *argument, GError **error)

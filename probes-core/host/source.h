@@ -28,7 +28,8 @@ struct source {
     struct track_set *tracks;
     struct probesd_watch *sampler;
     bool is_replay;
-    bool is_subscriber;
+    bool is_observer;        /* it is flushed and stopped after the others */
+    bool has_stopped;        /* and said so in time */
     uint64_t awaited_ticket; /* or 0 */
     _Atomic(char *) failure; /* a reason that the user has not yet been told */
 };
@@ -52,6 +53,12 @@ void source_flush(struct source *source, uint64_t ticket);
 void source_stop(struct source *source, uint64_t ticket);
 void source_clear_state(struct source *source);
 bool source_act(struct source *source, const char *action, const char *argument, GError **error);
+
+/* The awaited ticket has been acknowledged. */
+void source_note_answer(struct source *source);
+/* Every call into the plugin goes between these two.  */
+uint64_t source_enter(const struct source *source);
+void source_leave(const struct source *source, uint64_t entered, const char *name);
 
 struct writer *source_new_writer(struct source *source);
 /* Tells the user the reason that the plugin gave, if there is one to tell. */

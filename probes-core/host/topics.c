@@ -13,7 +13,7 @@ void topic_subscribe(struct probesd_source *public, const char *topic, probesd_t
     }
     const struct subscription subscription = {source, g_strdup(topic), callback};
     g_array_append_val(source->session->subscriptions, subscription);
-    source->is_subscriber = true;
+    source->is_observer = true;
 }
 
 static struct subscription *next_subscription(struct probesd_source *publisher, const char *topic,
@@ -40,8 +40,11 @@ static void deliver(void *target, const void *message, size_t size)
     const struct subscription *subscription = target;
     struct source *source = subscription->source;
 
-    if (source->phase == SOURCE_RUNNING)
-        subscription->callback(&source->public, source->state, message, size);
+    if (source->phase != SOURCE_RUNNING)
+        return;
+    const uint64_t entered = source_enter(source);
+    subscription->callback(&source->public, source->state, message, size);
+    source_leave(source, entered, "topic");
 }
 
 void topic_publish(struct probesd_source *source, const char *topic, const void *message,

@@ -12,8 +12,11 @@ struct probesd_watch {
 static gboolean on_timer(void *data)
 {
     const struct probesd_watch *watch = data;
+    struct source *source = watch->source; /* the callback may cancel the watch */
+    const uint64_t entered = source_enter(source);
 
-    watch->callback(&watch->source->public, watch->data);
+    watch->callback(&source->public, watch->data);
+    source_leave(source, entered, "watch");
     return G_SOURCE_CONTINUE;
 }
 

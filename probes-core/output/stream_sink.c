@@ -22,7 +22,8 @@ enum {
 struct stream_sink {
     struct chunk_pool *pool;
     int fd;
-    struct write_behind *behind; /* NULL unless the output is a new file */
+    const struct probesd_host *host; /* for its metatrace */
+    struct write_behind *behind;     /* NULL unless the output is a new file */
     pthread_t thread;
     stream_sink_fn *notify;
     void *data;
@@ -91,7 +92,12 @@ static void *run(void *data)
     /* To keep up on a busy machine. Users without the privilege do without. */
     setpriority(PRIO_PROCESS, (id_t)gettid(), HIGHEST_PRIORITY);
     while ((sink->in_hand = chunk_pool_next(sink->pool))) {
+        const uint64_t began = probesd_meta_begin(sink->host, PROBESD_META_HOST);
+
         write_chunk(sink, sink->in_hand);
+        probesd_meta_end(sink->host, began, "write");
+        probesd_meta_counter(sink->host, PROBESD_META_HOST, "written bytes",
+                             (int64_t)sink->in_hand->size);
         chunk_pool_release(sink->pool, g_steal_pointer(&sink->in_hand));
         if (atomic_fetch_add(&sink->chunks, 1) + 1 == atomic_load(&sink->awaited_chunks))
             sink->notify(sink->data);
@@ -99,7 +105,8 @@ static void *run(void *data)
     return NULL;
 }
 
-struct stream_sink *stream_sink_start(struct chunk_pool *pool, int fd, stream_sink_fn *notify,
+struct stream_sink *stream_sink_start(struct chunk_pool *pool, int fd,
+                                      const struct probesd_host *host, stream_sink_fn *notify,
                                       void *data, GError **error)
 {
     struct stream_sink *sink = g_new0(struct stream_sink, 1);
@@ -107,6 +114,7 @@ struct stream_sink *stream_sink_start(struct chunk_pool *pool, int fd, stream_si
 
     sink->pool = pool;
     sink->fd = fd;
+    sink->host = host;
     /* A file that already holds something may have other writers. */
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
         sink->behind = write_behind_new(fd);

@@ -5,6 +5,7 @@
 #include "output/chunk_pool.h"
 
 #include <glib.h>
+#include <probesd/metatrace.h>
 
 struct stream_sink;
 
@@ -12,7 +13,8 @@ struct stream_sink;
 typedef void stream_sink_fn(void *data);
 
 /* `fd` stays the caller's. */
-struct stream_sink *stream_sink_start(struct chunk_pool *pool, int fd, stream_sink_fn *notify,
+struct stream_sink *stream_sink_start(struct chunk_pool *pool, int fd,
+                                      const struct probesd_host *host, stream_sink_fn *notify,
                                       void *data, GError **error);
 /* Closes the pool and gives up on what is not yet written. */
 void stream_sink_free(struct stream_sink *sink);

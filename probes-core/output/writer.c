@@ -49,20 +49,28 @@ void writer_set_patience(struct probesd_writer *public, uint32_t milliseconds)
     writer_of(public)->request.patience_ms = milliseconds;
 }
 
-void writer_commit(struct probesd_writer *public)
-{
-    struct writer *writer = writer_of(public);
-
-    public->cursor = NULL;
-    writer->packet = NULL;
-    if (writer->chunk)
-        chunk_pool_submit(writer->pool, g_steal_pointer(&writer->chunk));
-}
-
 static void note_gap(struct writer *writer)
 {
     writer->has_gap = true;
     atomic_store(&writer->must_clear, true);
+}
+
+static void drop_open_packet(struct writer *writer)
+{
+    if (G_UNLIKELY(writer->packet)) {
+        atomic_fetch_add(&writer->spoilt_packets, 1);
+        note_gap(writer);
+    }
+    writer->packet = writer->public.cursor = NULL;
+}
+
+void writer_commit(struct probesd_writer *public)
+{
+    struct writer *writer = writer_of(public);
+
+    drop_open_packet(writer);
+    if (writer->chunk)
+        chunk_pool_submit(writer->pool, g_steal_pointer(&writer->chunk));
 }
 
 static bool find_room(struct writer *writer, size_t room)
@@ -95,12 +103,10 @@ bool writer_begin_packet(struct probesd_writer *public, size_t room)
 {
     struct writer *writer = writer_of(public);
 
-    /* A packet that was left open is discarded, and with it whatever it interned. */
-    if (G_UNLIKELY(writer->packet))
-        atomic_store(&writer->must_clear, true);
+    drop_open_packet(writer);
+    writer->was_refused = false;
     if (G_UNLIKELY(!find_room(writer, room))) {
-        public->cursor = NULL;
-        writer->packet = NULL;
+        writer->was_refused = !atomic_load(&writer->closed);
         note_gap(writer);
         return false;
     }
@@ -126,11 +132,10 @@ bool writer_end_packet(struct probesd_writer *public)
         writer->chunk->size = (size_t)(public->cursor - writer->chunk->bytes);
         writer->has_written = true;
         writer->has_gap = false;
-    } else {
+        writer->packet = NULL;
+    } else if (writer->was_refused) {
         atomic_fetch_add(&writer->lost_packets, 1);
-        note_gap(writer);
     }
-    writer->packet = NULL;
-    public->cursor = NULL;
+    drop_open_packet(writer);
     return is_whole;
 }

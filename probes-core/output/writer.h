@@ -16,13 +16,15 @@ struct writer {
     uint32_t sequence_id;
     bool has_written;
     bool has_gap;
+    bool was_refused;     /* the last begin_packet found no chunk */
     GArray *track_epochs; /* by track index: the epoch in which it was last described */
 
     /* Shared with the event loop. */
     atomic_bool must_clear;
     atomic_bool closed;
-    atomic_uint_least64_t lost_packets;
-    atomic_uint_least64_t late_packets; /* begun while closed */
+    atomic_uint_least64_t lost_packets;   /* for want of a chunk */
+    atomic_uint_least64_t spoilt_packets; /* left open, or larger than their room */
+    atomic_uint_least64_t late_packets;   /* begun while closed */
 };
 
 static inline struct writer *writer_of(struct probesd_writer *public)

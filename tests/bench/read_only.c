@@ -3,7 +3,8 @@
  *
  *   read-only BUFFER_KB READY_FILE GROUP:EVENT...
  *
- * Makes READY_FILE once it is recording. At SIGINT it prints the events that it saw and those lost.
+ * Makes READY_FILE once it is recording. At SIGTERM it prints the events that it saw and those
+ * lost.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -149,15 +150,15 @@ int main(int argc, char **argv)
 {
     static struct reader readers[CPU_SETSIZE];
     char path[64];
-    sigset_t interrupt;
+    sigset_t termination;
     cpu_set_t cpus;
     int count = 0;
 
     if (argc < 4)
         errx(2, "usage: read-only BUFFER_KB READY_FILE GROUP:EVENT...");
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    sigprocmask(SIG_BLOCK, &interrupt, NULL);
+    sigemptyset(&termination);
+    sigaddset(&termination, SIGTERM);
+    sigprocmask(SIG_BLOCK, &termination, NULL);
     snprintf(path, sizeof path, "/sys/kernel/tracing/instances/read-only-%d", getpid());
     if (mkdir(path, 0700) || (instance = open(path, O_RDONLY)) < 0 ||
         (stop_fd = eventfd(0, 0)) < 0 || sched_getaffinity(0, sizeof cpus, &cpus))
@@ -172,7 +173,7 @@ int main(int argc, char **argv)
     if (mknod(argv[2], S_IFREG | 0600, 0))
         err(1, "%s", argv[2]);
 
-    sigwaitinfo(&interrupt, NULL);
+    sigwaitinfo(&termination, NULL);
     try_set("options/copy_trace_marker", "0");
     set("tracing_on", "0");
     eventfd_write(stop_fd, 1);

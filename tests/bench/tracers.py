@@ -64,10 +64,10 @@ class Tracer:
     def stop(self):
         result = Measurement(peak_kb=sum(map(peak_kb, self.processes)))
         for process in reversed(self.processes):
-            os.kill(process.pid, signal.SIGINT)
+            os.kill(process.pid, signal.SIGTERM)
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in (0, -signal.SIGINT):
+            if process.returncode not in (0, -signal.SIGTERM):
                 raise SystemExit(f"{process.args[0]} ended with {process.returncode}")
             result.cpu_ns += (usage.ru_utime + usage.ru_stime) * 1e9
         result.events, result.lost = self.count()

@@ -50,6 +50,9 @@ typedef void probesd_watch_fn(struct probesd_source *source, void *data);
 typedef void probesd_topic_fn(struct probesd_source *source, void *state, const void *message,
                               size_t size);
 
+/* `value` is a counter's, or else the duration of an event that began at `time`. */
+typedef void probesd_metatrace_fn(const char *name, uint64_t time, int64_t value, bool is_counter);
+
 /* Functions marked [loop] are for the event loop's thread, on which all callbacks run. [any] is any
  * thread. [writer] is the thread that is using that writer. The host copies the strings and
  * messages that it keeps. Times are nanoseconds of CLOCK_BOOTTIME.
@@ -57,7 +60,7 @@ typedef void probesd_topic_fn(struct probesd_source *source, void *state, const 
  * The table only grows: see probesd_plugin.min_host_size. */
 struct probesd_host {
     uint32_t size;
-    uint32_t reserved;
+    uint32_t metatrace_tags; /* those that are on; changes at any time */
 
     /* [any] */
     uint64_t (*now)(void);
@@ -123,6 +126,16 @@ struct probesd_host {
     /* [any; start or later] */
     void (*publish)(struct probesd_source *source, const char *topic, const void *message,
                     size_t size);
+
+    /* [any; start or later] Marks the moment in the trace, and fires the session's trigger of that
+     * name. */
+    void (*trigger)(struct probesd_source *source, const char *name);
+
+    /* [any] See probesd/metatrace.h. */
+    probesd_metatrace_fn *metatrace;
+    /* [loop] For the one plugin that records the metatrace of the whole process. `recorder` runs on
+     * any thread, and may still be called after its tags are turned off. */
+    void (*record_metatrace)(uint32_t tags, probesd_metatrace_fn *recorder);
 };
 
 #endif

@@ -4,6 +4,7 @@
 #define PROBESD_PLUGIN_H
 
 #include <probesd/host.h>
+#include <probesd/metatrace.h>
 
 #define PROBESD_ABI_MAJOR 1
 
@@ -16,7 +17,10 @@
 
 enum probesd_plugin_flag {
     /* A session does not start without this source. Otherwise it records the others, then fails. */
-    PROBESD_ESSENTIAL = 1 << 0
+    PROBESD_ESSENTIAL = 1 << 0,
+    /* It records what other sources do, so it is flushed and stopped after them, as subscribers
+     * are. */
+    PROBESD_OBSERVER = 1 << 1
 };
 
 /* The order is check, setup, start, then any number of sample, flush and clear_state, then stop and
@@ -54,8 +58,8 @@ struct probesd_plugin {
     /* Earlier packets may be missing from the trace: describe again what later ones rely on. Called
      * between start and stop. */
     void (*clear_state)(struct probesd_source *source, void *state);
-    /* Ends recording and writes what is left, after a successful start. May be pending like flush.
-     * No timer, watch or topic callback follows it. */
+    /* Ends recording and writes what is left, after a successful start. May be pending like flush,
+     * and may come while a flush is. No timer, watch or topic callback follows it. */
     int (*stop)(struct probesd_source *source, void *state, uint64_t ticket);
     /* Joins threads and frees. Always called, also after a failure or a missed deadline, and with
      * a zeroed state if nothing else was. May not write packets. */

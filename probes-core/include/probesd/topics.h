@@ -5,8 +5,13 @@
 
 #include <stdint.h>
 
-/* int32_t: ids of threads that appear in the trace. */
+/* int32_t: ids of threads that appear in the trace, as the first pid namespace knows them. A source
+ * that will publish them begins with an empty message when it starts. */
 #define PROBESD_TOPIC_THREADS "threads.1"
+
+/* int32_t: ids of threads that are new or have a new name, so that what was known of them is stale.
+ */
+#define PROBESD_TOPIC_CHANGED_THREADS "changed-threads.1"
 
 /* struct probesd_inode: files that appear in the trace. */
 #define PROBESD_TOPIC_INODES "inodes.1"

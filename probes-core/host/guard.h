@@ -1,0 +1,15 @@
+/* Names the plugin that crashes the process or never returns from a callback. What was already
+ * handed to the output gets time to reach it. */
+#ifndef PROBESD_HOST_GUARD_H
+#define PROBESD_HOST_GUARD_H
+
+#include "host/registry.h"
+
+/* For a program's main. Without it, the other two do nothing. */
+void guard_install(const struct registry *registry);
+
+/* Around a callback on the event loop. A `patience_ms` of 0 is unlimited. */
+void guard_enter(const char *plugin_name, uint64_t patience_ms);
+void guard_leave(void);
+
+#endif
