@@ -52,6 +52,13 @@ static bool refuse_live_options(const struct probesd_value *config, GError **err
     return true;
 }
 
+static bool names_events(const struct probesd_value *config)
+{
+    return probesd_get(config, "ftrace_events")->count ||
+           probesd_get(config, "optional_events")->count ||
+           probesd_get(config, "atrace_categories")->count;
+}
+
 static bool has_pages(const struct replay *replay)
 {
     struct stat status;
@@ -88,9 +95,10 @@ static bool open_snapshot(struct replay *replay, const char *path, GError **erro
     g_autoptr(GPtrArray) catalog = catalog_of_snapshot(replay->directory);
     if (!(replay->events = select_events(replay->source, catalog, error)))
         return false;
-    replay->wants_everything = replay->events->len == 0;
-    if (replay->wants_everything)
-        g_ptr_array_extend_and_steal(replay->events, g_steal_pointer(&catalog));
+    replay->wants_everything = !names_events(ftrace_config(replay->source));
+    if (!replay->wants_everything)
+        return replay->events->len || failure(error, EINVAL, "it has no event that was asked for");
+    g_ptr_array_extend_and_steal(replay->events, g_steal_pointer(&catalog));
     return replay->events->len || failure(error, EIO, "it has no format files under events/");
 }
 
