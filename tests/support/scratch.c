@@ -3,6 +3,7 @@
 #include <check.h>
 #include <errno.h>
 #include <ftw.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,12 +50,12 @@ void scratch_enter(void)
 void write_bytes(const char *path, const void *bytes, size_t size)
 {
     g_autofree char *directory = g_path_get_dirname(path);
-    g_autoptr(GError) error = NULL;
 
     g_mkdir_with_parents(directory, 0755);
-    if (!g_file_set_contents_full(path, size ? bytes : "", (gssize)size, G_FILE_SET_CONTENTS_NONE,
-                                  0644, &error))
-        ck_abort_msg("%s", error->message);
+    FILE *file = fopen(path, "wbe");
+    const bool is_written = file && (!size || fwrite(bytes, size, 1, file) == 1);
+    if (!file || fclose(file) != 0 || !is_written)
+        ck_abort_msg("cannot write %s: %s", path, g_strerror(errno));
 }
 
 void write_file(const char *path, const char *text)
