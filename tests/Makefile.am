@@ -26,4 +26,5 @@ include tests/support/Makefile.am
 include tests/bench/Makefile.am
 include tests/fixtures/Makefile.am
 include tests/guest/Makefile.am
+include tests/unit/Makefile.am
 include tests/commands/Makefile.am
