@@ -9,13 +9,13 @@ static void record_switch(FakeSnapshot *snapshot, int32_t previous, int32_t prev
     g_autofree char *next_name = g_strdup_printf("thread %d", next);
 
     snapshot->pid = previous;
-    fake_record(snapshot, "sched/sched_switch",
-                FIELDS(STRING("char prev_comm[16]", 16, previous_name),
-                       SIGNED("pid_t prev_pid", 4, previous),
-                       SIGNED("int prev_prio", 4, previous_prio),
-                       SIGNED("long prev_state", snapshot->long_size, next % 3 * 128),
-                       STRING("char next_comm[16]", 16, next_name),
-                       SIGNED("pid_t next_pid", 4, next), SIGNED("int next_prio", 4, next_prio)));
+    fake_record(
+        snapshot, "sched/sched_switch",
+        FIELDS(STRING("char prev_comm[16]", 16, previous_name),
+               SIGNED("pid_t prev_pid", 4, previous), SIGNED("int prev_prio", 4, previous_prio),
+               SIGNED("long prev_state", snapshot->long_size, next % 17 ? 1 << next % 17 : 0),
+               STRING("char next_comm[16]", 16, next_name), SIGNED("pid_t next_pid", 4, next),
+               SIGNED("int next_prio", 4, next_prio)));
     snapshot->pid = next;
 }
 

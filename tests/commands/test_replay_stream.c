@@ -54,6 +54,51 @@ START_TEST(records_near_a_page_in_size)
 }
 END_TEST
 
+static uint64_t random_number(GRand *random)
+{
+    const uint64_t high = g_rand_int(random);
+
+    return (high << 32 | g_rand_int(random)) >> g_rand_int_range(random, 0, 64);
+}
+
+/* Events of numbers alone have a loop of their own. Some need a second byte for their length. */
+START_TEST(runs_of_events_that_are_all_numbers)
+{
+    enum {
+        EVENTS = 12000,
+        MOST_FIELDS = 16
+    };
+    g_autoptr(FakeSnapshot) snapshot =
+        fake_snapshot_new(kernels[_i].page_size, kernels[_i].long_size);
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+    char declarations[MOST_FIELDS][sizeof "u64 a"];
+    gint32 count = 1;
+
+    for (int i = 0; i < EVENTS; i++) {
+        struct fake_field fields[MOST_FIELDS + 1] = {{0}};
+        const bool are_long = g_rand_boolean(random);
+
+        if (g_rand_int_range(random, 0, 8) == 0) {
+            count = g_rand_int_range(random, 1, MOST_FIELDS + 1);
+            snapshot->pid = (int32_t)(random_number(random) % (1 << 22));
+            snapshot->time += random_number(random) >> 20;
+        }
+        for (gint32 j = 0; j < count; j++) {
+            snprintf(declarations[j], sizeof declarations[j], "u64 %c", 'a' + j);
+            fields[j] =
+                (struct fake_field){.declaration = declarations[j],
+                                    .size = count % 3 ? 8 : 1U << j % 4,
+                                    .is_signed = count % 2 && j % 2,
+                                    .number = random_number(random) | (uint64_t)are_long << 63};
+        }
+        g_autofree char *event = g_strdup_printf("test/numbers%d", count);
+        fake_record(snapshot, event, fields);
+    }
+    fake_snapshot_save(snapshot);
+    ck_assert_uint_eq(assert_replay_matches_libtraceevent(SNAPSHOT), EVENTS);
+}
+END_TEST
+
 START_TEST(more_than_the_pool_holds_arrives_whole_and_in_order)
 {
     enum {
@@ -342,6 +387,7 @@ void add_tests(Suite *suite)
     TCase *tests = add_case(suite, "streams");
 
     ADD_TABLE_TEST(tests, records_near_a_page_in_size, kernels);
+    ADD_TABLE_TEST(tests, runs_of_events_that_are_all_numbers, kernels);
     tcase_add_test(tests, more_than_the_pool_holds_arrives_whole_and_in_order);
     tcase_add_test(tests, five_hundred_and_twelve_cpus);
     tcase_add_test(tests, a_bad_format_file_costs_that_event_only);

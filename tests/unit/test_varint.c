@@ -12,7 +12,7 @@ static void compare(uint64_t value, enum instructions instructions)
     const ptrdiff_t size = probesd_encode_varint(wanted, value) - wanted;
 
     if (put_varint(usual, value, instructions) - usual != size ||
-        put_small_varint(small, value, instructions) - small != size ||
+        put_likely_small(small, value, instructions) - small != size ||
         memcmp(usual, wanted, (size_t)size) != 0 || memcmp(small, wanted, (size_t)size) != 0)
         ck_abort_msg("%#" PRIx64 " is encoded wrongly", value);
 }
@@ -42,6 +42,21 @@ START_TEST(fast_encoders_agree_around_each_power_of_two)
 }
 END_TEST
 
+START_TEST(the_two_byte_encoder_pads_small_values)
+{
+    for (uint64_t value = 0; value < 1 << 15; value++) {
+        uint8_t wanted[PROBESD_MAX_VARINT_SIZE] = {0};
+        uint8_t actual[PROBESD_MAX_VARINT_SIZE];
+        const ptrdiff_t least = probesd_encode_varint(wanted, value) - wanted;
+        const ptrdiff_t size = put_likely_two_bytes(actual, value, (enum instructions)_i) - actual;
+
+        wanted[0] |= 0x80;
+        if (size != MAX(least, 2) || memcmp(actual, wanted, (size_t)size) != 0)
+            ck_abort_msg("%#" PRIx64 " is encoded wrongly", value);
+    }
+}
+END_TEST
+
 START_TEST(fast_encoders_agree_on_random_values)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -63,5 +78,6 @@ void add_tests(Suite *suite)
         say_skipped("the BMI2 encoder needs a processor with a fast PDEP");
     tcase_add_test(tests, the_plain_encoder_follows_protobuf);
     tcase_add_loop_test(tests, fast_encoders_agree_around_each_power_of_two, 0, kinds);
+    tcase_add_loop_test(tests, the_two_byte_encoder_pads_small_values, 0, kinds);
     tcase_add_loop_test(tests, fast_encoders_agree_on_random_values, 0, kinds);
 }
