@@ -28,3 +28,4 @@ include tests/fixtures/Makefile.am
 include tests/guest/Makefile.am
 include tests/unit/Makefile.am
 include tests/commands/Makefile.am
+include tests/plugins/Makefile.am

@@ -7,10 +7,15 @@ tests_bench_count_events_LDADD = $(READING_LIBS)
 check_PROGRAMS += tests/bench/read-only
 tests_bench_read_only_SOURCES = tests/bench/read_only.c
 
-EXTRA_DIST += tests/bench/bench tests/bench/tracers.py tests/bench/events.py
+check_LTLIBRARIES += tests/bench/counter.la
+tests_bench_counter_la_SOURCES = tests/bench/counter_plugin.c
+tests_bench_counter_la_LDFLAGS = $(PLUGIN_LDFLAGS) -rpath $(plugindir)
+
+EXTRA_DIST += tests/bench/bench tests/bench/events.py tests/bench/plugins.py tests/bench/tracers.py
 
 # In a mount namespace of its own, so that tracefs need not be mounted. BENCH holds the arguments.
 .PHONY: bench
-bench: stage tests/bench/load tests/bench/count-events tests/bench/read-only
+bench: stage tests/bench/load tests/bench/count-events tests/bench/read-only tests/bench/counter.la
+	BENCH_PLUGIN_DIR='$(abs_builddir)/tests/bench/.libs' \
 	PATH='$(STAGE)$(bindir):$(abs_builddir)/tests/bench':"$$PATH" unshare --mount \
 		python3 -B $(srcdir)/tests/bench/bench $(BENCH)

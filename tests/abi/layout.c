@@ -1,0 +1,140 @@
+/* Where each member of ABI 1 lies on a 64-bit machine. Compiled against both the frozen headers and
+ * the current ones: a member may be appended, and none may move. */
+#include <probesd/plugin.h>
+#include <probesd/topics.h>
+
+#define AT(type, member, offset)                                                               \
+    _Static_assert(sizeof(void *) != 8 || offsetof(struct probesd_##type, member) == (offset), \
+                   #type "." #member " has moved")
+#define FIXED_SIZE(type, size)                                                     \
+    _Static_assert(sizeof(void *) != 8 || sizeof(struct probesd_##type) == (size), \
+                   #type " must not grow")
+#define GROWS_FROM(type, size)                                                     \
+    _Static_assert(sizeof(void *) != 8 || sizeof(struct probesd_##type) >= (size), \
+                   #type " has shrunk")
+#define IS(constant, value) _Static_assert((constant) == (value), #constant " has changed")
+
+AT(choice, name, 0);
+AT(choice, number, 8);
+FIXED_SIZE(choice, 16);
+
+AT(option, size, 0);
+AT(option, type, 4);
+AT(option, flags, 6);
+AT(option, name, 8);
+AT(option, help, 16);
+AT(option, default_value, 24);
+AT(option, choices, 32);
+AT(option, members, 40);
+AT(option, min, 48);
+AT(option, max, 56);
+GROWS_FROM(option, 64);
+
+AT(value, size, 0);
+AT(value, is_set, 4);
+AT(value, integer, 8);
+AT(value, real, 16);
+AT(value, name, 24);
+AT(value, string, 32);
+AT(value, count, 40);
+AT(value, items, 48);
+GROWS_FROM(value, 56);
+
+AT(writer, cursor, 0);
+AT(writer, limit, 8);
+AT(writer, host, 16);
+AT(writer, epoch, 24);
+AT(writer, reserved, 28);
+FIXED_SIZE(writer, 32);
+
+AT(source, size, 0);
+AT(source, command_pid, 4);
+AT(source, host, 8);
+AT(source, options, 16);
+AT(source, writer, 24);
+GROWS_FROM(source, 32);
+
+AT(argument, name, 0);
+AT(argument, text, 8);
+AT(argument, number, 16);
+FIXED_SIZE(argument, 24);
+
+AT(host, size, 0);
+AT(host, metatrace_tags, 4);
+AT(host, now, 8);
+AT(host, log, 16);
+AT(host, fail, 24);
+AT(host, nearest_name, 32);
+AT(host, acknowledge, 40);
+AT(host, report_loss, 48);
+AT(host, declare_replay, 56);
+AT(host, finish, 64);
+AT(host, new_writer, 72);
+AT(host, set_patience, 80);
+AT(host, begin_packet, 88);
+AT(host, end_packet, 96);
+AT(host, commit, 104);
+AT(host, track, 112);
+AT(host, counter, 120);
+AT(host, real_counter, 128);
+AT(host, event, 136);
+AT(host, watch_timer, 144);
+AT(host, watch_fd, 152);
+AT(host, cancel_watch, 160);
+AT(host, subscribe, 168);
+AT(host, has_subscribers, 176);
+AT(host, publish, 184);
+AT(host, trigger, 192);
+AT(host, metatrace, 200);
+AT(host, record_metatrace, 208);
+GROWS_FROM(host, 216);
+
+AT(plugin, size, 0);
+AT(plugin, abi_major, 4);
+AT(plugin, name, 8);
+AT(plugin, help, 16);
+AT(plugin, options, 24);
+AT(plugin, state_size, 32);
+AT(plugin, flags, 40);
+AT(plugin, min_host_size, 44);
+AT(plugin, check, 48);
+AT(plugin, setup, 56);
+AT(plugin, start, 64);
+AT(plugin, sample, 72);
+AT(plugin, flush, 80);
+AT(plugin, clear_state, 88);
+AT(plugin, stop, 96);
+AT(plugin, destroy, 104);
+AT(plugin, action, 112);
+GROWS_FROM(plugin, 120);
+
+AT(inode, device, 0);
+AT(inode, inode, 8);
+FIXED_SIZE(inode, 16);
+
+IS(PROBESD_BOOL, 1);
+IS(PROBESD_INT, 2);
+IS(PROBESD_DOUBLE, 3);
+IS(PROBESD_STRING, 4);
+IS(PROBESD_ENUM, 5);
+IS(PROBESD_OBJECT, 6);
+IS(PROBESD_REPEATED, 1);
+IS(PROBESD_REQUIRED, 2);
+IS(PROBESD_ROOT_ONLY, 4);
+IS(PROBESD_UNSUPPORTED, 8);
+IS(PROBESD_WIRE_VARINT, 0);
+IS(PROBESD_WIRE_FIXED64, 1);
+IS(PROBESD_WIRE_BYTES, 2);
+IS(PROBESD_LOG_WARNING, 1);
+IS(PROBESD_LOG_INFO, 2);
+IS(PROBESD_LOG_RESULT, 3);
+IS(PROBESD_TRACK_SLICES, 1);
+IS(PROBESD_TRACK_COUNTER, 2);
+IS(PROBESD_SLICE_BEGIN, 1);
+IS(PROBESD_SLICE_END, 2);
+IS(PROBESD_INSTANT, 3);
+IS(PROBESD_ESSENTIAL, 1);
+IS(PROBESD_OBSERVER, 2);
+IS(PROBESD_META_HOST, 1);
+IS(PROBESD_META_FTRACE, 2);
+IS(PROBESD_META_PLUGINS, 4);
