@@ -93,7 +93,8 @@ static bool add_fields(const struct payload_context *context, const struct layou
             continue;
         field.name = declared->name;
         field.kind = declared->kind;
-        if ((field.kind == TRACE_TEXT || field.kind == TRACE_BYTES) != (field.text != NULL))
+        if ((field.kind == TRACE_TEXT || field.kind == TRACE_BYTES) !=
+            ((tag & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED))
             return false;
         if (declared->is_zigzag)
             field.number = field.number >> 1 ^ -(field.number & 1);

@@ -223,12 +223,16 @@ START_TEST(a_hidden_kallsyms_is_explained_and_reveals_nothing)
 }
 END_TEST
 
-static const guint field_counts[] = {31, 32, 100};
+enum {
+    MOST_FIELDS = 100
+};
+
+static const guint field_counts[] = {31, 32, MOST_FIELDS};
 
 START_TEST(a_wide_event_keeps_every_field)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autofree struct fake_field *fields = g_new0(struct fake_field, field_counts[_i] + 1);
+    struct fake_field fields[MOST_FIELDS + 1] = {{0}};
     g_autofree char *long_text = g_strnfill(200, 'x');
 
     fields[0] = (struct fake_field)STRING("__data_loc char[] text", 4, long_text);

@@ -84,7 +84,7 @@ static void lay_out(const struct fake_field *fields, GByteArray *record, GArray 
 static void append_located(const struct fake_field *fields, GByteArray *record,
                            const GArray *offsets)
 {
-    for (guint i = 0; i < offsets->len; i++) {
+    for (guint i = 0; fields[i].declaration; i++) {
         const struct fake_field *field = &fields[i];
         const uint32_t offset = g_array_index(offsets, uint32_t, i);
         const uint32_t location = (uint32_t)field->byte_count << 16 |

@@ -161,7 +161,7 @@ static bool numbers_match(const Oracle *oracle, struct raw raw, size_t width, bo
 
 static bool cpu_list_matches(struct raw raw, const char *text)
 {
-    g_autofree uint8_t *mask = g_malloc0(raw.size + 1);
+    g_autoptr(GArray) mask = g_array_set_size(g_array_new(true, true, 1), (guint)raw.size);
 
     for (char *at = (char *)text; *at; at += *at == ',') {
         if (!g_ascii_isdigit(*at))
@@ -172,9 +172,9 @@ static bool cpu_list_matches(struct raw raw, const char *text)
         if (last >= raw.size * 8)
             return false;
         for (size_t cpu = first; cpu <= last; cpu++)
-            mask[cpu / 8] |= (uint8_t)(1 << cpu % 8);
+            g_array_index(mask, uint8_t, cpu / 8) |= (uint8_t)(1 << cpu % 8);
     }
-    return memcmp(mask, raw.bytes, raw.size) == 0;
+    return memcmp(mask->data, raw.bytes, raw.size) == 0;
 }
 
 static bool ip_address_matches(struct raw raw, const char *text)

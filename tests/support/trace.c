@@ -38,9 +38,12 @@ static void add_event(const struct trace_event *event, void *data)
 
 static Pftrace__Packet *copy_packet(const Pftrace__Packet *packet)
 {
-    g_autofree uint8_t *bytes = g_malloc(pftrace__packet__get_packed_size(packet) + 1);
+    uint8_t *bytes = g_malloc(pftrace__packet__get_packed_size(packet) + 1);
+    Pftrace__Packet *copy =
+        pftrace__packet__unpack(NULL, pftrace__packet__pack(packet, bytes), bytes);
 
-    return pftrace__packet__unpack(NULL, pftrace__packet__pack(packet, bytes), bytes);
+    g_free(bytes);
+    return copy;
 }
 
 static void free_packet(void *packet)

@@ -45,7 +45,7 @@ static struct page open_page(size_t index)
 
 static void add(uint64_t time, uint32_t size)
 {
-    g_autofree uint8_t *bytes = memset(g_malloc(size), (uint8_t)size, size);
+    g_autofree char *bytes = g_strnfill(size, (char)size);
 
     fake_ring_add(ring, time, bytes, size);
 }
