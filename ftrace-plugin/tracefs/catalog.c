@@ -31,9 +31,23 @@ GPtrArray *catalog_of_kernel(int tracefs)
     return names;
 }
 
+/* An event that only has a trigger is in set_event too, and its switch reads "0*". */
+static bool is_switched_on(int directory, const char *event)
+{
+    g_autofree char *path = g_strconcat("events/", event, "/enable", NULL);
+    g_autofree char *state = file_read(directory, path);
+
+    return state && *state == '1';
+}
+
 GPtrArray *catalog_of_enabled(int directory)
 {
-    return read_names(directory, "set_event");
+    GPtrArray *names = read_names(directory, "set_event");
+
+    for (guint i = names->len; i-- > 0;)
+        if (!is_switched_on(directory, names->pdata[i]))
+            g_ptr_array_remove_index(names, i);
+    return names;
 }
 
 GPtrArray *catalog_of_snapshot(int directory)
