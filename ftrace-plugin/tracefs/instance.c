@@ -100,19 +100,19 @@ bool instance_release(struct instance *instance, GError **error)
 }
 
 /* A filter that the kernel refused reads back with the reason. */
-static char *reason_for_refusal(int directory, const char *file, int cause)
+static bool explain_refusal(int directory, const char *file, int cause, GError **error)
 {
     g_autofree char *shown = g_str_has_suffix(file, "/filter") ? file_read(directory, file) : NULL;
     const char *reason = shown ? strstr(shown, "parse_error: ") : NULL;
 
     if (reason) {
         reason += strlen("parse_error: ");
-        return g_strndup(reason, strcspn(reason, "\n"));
+        return failure(error, EINVAL, "%.*s", (int)strcspn(reason, "\n"), reason);
     }
     if (cause == EINVAL &&
         (strcmp(file, "set_ftrace_filter") == 0 || strcmp(file, "set_graph_function") == 0))
-        return g_strdup("a pattern matches no function in available_filter_functions");
-    return g_strdup(g_strerror(cause));
+        return failure(error, cause, "a pattern matches no function in available_filter_functions");
+    return failure(error, cause, "%s", g_strerror(cause));
 }
 
 bool instance_set(const struct instance *instance, const char *file, const char *value,
@@ -128,9 +128,9 @@ bool instance_set(const struct instance *instance, const char *file, const char 
     if (!is_needed || (g_str_has_suffix(file, "/trigger") ? file_append : file_write)(
                           instance->directory, file, line))
         return true;
-    const int cause = errno;
-    g_autofree char *reason = reason_for_refusal(instance->directory, file, cause);
-    return failure(error, cause, "the kernel refused \"%s\" for %s: %s", value, file, reason);
+    explain_refusal(instance->directory, file, errno, error);
+    g_prefix_error(error, "the kernel refused \"%s\" for %s: ", value, file);
+    return false;
 }
 
 static bool holds_events(int directory)
