@@ -39,6 +39,13 @@ static void stop_saving_names(int tracefs, int directory)
     file_append(directory, "trace_options", "norecord-cmd");
 }
 
+/* The top-level buffer is tiny until events are first touched in any instance. Before Linux 6.7,
+ * setting the size of any instance first would leave it tiny for its next user. */
+static void let_top_level_grow(int directory)
+{
+    file_append(directory, "set_event", "\n");
+}
+
 struct instance *instance_create(int tracefs, GError **error)
 {
     struct claim *claim = claim_new(tracefs, error);
@@ -55,6 +62,7 @@ struct instance *instance_create(int tracefs, GError **error)
         instance_release(instance, NULL);
         return NULL;
     }
+    let_top_level_grow(instance->directory);
     stop_saving_names(tracefs, instance->directory);
     return instance;
 }
