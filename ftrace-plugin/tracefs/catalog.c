@@ -1,5 +1,6 @@
 #include "tracefs/catalog.h"
 
+#include "tracefs/claim.h"
 #include "tracefs/files.h"
 
 #include <fnmatch.h>
@@ -23,6 +24,10 @@ GPtrArray *catalog_of_kernel(int tracefs)
 {
     GPtrArray *names = read_names(tracefs, "available_events");
 
+    /* Another session could not remove its probes while a glob of ours had them enabled. */
+    for (guint i = names->len; i-- > 0;)
+        if (claim_has_prefix(names->pdata[i]))
+            g_ptr_array_remove_index(names, i);
     /* These need no enabling, so the kernel does not list them. */
     g_ptr_array_add(names, g_strdup("ftrace/print"));
     g_ptr_array_add(names, g_strdup("ftrace/bprint"));

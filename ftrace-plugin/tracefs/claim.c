@@ -37,11 +37,16 @@ void claim_free(struct claim *claim)
     g_free(claim);
 }
 
+bool claim_has_prefix(const char *name)
+{
+    return g_str_has_prefix(name, PREFIX);
+}
+
 bool claim_is_abandoned(int tracefs, const char *name)
 {
     char *end;
 
-    if (!g_str_has_prefix(name, PREFIX))
+    if (!claim_has_prefix(name))
         return false;
     const uint32_t pid = (uint32_t)strtoul(name + strlen(PREFIX), &end, 10) & INT32_MAX;
     const uint32_t salt = *end ? (uint32_t)strtoul(end + 1, NULL, 16) : 0;

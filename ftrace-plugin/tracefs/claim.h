@@ -18,5 +18,7 @@ void claim_free(struct claim *claim);
 
 /* Whether `name` was claimed by a probesd that no longer runs. */
 bool claim_is_abandoned(int tracefs, const char *name);
+/* Whether a name begins as those of all claims do. */
+bool claim_has_prefix(const char *name);
 
 #endif
