@@ -128,16 +128,19 @@ bool live_setup(struct live *live, GError **error)
            (!needs_events || add_sink(live, request->events, error));
 }
 
-static void follow_new_cpus(struct probesd_source *source, void *data)
+static void follow_new_cpus(const struct live *live, enum cpu_search search)
 {
-    const struct live *live = data;
-
     for (guint i = 0; i < live->sinks->len; i++) {
         g_autoptr(GError) error = NULL;
 
-        if (!sink_follow_new_cpus(live->sinks->pdata[i], &error))
-            probesd_fail(source, 0, "%s", error->message);
+        if (!sink_follow_new_cpus(live->sinks->pdata[i], search, &error))
+            probesd_fail(live->source, 0, "%s", error->message);
     }
+}
+
+static void on_hotplug_period(struct probesd_source *source G_GNUC_UNUSED, void *live)
+{
+    follow_new_cpus(live, ONLINE_CPUS);
 }
 
 /* Perfetto keeps one set of statistics for each CPU, so they are those of the main ring. */
@@ -154,7 +157,7 @@ bool live_start(struct live *live, GError **error)
             return false;
     write_stats(live, STATS_AT_START);
     live->source->host->publish(live->source, PROBESD_TOPIC_THREADS, NULL, 0);
-    live->source->host->watch_timer(live->source, HOTPLUG_PERIOD_MS, follow_new_cpus, live);
+    live->source->host->watch_timer(live->source, HOTPLUG_PERIOD_MS, on_hotplug_period, live);
     return true;
 }
 
@@ -163,7 +166,7 @@ static void ask_all(struct live *live, void (*ask)(struct sink *, struct receipt
 {
     struct receipt *receipt = receipt_new(live->source, ticket);
 
-    follow_new_cpus(live->source, live);
+    follow_new_cpus(live, ONLINE_CPUS);
     for (guint i = 0; i < live->sinks->len; i++)
         ask(live->sinks->pdata[i], receipt);
     receipt_sign(receipt);
@@ -177,6 +180,7 @@ void live_flush(struct live *live, uint64_t ticket)
 void live_stop(struct live *live, uint64_t ticket)
 {
     live->has_stopped = true;
+    follow_new_cpus(live, CPUS_WITH_EVENTS);
     ask_all(live, sink_stop, ticket);
     probes_report_misses(live->request.probes);
     write_stats(live, STATS_AT_END);

@@ -2,6 +2,7 @@
 
 #include "controller/selection.h"
 #include "tracefs/catalog.h"
+#include "tracefs/cpu_stats.h"
 #include "tracefs/cpus.h"
 #include "tracefs/files.h"
 
@@ -72,14 +73,22 @@ static bool has_reader(const struct ring *ring, int cpu)
     return false;
 }
 
-bool ring_add_new_cpus(struct ring *ring, GError **error)
+static bool has_unread_events(const struct ring *ring, int cpu)
 {
-    g_autoptr(GArray) online = cpus_online();
+    struct cpu_stats stats;
 
-    for (guint i = 0; i < online->len; i++) {
-        const int cpu = g_array_index(online, int, i);
+    return cpu_stats_read(ring->instance->directory, cpu, &stats) && stats.entries;
+}
 
-        if (has_reader(ring, cpu))
+bool ring_add_new_cpus(struct ring *ring, enum cpu_search search, GError **error)
+{
+    g_autoptr(GArray) cpus =
+        search == ONLINE_CPUS ? cpus_online() : cpus_with_buffers(ring->instance->directory);
+
+    for (guint i = 0; i < cpus->len; i++) {
+        const int cpu = g_array_index(cpus, int, i);
+
+        if (has_reader(ring, cpu) || (search == CPUS_WITH_EVENTS && !has_unread_events(ring, cpu)))
             continue;
         struct cpu_reader *reader = cpu_reader_start(&ring->reading, cpu, error);
         if (!reader)
@@ -115,7 +124,7 @@ static struct ring *ring_new(struct probesd_source *source, int tracefs,
     if (apply_settings(source, instance, spec, error) &&
         page_layout_read(tracefs, instance->directory, &ring->reading.layout, error) &&
         (ring->reading.clock = trace_clock_of(instance->directory, error)) &&
-        ring_add_new_cpus(ring, error))
+        ring_add_new_cpus(ring, ONLINE_CPUS, error))
         return ring;
     ring_free(ring, NULL);
     return NULL;

@@ -28,7 +28,12 @@ bool ring_leave(struct ring *ring, const struct ring_spec *spec, GError **error)
 bool ring_start(struct ring *ring, const struct ring_spec *spec, GError **error);
 void ring_stop(struct ring *ring, const struct ring_spec *spec);
 
-/* Starts readers for the CPUs that have come online. */
-bool ring_add_new_cpus(struct ring *ring, GError **error);
+enum cpu_search {
+    ONLINE_CPUS,
+    CPUS_WITH_EVENTS, /* dearer, and finds those that have gone offline again */
+};
+
+/* Starts readers for the CPUs that have none. */
+bool ring_add_new_cpus(struct ring *ring, enum cpu_search search, GError **error);
 
 #endif

@@ -84,9 +84,9 @@ bool sink_start(struct sink *sink, GError **error)
     return ring_start(sink->ring, sink->spec, error);
 }
 
-bool sink_follow_new_cpus(struct sink *sink, GError **error)
+bool sink_follow_new_cpus(struct sink *sink, enum cpu_search search, GError **error)
 {
-    const bool ok = ring_add_new_cpus(sink->ring, error);
+    const bool ok = ring_add_new_cpus(sink->ring, search, error);
 
     attach_new_readers(sink);
     return ok;

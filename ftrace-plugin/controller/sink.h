@@ -13,7 +13,7 @@ struct sink *sink_new(struct probesd_source *source, int tracefs, const struct r
 uint64_t sink_free(struct sink *sink);
 
 bool sink_start(struct sink *sink, GError **error);
-bool sink_follow_new_cpus(struct sink *sink, GError **error);
+bool sink_follow_new_cpus(struct sink *sink, enum cpu_search search, GError **error);
 void sink_flush(struct sink *sink, struct receipt *receipt);
 /* `receipt` may be NULL. */
 void sink_stop(struct sink *sink, struct receipt *receipt);
