@@ -117,6 +117,12 @@ static bool add_cpus(struct ring_spec *spec, const struct probesd_value *config,
                                g_array_index(cpus, int, i));
         g_autofree char *converted = cpus_to_mask(cpus);
         ring_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", converted);
+    } else if (spec->purpose) {
+        /* The top level may hold somebody's old mask. */
+        g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
+        g_autofree char *all = cpus_to_mask(possible);
+
+        ring_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", all);
     }
     return true;
 }
@@ -286,11 +292,25 @@ static bool add_functions(struct ring_spec *spec, const struct probesd_value *co
     return true;
 }
 
+/* What an idle top level's last user left would silently hide calls. */
+static void clear_old_function_limits(struct ring_spec *spec)
+{
+    static const char *const neutral[][2] = {{"set_ftrace_notrace", ""},
+                                             {"set_ftrace_pid", ""},
+                                             {"set_graph_notrace", ""},
+                                             {"tracing_thresh", "0"}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(neutral); i++)
+        ring_spec_set(spec, SETTING_TUNING, neutral[i][0], neutral[i][1]);
+}
+
 bool settings_add_function_graph(struct ring_spec *spec, struct probesd_source *source,
                                  GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
 
+    if (spec->purpose)
+        clear_old_function_limits(spec);
     if (!add_functions(spec, config, "function_filters", "set_ftrace_filter", error) ||
         !add_pids(spec, source, "set_ftrace_pid", "options/function-fork", error))
         return false;
