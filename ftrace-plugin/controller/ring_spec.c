@@ -1,5 +1,7 @@
 #include "controller/ring_spec.h"
 
+#include "tracefs/claim.h"
+
 #include <inttypes.h>
 
 static void clear_setting(void *data)
@@ -80,5 +82,9 @@ char *ring_spec_key(const struct ring_spec *spec)
         if (!spec->borrowed_name || setting->kind == SETTING_NEEDED)
             g_string_append_printf(key, "%s=%s\n", setting->file, setting->value);
     }
+    /* Removing a probe empties every buffer that ever had it enabled, so that one is not shared. */
+    for (guint i = 0; i < spec->events->len; i++)
+        if (claim_has_prefix(spec->events->pdata[i]))
+            g_string_append_printf(key, "%s\n", (const char *)spec->events->pdata[i]);
     return g_string_free(key, false);
 }
