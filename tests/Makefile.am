@@ -25,6 +25,7 @@ clean-local:
 include tests/support/Makefile.am
 include tests/bench/Makefile.am
 include tests/fixtures/Makefile.am
+include tests/live/Makefile.am
 include tests/guest/Makefile.am
 include tests/unit/Makefile.am
 include tests/commands/Makefile.am

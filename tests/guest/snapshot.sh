@@ -26,10 +26,11 @@ copy_file() {
 }
 
 copy_formats() {
-    for event in $(tr : / <"$tracefs/set_event") ftrace/print ftrace/bprint ftrace/bputs \
-        ftrace/kernel_stack ftrace/funcgraph_entry ftrace/funcgraph_exit; do
-        copy_file "events/$event/format"
-    done
+    {
+        tr : / <"$tracefs/set_event"
+        printf 'ftrace/%s\n' print bprint bputs kernel_stack funcgraph_entry funcgraph_exit
+    } | sed 's|.*|events/&/format|' | (cd "$tracefs" && xargs cp --parents -t "$snapshot")
+    chmod -R u+w,a+rX "$snapshot"
 }
 
 # The statistics come first, as they are before anything is read.
@@ -44,7 +45,7 @@ copy_cpus() {
 
 # Keeps the functions that the kernel's own text of the trace names, and the one after each, which
 # tells where it ends.
-trim_kallsyms() {
+copy_named_symbols() {
     tr -cs 'A-Za-z0-9_.' '\n' <"$tracefs/trace" | sort -u >/tmp/words
     grep ' [tTwW] ' /proc/kallsyms | awk '
         NR == FNR { named[$1]; next }
@@ -52,7 +53,11 @@ trim_kallsyms() {
         last != "" && $1 != last { print; last = "" }' /tmp/words - >"$snapshot/kallsyms"
 }
 
-# Argument: the directory to make.
+copy_all_symbols() {
+    cat /proc/kallsyms >"$snapshot/kallsyms"
+}
+
+# Arguments: the absolute path of the directory to make, and one of the two functions above.
 save_snapshot() {
     snapshot=$1
     put tracing_on 0
@@ -62,6 +67,6 @@ save_snapshot() {
     done
     uname -srvm >"$snapshot/uname"
     copy_formats
-    trim_kallsyms
+    "$2"
     copy_cpus
 }
