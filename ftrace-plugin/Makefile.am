@@ -46,6 +46,8 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/controller/syscalls.h \
 	ftrace-plugin/controller/translation.c \
 	ftrace-plugin/controller/translation.h \
+	ftrace-plugin/controller/trigger_rules.c \
+	ftrace-plugin/controller/trigger_rules.h \
 	ftrace-plugin/decode/compact_sched.c \
 	ftrace-plugin/decode/compact_sched.h \
 	ftrace-plugin/decode/encoder.c \
@@ -64,8 +66,9 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/decode/sightings.c \
 	ftrace-plugin/decode/sightings.h \
 	ftrace-plugin/decode/values.h \
-	ftrace-plugin/decode/varint.h \
 	ftrace-plugin/decode/walk.c \
+	ftrace-plugin/decode/watcher.c \
+	ftrace-plugin/decode/watcher.h \
 	ftrace-plugin/failure.h \
 	ftrace-plugin/formats/addresses.c \
 	ftrace-plugin/formats/addresses.h \

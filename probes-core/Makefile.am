@@ -8,14 +8,14 @@ pkginclude_HEADERS = \
 
 from_bindir = $(shell realpath -m -s --relative-to='$(bindir)' '$(1)')
 
-CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/probes-core $(JANSSON_CFLAGS) \
+CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/probes-core $(JANSSON_CFLAGS) $(COMPRESSION_CFLAGS) \
 	-DBINDIR='"$(bindir)"' \
 	-DPLUGINS_FROM_BINDIR='"$(call from_bindir,$(plugindir))"' \
 	-DPRESETS_FROM_BINDIR='"$(call from_bindir,$(presetdir))"'
 
 noinst_LTLIBRARIES += probes-core/libcore.la
 probes_core_libcore_la_CPPFLAGS = $(CORE_CPPFLAGS)
-probes_core_libcore_la_LIBADD = $(GLIB_LIBS) $(JANSSON_LIBS) -ldl -lm
+probes_core_libcore_la_LIBADD = $(GLIB_LIBS) $(JANSSON_LIBS) $(COMPRESSION_LIBS) -ldl -lm
 probes_core_libcore_la_SOURCES = \
 	probes-core/base/clock.h \
 	probes-core/base/error.c \
@@ -60,6 +60,8 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/config/values.h \
 	probes-core/host/barrier.c \
 	probes-core/host/barrier.h \
+	probes-core/host/delivery.c \
+	probes-core/host/delivery.h \
 	probes-core/host/guard.c \
 	probes-core/host/guard.h \
 	probes-core/host/host_table.c \
@@ -75,16 +77,28 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/host/session.c \
 	probes-core/host/session.h \
 	probes-core/host/session_state.h \
+	probes-core/host/snapshot.c \
+	probes-core/host/snapshot.h \
 	probes-core/host/source.c \
 	probes-core/host/source.h \
 	probes-core/host/topics.c \
 	probes-core/host/topics.h \
+	probes-core/host/triggers.c \
+	probes-core/host/triggers.h \
 	probes-core/host/watch.c \
 	probes-core/host/watch.h \
 	probes-core/output/chunk_pool.c \
 	probes-core/output/chunk_pool.h \
-	probes-core/output/stream_sink.c \
-	probes-core/output/stream_sink.h \
+	probes-core/output/compressor.c \
+	probes-core/output/compressor.h \
+	probes-core/output/file_series.c \
+	probes-core/output/file_series.h \
+	probes-core/output/file_writer.c \
+	probes-core/output/file_writer.h \
+	probes-core/output/memory_store.c \
+	probes-core/output/memory_store.h \
+	probes-core/output/sink.c \
+	probes-core/output/sink.h \
 	probes-core/output/trace_file.c \
 	probes-core/output/trace_file.h \
 	probes-core/output/tracks.c \

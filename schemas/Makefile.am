@@ -1,5 +1,5 @@
 noinst_LTLIBRARIES += schemas/libschemas.la
-schemas_libschemas_la_SOURCES = schemas/put_packet.h schemas/trace_fields.h
+schemas_libschemas_la_SOURCES = schemas/put_packet.h schemas/trace_fields.h schemas/varint.h
 nodist_schemas_libschemas_la_SOURCES = schemas/trace.pb-c.c schemas/trace.pb-c.h
 schemas_libschemas_la_CFLAGS = -fvisibility=hidden
 schemas_libschemas_la_LIBADD = $(PROTOBUF_C_LIBS)
@@ -21,4 +21,5 @@ dist_preset_DATA = \
 	schemas/presets/pagecache.json \
 	schemas/presets/power.json \
 	schemas/presets/sched.json \
+	schemas/presets/stall.json \
 	schemas/presets/syscalls.json

@@ -12,7 +12,9 @@
 
 enum {
     /* tracefs does not announce a new CPU. Its events wait in its buffer until it is noticed. */
-    HOTPLUG_PERIOD_MS = 500
+    HOTPLUG_PERIOD_MS = 500,
+    /* How soon a latency trigger fires after the wait has ended. */
+    PAIRING_PERIOD_MS = 100,
 };
 
 struct live {
@@ -101,14 +103,24 @@ static bool build_table(struct live *live, GError **error)
     return true;
 }
 
-static bool add_sink(struct live *live, const struct ring_spec *spec, GError **error)
+static bool add_watched_sink(struct live *live, const struct ring_spec *spec,
+                             struct watcher *watcher, GError **error)
 {
-    struct sink *sink =
-        spec ? sink_new(live->source, live->request.tracefs, spec, live->table, error) : NULL;
+    const struct encoder_setup setup = {.source = live->source,
+                                        .table = live->table,
+                                        .watcher = watcher,
+                                        .only_watches = watcher && spec != live->request.events};
+    struct sink *sink = spec ? sink_new(live->request.tracefs, spec, &setup, error) : NULL;
 
     if (sink)
         g_ptr_array_add(live->sinks, sink);
     return !spec || sink;
+}
+
+static bool add_sink(struct live *live, const struct ring_spec *spec, GError **error)
+{
+    return add_watched_sink(
+        live, spec, spec == live->request.events ? live->request.latency_watcher : NULL, error);
 }
 
 bool live_setup(struct live *live, GError **error)
@@ -118,6 +130,12 @@ bool live_setup(struct live *live, GError **error)
     sweep(live);
     if (!build_table(live, error))
         return false;
+    for (guint i = 0; i < request->tripwires->len; i++) {
+        const struct tripwire *tripwire = &g_array_index(request->tripwires, struct tripwire, i);
+
+        if (!add_watched_sink(live, tripwire->spec, tripwire->watcher, error))
+            return false;
+    }
     /* Whatever the private instance refused, the top level either takes or refuses with a reason.
      */
     if (!add_sink(live, request->graph, NULL) &&
@@ -150,6 +168,22 @@ static void write_stats(const struct live *live, enum stats_phase phase)
                        phase, live->request.events->keeps_history);
 }
 
+static void ask_all(struct live *live, void (*ask)(struct sink *, struct receipt *),
+                    uint64_t ticket)
+{
+    struct receipt *receipt = receipt_new(live->source, ticket, live->request.latency_watcher);
+
+    follow_new_cpus(live, ONLINE_CPUS);
+    for (guint i = 0; i < live->sinks->len; i++)
+        ask(live->sinks->pdata[i], receipt);
+    receipt_sign(receipt);
+}
+
+static void pair_events(struct probesd_source *source G_GNUC_UNUSED, void *live)
+{
+    ask_all(live, sink_flush, 0);
+}
+
 bool live_start(struct live *live, GError **error)
 {
     for (guint i = 0; i < live->sinks->len; i++)
@@ -158,18 +192,9 @@ bool live_start(struct live *live, GError **error)
     write_stats(live, STATS_AT_START);
     live->source->host->publish(live->source, PROBESD_TOPIC_THREADS, NULL, 0);
     live->source->host->watch_timer(live->source, HOTPLUG_PERIOD_MS, on_hotplug_period, live);
+    if (live->request.latency_watcher)
+        live->source->host->watch_timer(live->source, PAIRING_PERIOD_MS, pair_events, live);
     return true;
-}
-
-static void ask_all(struct live *live, void (*ask)(struct sink *, struct receipt *),
-                    uint64_t ticket)
-{
-    struct receipt *receipt = receipt_new(live->source, ticket);
-
-    follow_new_cpus(live, ONLINE_CPUS);
-    for (guint i = 0; i < live->sinks->len; i++)
-        ask(live->sinks->pdata[i], receipt);
-    receipt_sign(receipt);
 }
 
 void live_flush(struct live *live, uint64_t ticket)

@@ -37,6 +37,28 @@ static const struct probesd_option *const marker_rule[] = {
     NULL,
 };
 
+static const struct probesd_option *const edge[] = {
+    NEEDED("event", NULL),
+    NEEDED("key", "The field that pairs a beginning with its end"),
+    PROBESD_OPTION(
+        "field", PROBESD_STRING,
+        .help =
+            "Count the event only if this field & mask == equals; otherwise it cancels the wait"),
+    PROBESD_OPTION("mask", PROBESD_INT, .default_value = "-1"),
+    PROBESD_OPTION("equals", PROBESD_INT, .flags = 0),
+    NULL,
+};
+
+static const struct probesd_option *const latency_trigger[] = {
+    NEEDED("name", "The trigger to fire"),
+    PROBESD_OPTION("threshold_us", PROBESD_INT, .max = INT64_MAX / 1000,
+                   .help = "By default, latency_threshold_us"),
+    PROBESD_OPTION("begin", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .members = edge),
+    PROBESD_OPTION("end", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .members = edge),
+    SWITCH("ignore_zero_key", "For pids, where 0 is every idle CPU"),
+    NULL,
+};
+
 static const struct probesd_option *const members[] = {
     NAMES("ftrace_events", "Events as group/event, group:event, event or group; globs work"),
     NAMES("optional_events", "Events that are recorded if this kernel has them"),
@@ -73,6 +95,17 @@ static const struct probesd_option *const members[] = {
     NAMES("function_graph_roots", "Only these functions and all that they call"),
     PROBESD_OPTION("function_graph_max_depth", PROBESD_INT, .max = 1024,
                    .help = "Only calls this deep"),
+
+    PROBESD_OPTION("event_triggers", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
+                   .help = "Fire a trigger when an event passes a filter",
+                   .members =
+                       PROBESD_OPTIONS(NEEDED("name", "The trigger to fire"), NEEDED("event", NULL),
+                                       PROBESD_OPTION("filter", PROBESD_STRING, .flags = 0))),
+    PROBESD_OPTION("latency_triggers", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
+                   .members = latency_trigger,
+                   .help = "Fire a trigger when two events with the same key are too far apart"),
+    PROBESD_OPTION("latency_threshold_us", PROBESD_INT, .min = 1, .max = INT64_MAX / 1000,
+                   .help = "For those that have none of their own"),
 
     PROBESD_OPTION(
         "buffer_size_kb", PROBESD_INT, .max = 1 << 30,

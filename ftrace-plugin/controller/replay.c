@@ -44,7 +44,9 @@ static bool refuse_live_options(const struct probesd_value *config, GError **err
                                           "function_filters",
                                           "function_graph_roots",
                                           "function_graph_max_depth",
-                                          "instance_name"};
+                                          "instance_name",
+                                          "event_triggers",
+                                          "latency_triggers"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         if (probesd_get(config, options[i])->is_set)

@@ -117,17 +117,31 @@ static bool choose_instance(struct request *request, const struct probesd_value 
     return true;
 }
 
+static bool plan_triggers(struct request *request, struct probesd_source *source,
+                          const GPtrArray *catalog, GError **error)
+{
+    GError *problem = NULL;
+
+    request->latency_watcher =
+        latency_watcher_new(source, request->tracefs, catalog, request->decoded_events, &problem);
+    if (problem)
+        g_propagate_error(error, problem);
+    return !problem && tripwires_plan(source, request->tracefs, catalog, request->decoded_events,
+                                      request->tripwires, error);
+}
+
 bool request_resolve(struct request *request, struct probesd_source *source, GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
 
+    request->tripwires = g_array_new(false, false, sizeof(struct tripwire));
     request->tracefs =
         tracefs_open(probesd_get_string(config, "tracefs_path"), TRACEFS_TO_RECORD, error);
     if (request->tracefs < 0)
         return false;
     g_autoptr(GPtrArray) catalog = catalog_of_kernel(request->tracefs);
     if (!(request->decoded_events = select_events(source, catalog, error)) ||
-        !choose_instance(request, config, error))
+        !plan_triggers(request, source, catalog, error) || !choose_instance(request, config, error))
         return false;
 
     struct ring_spec *spec = request->events;
@@ -150,6 +164,12 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
 
 void request_clear(struct request *request)
 {
+    for (guint i = 0; i < request->tripwires->len; i++) {
+        ring_spec_free(g_array_index(request->tripwires, struct tripwire, i).spec);
+        watcher_free(g_array_index(request->tripwires, struct tripwire, i).watcher);
+    }
+    g_array_unref(request->tripwires);
+    g_clear_pointer(&request->latency_watcher, watcher_free);
     g_clear_pointer(&request->probes, probes_free);
     g_clear_pointer(&request->events, ring_spec_free);
     g_clear_pointer(&request->graph, ring_spec_free);

@@ -4,13 +4,15 @@
 #define PROBESD_FTRACE_REQUEST_H
 
 #include "controller/probes.h"
-#include "controller/ring_spec.h"
+#include "controller/trigger_rules.h"
 
 struct request {
     int tracefs;
     GPtrArray *decoded_events; /* all that the table needs, but for the probes */
     struct probes *probes;
+    GArray *tripwires;
     /* Any of these may be NULL. */
+    struct watcher *latency_watcher;
     struct ring_spec *events;
     struct ring_spec *graph;     /* function_graph in a private instance, which needs Linux 6.11 */
     struct ring_spec *top_level; /* what is offered nowhere else */

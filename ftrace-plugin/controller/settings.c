@@ -186,8 +186,8 @@ static char *file_of(const char *event, const char *name)
     return g_strconcat("events/", event, "/", name, NULL);
 }
 
-static bool add_filter(struct ring_spec *spec, const char *event, const char *condition,
-                       GError **error)
+bool settings_add_event_filter(struct ring_spec *spec, const char *event, const char *condition,
+                               GError **error)
 {
     g_autofree char *file = file_of(event, "filter");
     const char *earlier = ring_spec_get(spec, file);
@@ -238,7 +238,8 @@ static bool add_event_filters(struct ring_spec *spec, struct probesd_source *sou
         if (!events)
             return false;
         for (guint i = 0; i < events->len; i++)
-            if (!add_filter(spec, events->pdata[i], probesd_get_string(entry, "filter"), error))
+            if (!settings_add_event_filter(spec, events->pdata[i],
+                                           probesd_get_string(entry, "filter"), error))
                 return false;
     }
     return true;
@@ -252,8 +253,9 @@ bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source,
         g_autofree char *condition =
             syscall_filter(source, probesd_get(config, "syscall_events"), error);
 
-        if (!condition || !add_filter(spec, "raw_syscalls/sys_enter", condition, error) ||
-            !add_filter(spec, "raw_syscalls/sys_exit", condition, error))
+        if (!condition ||
+            !settings_add_event_filter(spec, "raw_syscalls/sys_enter", condition, error) ||
+            !settings_add_event_filter(spec, "raw_syscalls/sys_exit", condition, error))
             return false;
     }
     if (!add_event_filters(spec, source, error))

@@ -10,10 +10,10 @@ struct sink {
     sem_t detached;
 };
 
-struct sink *sink_new(struct probesd_source *source, int tracefs, const struct ring_spec *spec,
-                      const struct table *table, GError **error)
+struct sink *sink_new(int tracefs, const struct ring_spec *spec, const struct encoder_setup *setup,
+                      GError **error)
 {
-    struct ring *ring = ring_join(source, tracefs, spec, error);
+    struct ring *ring = ring_join(setup->source, tracefs, spec, error);
 
     if (!ring)
         return NULL;
@@ -21,10 +21,9 @@ struct sink *sink_new(struct probesd_source *source, int tracefs, const struct r
     sink->spec = spec;
     sink->ring = ring;
     sink->window = (struct window){0, UINT64_MAX};
-    sink->setup = (struct encoder_setup){.source = source,
-                                         .table = table,
-                                         .window = &sink->window,
-                                         .instructions = best_instructions()};
+    sink->setup = *setup;
+    sink->setup.window = &sink->window;
+    sink->setup.instructions = best_instructions();
     sink->encoders = g_ptr_array_new();
     sem_init(&sink->detached, 0, 0);
     return sink;

@@ -6,9 +6,10 @@
 
 struct sink;
 
-/* `spec` and `table` must outlive the sink. The table may change until sink_start. */
-struct sink *sink_new(struct probesd_source *source, int tracefs, const struct ring_spec *spec,
-                      const struct table *table, GError **error);
+/* `spec` and what `setup` points to must outlive the sink, which fills in the window and the clock.
+ */
+struct sink *sink_new(int tracefs, const struct ring_spec *spec, const struct encoder_setup *setup,
+                      GError **error);
 /* In any state. Returns how many events it wrote. */
 uint64_t sink_free(struct sink *sink);
 

@@ -5,8 +5,8 @@
 
 #include "decode/sightings.h"
 #include "decode/values.h"
-#include "decode/varint.h"
 #include "formats/table.h"
+#include "varint.h"
 
 enum {
     COMPACT_ROWS = 2048, /* of each kind */

@@ -207,6 +207,8 @@ static void mark_gap(struct encoder *encoder)
 void encoder_add_kernel_loss(struct encoder *encoder, uint64_t time, uint64_t count,
                              bool is_count_known)
 {
+    if (encoder->setup.only_watches)
+        return;
     encoder->time = time;
     mark_gap(encoder);
     if (count || !is_count_known)

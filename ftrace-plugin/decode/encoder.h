@@ -3,8 +3,9 @@
 #define PROBESD_FTRACE_ENCODER_H
 
 #include "decode/page.h"
-#include "decode/varint.h"
+#include "decode/watcher.h"
 #include "formats/table.h"
+#include "varint.h"
 
 #include <probesd/plugin.h>
 #include <stdatomic.h>
@@ -26,6 +27,8 @@ struct clock_link {
 struct encoder_setup {
     struct probesd_source *source;
     const struct table *table;
+    struct watcher *watcher; /* or NULL */
+    bool only_watches;
     const struct window *window;
     struct clock_link clock;
     enum instructions instructions;

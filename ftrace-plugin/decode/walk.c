@@ -199,6 +199,10 @@ void encoder_add_page(struct encoder *encoder, const struct page *whole)
     struct page page = *whole;
     struct record record;
 
+    if (encoder->setup.watcher)
+        watcher_scan(encoder->setup.watcher, page, begin);
+    if (encoder->setup.only_watches)
+        return;
     encoder->is_blocked = false;
     /* Only the pages at the edges of a session need each time checked. */
     if (page.time >= begin && end == UINT64_MAX)

@@ -70,6 +70,11 @@ static int start(struct probesd_source *source, void *state G_GNUC_UNUSED)
     return 0;
 }
 
+static void clear_state(struct probesd_source *source, void *state)
+{
+    start(source, state);
+}
+
 const struct probesd_plugin probesd_plugin_entry = {
     .size = sizeof(struct probesd_plugin),
     .abi_major = PROBESD_ABI_MAJOR,
@@ -82,4 +87,5 @@ const struct probesd_plugin probesd_plugin_entry = {
                                        .default_value = "/sys", .help = "Where sysfs is")),
     .min_host_size = sizeof(struct probesd_host),
     .start = start,
+    .clear_state = clear_state,
 };

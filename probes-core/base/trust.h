@@ -10,6 +10,9 @@
 /* Finds who ran sudo, if this process is root by way of it. */
 bool find_sudo_user(uid_t *uid, gid_t *gid);
 
+/* Gives a new file to that user, on a filesystem that has owners. */
+void give_to_sudo_user(int fd);
+
 bool is_trusted_user(uid_t uid);
 
 /* Links in /proc are the kernel's own, and only it can follow them. */

@@ -64,7 +64,7 @@ static void on_ended(void *trial, enum status status G_GNUC_UNUSED)
 
 static bool belongs_to_host(const Pftrace__Packet *packet)
 {
-    static const uint32_t reserved[] = {3, 33, 36, 50, 79, 98, 133};
+    static const uint32_t reserved[] = {3, 33, 36, 79, 98};
 
     for (unsigned i = 0; i < packet->base.n_unknown_fields; i++)
         for (size_t j = 0; j < G_N_ELEMENTS(reserved); j++)

@@ -27,6 +27,15 @@ static bool take_size(void *flags, const struct flag *flag, const char *argument
            config_set(config_of(flags), flag->key, json_integer(kilobytes), error);
 }
 
+static bool take_microseconds(void *flags, const struct flag *flag, const char *argument,
+                              GError **error)
+{
+    gint64 microseconds;
+
+    return parse_duration(argument, 1000, &microseconds, error) &&
+           config_set(config_of(flags), flag->key, json_integer(microseconds), error);
+}
+
 static bool take_list(void *flags, const struct flag *flag, const char *argument, GError **error)
 {
     g_auto(GStrv) items = g_strsplit(argument, ",", -1);
@@ -151,6 +160,8 @@ const struct flag ftrace_flags[] = {
     {"graph-root", 'g', "GLOB", take_graph, "function_graph_roots",
      "of these and all that they call,"},
     {"graph-depth", 0, "N", take_graph, "function_graph_max_depth", "or down to this depth"},
+    {"threshold", 0, "TIME", take_microseconds, "latency_threshold_us",
+     "the wait that --preset stall catches"},
     {"pid", 'P', "PID", take_list, "pids_to_trace", "only this process and its new children"},
     {"command-only", 'F', NULL, take_switch, "trace_command_only", "only COMMAND and its children"},
     {"cpus", 'M', "LIST", take_text, "cpus", "only these CPUs, as in 0-3,8"},

@@ -12,6 +12,8 @@
 struct recording {
     bool verbose;
     struct trace_file *file;
+    struct file_series *series;
+    bool writes_series;
     struct traced_command command;
     struct session *session;
     guint signals;
@@ -45,7 +47,13 @@ static void on_ended(void *data, enum status status)
 static void on_signal(void *data, int signal_number)
 {
     struct recording *recording = data;
+    g_autoptr(GError) error = NULL;
 
+    if (signal_number == SIGUSR1) {
+        if (!session_trigger(recording->session, NULL, &error))
+            log_message("SIGUSR1 does nothing: %s", error->message);
+        return;
+    }
     if (signal_number != SIGCHLD)
         recording->was_interrupted = true;
     else if (!traced_command_reap(&recording->command))
@@ -74,6 +82,12 @@ static bool prepare(struct recording *recording, const struct record_request *re
         trace_file_prepare(probesd_get_string(request->plan->options, "output_path"), error);
     if (!recording->file)
         return false;
+    recording->writes_series = plan_writes_series(request->plan);
+    recording->series = file_series_new(trace_file_directory(recording->file),
+                                        trace_file_base_name(recording->file), geteuid(), getegid(),
+                                        recording->writes_series ? error : NULL);
+    if (recording->writes_series && !recording->series)
+        return false;
     if (request->command && !traced_command_hold(&recording->command, request->command,
                                                  trace_file_is_stdout(recording->file), error))
         return false;
@@ -82,6 +96,7 @@ static bool prepare(struct recording *recording, const struct record_request *re
     const struct session_owner owner = {.message = on_message,
                                         .ended = on_ended,
                                         .data = recording,
+                                        .series = recording->series,
                                         .command_pid = recording->command.pid};
     recording->session = session_new(request->plan, &owner, error);
     return recording->session != NULL;
@@ -90,9 +105,10 @@ static bool prepare(struct recording *recording, const struct record_request *re
 static bool start(struct recording *recording, GError **error)
 {
     /* Opening a named pipe waits for its reader; Ctrl-C must still work then. */
-    const int fd = trace_file_open(recording->file, error);
+    const int fd = recording->writes_series ? -1 : trace_file_open(recording->file, error);
 
-    return fd >= 0 && (recording->signals = watch_signals(on_signal, recording, error)) &&
+    return (fd >= 0 || recording->writes_series) &&
+           (recording->signals = watch_signals(on_signal, recording, error)) &&
            session_setup(recording->session, error) &&
            session_start(recording->session, fd, error) &&
            (!recording->command.pid || traced_command_release(&recording->command, error)) &&
@@ -109,7 +125,8 @@ static int run(struct recording *recording, GError **error)
     g_clear_pointer(&recording->session, session_free);
     if (!trace_file_close(recording->file, error))
         return STATUS_FAILED;
-    if (isatty(STDERR_FILENO) && !trace_file_is_stdout(recording->file)) {
+    if (isatty(STDERR_FILENO) && !recording->writes_series &&
+        !trace_file_is_stdout(recording->file)) {
         g_autofree char *size = g_format_size(bytes);
 
         log_message("wrote %s (%s); open it at https://ui.perfetto.dev",
@@ -131,6 +148,7 @@ int record(const struct record_request *request, GError **error)
         status = run(&recording, error);
     g_clear_pointer(&recording.session, session_free);
     traced_command_end(&recording.command);
+    g_clear_pointer(&recording.series, file_series_free);
     g_clear_pointer(&recording.file, trace_file_free);
     g_clear_handle_id(&recording.signals, g_source_remove);
     return status;

@@ -28,6 +28,28 @@ static bool take_duration(void *flags, const struct flag *flag, const char *argu
            config_set(session_of(flags), flag->key, json_integer(milliseconds), error);
 }
 
+static bool take_size(void *flags, const struct flag *flag, const char *argument, GError **error)
+{
+    gint64 bytes;
+
+    return parse_size(argument, 1, &bytes, error) &&
+           config_set(session_of(flags), flag->key, json_integer(bytes), error);
+}
+
+static bool take_ring(void *flags, const struct flag *flag, const char *argument, GError **error)
+{
+    gint64 kilobytes;
+
+    return parse_size(argument, 1024, &kilobytes, error) &&
+           config_set(session_of(flags), flag->key,
+                      json_pack("[{sI}]", "size_kb", (json_int_t)kilobytes), error);
+}
+
+static bool take_codec(void *flags, const struct flag *flag, const char *argument, GError **error)
+{
+    return config_set(session_of(flags), flag->key, json_pack("{s{}}", argument), error);
+}
+
 static bool take_output(void *flags, const struct flag *flag, const char *argument, GError **error)
 {
     return *argument
@@ -62,6 +84,12 @@ static const struct flag session_flags[] = {
      "stop then, or else with COMMAND or Ctrl-C"},
     {"output", 'o', "FILE|-", take_output, "output_path",
      "where the trace goes; by default, trace.pftrace"},
+    {"ring", 0, "SIZE", take_ring, "buffers", "keep only the last SIZE; SIGUSR1 saves a copy"},
+    {"compress", 'z', "zstd|deflate", take_codec, "compression", "compress the trace"},
+    {"max-size", 0, "SIZE", take_size, "max_file_size_bytes", "stop when the file is this large"},
+    {"rotate-size", 0, "SIZE", take_size, "rotate_size_bytes", "begin a new file at this size,"},
+    {"rotate-time", 0, "TIME", take_duration, "rotate_period_ms", "or this often,"},
+    {"disk-cap", 0, "SIZE", take_size, "max_total_size_bytes", "and remove the oldest beyond this"},
     {"fail-on-loss", 0, NULL, take_switch, "fail_on_loss",
      "exit with status 3 if any data was lost"},
     {"dry-run", 0, NULL, take_dry_run, NULL, "check and describe the session, and stop"},

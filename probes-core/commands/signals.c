@@ -39,6 +39,7 @@ guint watch_signals(signal_fn *callback, void *data, GError **error)
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGUSR1);
     /* A blocked signal is delivered even if it was ignored, which would defeat nohup. */
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaddset(&signals, SIGHUP);

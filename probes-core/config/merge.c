@@ -38,7 +38,7 @@ void merge_sessions(json_t *session, json_t *addition)
 
         if (json_is_object(own) && json_is_object(added))
             merge_sessions(own, added);
-        else if (json_is_array(own) && json_is_array(added))
+        else if (json_is_array(own) && json_is_array(added) && strcmp(key, "buffers") != 0)
             merge_lists(own, added, strcmp(key, "data_sources") == 0);
         else
             json_object_set_new(session, key, json_deep_copy(added));

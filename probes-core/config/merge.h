@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 /* Adds one canonical session to another. Sources of the same name become one, lists are joined
- * without repeats, and of two single values `addition`'s wins. */
+ * without repeats, and of two single values, or two lists of buffers, `addition`'s wins. */
 void merge_sessions(json_t *session, json_t *addition);
 
 #endif

@@ -1,6 +1,7 @@
 #include "config/session_options.h"
 
 #define MILLISECONDS(name, ...) PROBESD_OPTION(name, PROBESD_INT, .max = UINT32_MAX, __VA_ARGS__)
+#define BYTES(name, text) PROBESD_OPTION(name, PROBESD_INT, .max = INT64_MAX, .help = (text))
 #define UNSUPPORTED(name, reason) \
     PROBESD_OPTION(name, PROBESD_OBJECT, .flags = PROBESD_UNSUPPORTED, .help = (reason))
 
@@ -23,11 +24,47 @@ static const struct probesd_option *const builtin_options[] = {
 };
 
 static const struct probesd_option *const buffer_options[] = {
-    PROBESD_OPTION("size_kb", PROBESD_INT, .max = UINT32_MAX),
+    PROBESD_OPTION("size_kb", PROBESD_INT, .flags = PROBESD_REQUIRED, .min = 1, .max = UINT32_MAX),
     PROBESD_OPTION("fill_policy", PROBESD_ENUM,
-                   .choices =
-                       PROBESD_CHOICES({"UNSPECIFIED", 0}, {"RING_BUFFER", 1}, {"DISCARD", 2})),
-    PROBESD_OPTION("name", PROBESD_STRING, .flags = 0),
+                   .help = "When it is full, drop the oldest data (the default) or the newest",
+                   .choices = PROBESD_CHOICES({"UNSPECIFIED", 0}, {"RING_BUFFER", 1},
+                                              {"DISCARD", FILL_POLICY_DISCARD})),
+    PROBESD_OPTION("name", PROBESD_STRING, .help = "For a source's target_buffer_name"),
+    NULL,
+};
+
+static const struct probesd_option *const compression_options[] = {
+    PROBESD_OPTION("deflate", PROBESD_OBJECT,
+                   .members = (const struct probesd_option *const[]){NULL},
+                   .help = "Give {} to choose it"),
+    PROBESD_OPTION("zstd", PROBESD_OBJECT, .help = "Faster and smaller; needs Perfetto v58",
+                   .members = PROBESD_OPTIONS(PROBESD_OPTION("level", PROBESD_INT, .min = -7,
+                                                             .max = 19, .default_value = "1"))),
+    NULL,
+};
+
+static const struct probesd_option *const trigger_options[] = {
+    PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED),
+    MILLISECONDS("stop_delay_ms", .help = "How long to go on recording after it"),
+    MILLISECONDS("before_ms",
+                 .help = "How much of the ring to keep from before it; by default, all"),
+    PROBESD_OPTION("max_per_24_h", PROBESD_INT, .max = UINT32_MAX,
+                   .help = "Ignore it beyond this many times a day"),
+    PROBESD_OPTION("skip_probability", PROBESD_DOUBLE, .help = "Ignore this share of it"),
+    NULL,
+};
+
+static const struct probesd_option *const trigger_config_options[] = {
+    PROBESD_OPTION(
+        "trigger_mode", PROBESD_ENUM, .flags = PROBESD_REQUIRED, .help = "What a trigger does",
+        .choices = PROBESD_CHOICES({"START_TRACING", TRIGGER_START}, {"STOP_TRACING", TRIGGER_STOP},
+                                   {"CLONE_SNAPSHOT", TRIGGER_SNAPSHOT})),
+    PROBESD_OPTION("triggers", PROBESD_OBJECT, .flags = PROBESD_REPEATED | PROBESD_REQUIRED,
+                   .members = trigger_options, .help = "SIGUSR1 fires the first"),
+    MILLISECONDS("trigger_timeout_ms", .help = "Stop if it has waited this long"),
+    MILLISECONDS("rearm_ms", .help = "Ignore triggers for this long after a snapshot"),
+    PROBESD_OPTION("max_snapshots", PROBESD_INT, .max = UINT32_MAX, .default_value = "100",
+                   .help = "Stop after this many; 0 is no limit"),
     NULL,
 };
 
@@ -54,17 +91,23 @@ const struct probesd_option *const session_options[] = {
             "clear_period_ms", .help = "Repeat names, symbols and descriptors this often"))),
     PROBESD_OPTION("builtin_data_sources", PROBESD_OBJECT, .members = builtin_options,
                    .help = "What the host itself records"),
-    PROBESD_OPTION("buffers", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .members = buffer_options,
-                   .help = "Accepted with write_into_file only, where it has no effect"),
-    PROBESD_OPTION("write_into_file", PROBESD_BOOL,
-                   .help = "Stream to the output, as is the default"),
+    PROBESD_OPTION(
+        "buffers", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .members = buffer_options,
+        .help = "Keep the trace in memory until a snapshot or the end, instead of streaming"),
+    PROBESD_OPTION("write_into_file", PROBESD_BOOL, .help = "Stream even though there are buffers"),
     MILLISECONDS("file_write_period_ms", .help = "No effect: data is written as it comes"),
     PROBESD_OPTION("unique_session_name", PROBESD_STRING, .help = "No effect on a single session"),
-    UNSUPPORTED("max_file_size_bytes", "limit the session with duration_ms"),
+    BYTES("max_file_size_bytes", "Stop when the file would grow past this"),
+    BYTES("rotate_size_bytes", "Begin a new file when one has reached this size"),
+    MILLISECONDS("rotate_period_ms", .help = "Begin a new file this often"),
+    BYTES("max_total_size_bytes", "Remove the session's oldest files to stay near this size"),
     UNSUPPORTED("deferred_start", "a session starts at once"),
-    UNSUPPORTED("trigger_config", "a session ends by its duration, its command or a signal"),
-    UNSUPPORTED("compression_type", "pipe \"-o -\" through gzip, which Perfetto also opens"),
-    UNSUPPORTED("compression", "pipe \"-o -\" through gzip, which Perfetto also opens"),
+    PROBESD_OPTION("trigger_config", PROBESD_OBJECT, .members = trigger_config_options),
+    PROBESD_OPTION("compression", PROBESD_OBJECT, .members = compression_options),
+    PROBESD_OPTION("compression_type", PROBESD_ENUM, .help = "Perfetto's older key",
+                   .choices =
+                       PROBESD_CHOICES({"COMPRESSION_TYPE_UNSPECIFIED", 0},
+                                       {"COMPRESSION_TYPE_DEFLATE", COMPRESSION_TYPE_DEFLATE})),
     UNSUPPORTED("prefer_suspend_clock_for_duration", "durations do not count suspend"),
     UNSUPPORTED("write_flush_mode", "use flush_period_ms"),
     UNSUPPORTED("fflush_post_write", "the file is not synced while recording"),

@@ -29,6 +29,7 @@ struct barrier {
     bool is_stop;
     bool is_complete;
     uint64_t ticket;
+    uint64_t begin_time;
     uint64_t deadline;
     uint64_t pool_waits;
     uint64_t awaited_chunks;
@@ -138,7 +139,7 @@ static void await_output(struct barrier *barrier)
     if (barrier->is_stop)
         session_write_ending(barrier->session);
     session_commit(barrier->session);
-    /* An empty packet, for stream_sink_sync. */
+    /* An empty packet, for sink_sync. */
     if (writer_begin_packet(writer, 0))
         writer_end_packet(writer);
     writer_commit(writer);
@@ -150,13 +151,16 @@ static void begin(struct barrier *barrier);
 static void complete(struct barrier *barrier)
 {
     const guint served = barrier->is_stop ? barrier->waiters->len : barrier->waiters_served;
-    const bool is_complete = barrier->is_complete && !stream_sink_error(barrier->session->sink);
+    const bool is_complete =
+        barrier->is_complete && !atomic_load(&sink_status(barrier->session->sink)->error);
     const bool was_stop = barrier->is_stop;
     g_autoptr(GArray) waiters = g_array_copy(barrier->waiters);
 
     g_array_remove_range(barrier->waiters, 0, served);
     g_clear_handle_id(&barrier->tick, g_source_remove);
     barrier->step = IDLE;
+    if (is_complete && barrier->session->store && !memory_store_full_since(barrier->session->store))
+        barrier->session->whole_until = barrier->begin_time;
     if (!was_stop && barrier->wants_another)
         begin(barrier);
     for (guint i = 0; i < served; i++) {
@@ -176,9 +180,10 @@ static void advance(struct barrier *barrier)
         ask_sources(barrier, AWAITING_SUBSCRIBERS);
         return;
     }
-    if (barrier->step == AWAITING_SUBSCRIBERS)
+    if (barrier->step == AWAITING_SUBSCRIBERS) {
         await_output(barrier);
-    if (stream_sink_sync(barrier->session->sink, barrier->awaited_chunks))
+        barrier_poke(barrier);
+    } else if (sink_sync(barrier->session->sink, barrier->awaited_chunks))
         complete(barrier);
 }
 
@@ -209,6 +214,7 @@ static gboolean check_deadline(void *data)
 static void begin(struct barrier *barrier)
 {
     barrier->ticket++;
+    barrier->begin_time = trace_time();
     barrier->is_complete = true;
     barrier->wants_another = false;
     barrier->waiters_served = barrier->waiters->len;

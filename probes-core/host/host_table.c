@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "host/barrier.h"
 #include "host/losses.h"
+#include "host/service_packets.h"
 #include "host/topics.h"
 #include "host/watch.h"
 #include "output/tracks.h"
@@ -85,7 +86,11 @@ static const struct probesd_track *track(struct probesd_source *public, const ch
 
 static void deliver_trigger(void *session, const void *name, size_t size G_GNUC_UNUSED)
 {
-    session_trigger(session, name);
+    g_autoptr(GError) error = NULL;
+
+    /* It may fire after the end, or be one that this session has no use for. */
+    if (!session_trigger(session, name, &error) && error->code == STATUS_BAD_USAGE)
+        write_trigger(session, name);
 }
 
 static void trigger(struct probesd_source *public, const char *name)

@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
-#include "config/session_options.h"
+
 #include "config/values.h"
+
+#include <unistd.h>
 
 enum {
     MOST_SOURCES = 256
@@ -53,6 +55,77 @@ json_t *plan_validate(const struct registry *registry, json_t *config, bool is_r
     return g_steal_pointer(&clean);
 }
 
+bool plan_has_buffers(const struct plan *plan)
+{
+    return probesd_get(plan->options, "buffers")->count &&
+           !probesd_get_bool(plan->options, "write_into_file");
+}
+
+bool plan_rotates(const struct plan *plan)
+{
+    return probesd_get_int(plan->options, "rotate_size_bytes") ||
+           probesd_get_int(plan->options, "rotate_period_ms");
+}
+
+enum trigger_mode plan_trigger_mode(const struct plan *plan)
+{
+    return (enum trigger_mode)probesd_get_int(probesd_get(plan->options, "trigger_config"),
+                                              "trigger_mode");
+}
+
+bool plan_writes_series(const struct plan *plan)
+{
+    return plan_rotates(plan) || plan_trigger_mode(plan) == TRIGGER_SNAPSHOT;
+}
+
+static bool find_buffer(const struct plan *plan, struct planned_source *source, GError **error)
+{
+    const struct probesd_value *buffers = probesd_get(plan->options, "buffers");
+    const char *name = probesd_get_string(source->options, "target_buffer_name");
+    size_t index = *name ? 0 : (size_t)probesd_get_int(source->options, "target_buffer");
+
+    while (*name && index < buffers->count &&
+           strcmp(probesd_get_string(buffers->items[index], "name"), name) != 0)
+        index++;
+    source->buffer = (uint32_t)index;
+    return index < buffers->count || !plan_has_buffers(plan) ||
+           fail(error, STATUS_BAD_USAGE, "the target buffer of %s is not among the buffers",
+                source->plugin->entry.name);
+}
+
+static bool check_output(const struct plan *plan, GError **error)
+{
+    const int64_t size_limit = probesd_get_int(plan->options, "max_file_size_bytes");
+    const int64_t total_limit = probesd_get_int(plan->options, "max_total_size_bytes");
+    int64_t memory_kb = (int64_t)sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024) / 2;
+
+    PROBESD_FOR_EACH (buffer, plan->options, "buffers")
+        memory_kb -= probesd_get_int(buffer, "size_kb");
+    if (plan_has_buffers(plan) && memory_kb < 0)
+        return fail(error, STATUS_BAD_USAGE,
+                    "buffers: they would take over half of this machine's memory");
+    if (plan_has_buffers(plan) && (plan_rotates(plan) || size_limit))
+        return fail(error, STATUS_BAD_USAGE,
+                    "rotation and max_file_size_bytes are for a session that streams; remove "
+                    "buffers, or set write_into_file");
+    if (plan_rotates(plan) && size_limit)
+        return fail(
+            error, STATUS_BAD_USAGE,
+            "limit a session that rotates with max_total_size_bytes, not max_file_size_bytes");
+    if (total_limit && (!plan_writes_series(plan) ||
+                        total_limit < probesd_get_int(plan->options, "rotate_size_bytes")))
+        return fail(error, STATUS_BAD_USAGE,
+                    "max_total_size_bytes needs snapshot triggers, or rotation into pieces that "
+                    "are smaller than it");
+    if (plan_trigger_mode(plan) == TRIGGER_SNAPSHOT && !plan_has_buffers(plan))
+        return fail(error, STATUS_BAD_USAGE,
+                    "trigger_config: CLONE_SNAPSHOT needs buffers to take snapshots of");
+    for (guint i = 0; i < plan->sources->len; i++)
+        if (!find_buffer(plan, &g_array_index(plan->sources, struct planned_source, i), error))
+            return false;
+    return true;
+}
+
 static bool check_whole(const struct plan *plan, GError **error)
 {
     if (plan->sources->len == 0)
@@ -61,12 +134,7 @@ static bool check_whole(const struct plan *plan, GError **error)
     if (plan->sources->len > MOST_SOURCES)
         return fail(error, STATUS_BAD_USAGE, "data_sources: a session has at most %d",
                     MOST_SOURCES);
-    if (probesd_get(plan->options, "buffers")->count &&
-        !probesd_get_bool(plan->options, "write_into_file"))
-        return fail(error, STATUS_BAD_USAGE,
-                    "buffers: not supported: remove the key, and the session streams to its output "
-                    "and keeps everything");
-    return true;
+    return check_output(plan, error);
 }
 
 struct plan *plan_new(const struct registry *registry, json_t *config, bool is_root, GError **error)
@@ -85,7 +153,8 @@ struct plan *plan_new(const struct registry *registry, json_t *config, bool is_r
         const json_t *options = json_object_get(source, "config");
         const struct plugin *plugin =
             registry_find(registry, json_string_value(json_object_get(options, "name")));
-        const struct planned_source planned = {plugin, values_new(options, plugin_options(plugin))};
+        const struct planned_source planned = {plugin, values_new(options, plugin_options(plugin)),
+                                               0};
 
         g_array_append_val(plan->sources, planned);
     }

@@ -2,11 +2,13 @@
 #ifndef PROBESD_HOST_PLAN_H
 #define PROBESD_HOST_PLAN_H
 
+#include "config/session_options.h"
 #include "host/registry.h"
 
 struct planned_source {
     const struct plugin *plugin;
     const struct probesd_value *options;
+    uint32_t buffer;
 };
 
 struct plan {
@@ -22,5 +24,12 @@ json_t *plan_validate(const struct registry *registry, json_t *config, bool is_r
 struct plan *plan_new(const struct registry *registry, json_t *config, bool is_root,
                       GError **error);
 void plan_free(struct plan *plan);
+
+/* Whether the trace is kept in memory rather than streamed. */
+bool plan_has_buffers(const struct plan *plan);
+bool plan_rotates(const struct plan *plan);
+enum trigger_mode plan_trigger_mode(const struct plan *plan);
+/* Whether it writes numbered files rather than one. */
+bool plan_writes_series(const struct plan *plan);
 
 #endif

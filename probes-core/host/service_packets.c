@@ -67,17 +67,22 @@ static int64_t random_half(void)
     return (int64_t)((uint64_t)g_random_int() << 32 | g_random_int());
 }
 
+void write_machine(struct session *session)
+{
+    if (!session->is_replay)
+        put_clocks(&session->writer->public);
+    if (may_write(session, "disable_system_info"))
+        put_system_info(&session->writer->public);
+}
+
 void write_preamble(struct session *session)
 {
-    struct probesd_writer *writer = &session->writer->public;
     Pftrace__TraceUuid uuid = {MESSAGE_OF(pftrace__trace_uuid), PRESENT(msb, random_half()),
                                PRESENT(lsb, random_half())};
 
-    if (!session->is_replay)
-        put_clocks(writer);
-    put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_uuid = &uuid});
-    if (may_write(session, "disable_system_info"))
-        put_system_info(writer);
+    write_machine(session);
+    put_packet(&session->writer->public,
+               &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_uuid = &uuid});
 }
 
 void write_clock_snapshot(struct session *session)
@@ -98,7 +103,8 @@ void write_service_event(struct session *session, enum service_event event)
         .tracing_disabled = true,
     };
 
-    if (may_write(session, "disable_service_events"))
+    /* In a ring they would outlast the events, and stretch the timeline back to the start. */
+    if (may_write(session, "disable_service_events") && !plan_has_buffers(session->plan))
         put_packet(&session->writer->public,
                    &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), PRESENT(timestamp, trace_time()),
                                       .service_event = &happened});

@@ -12,6 +12,7 @@ enum service_event {
 
 /* Each writes only what the configuration allows and what is true of a replay. */
 void write_preamble(struct session *session);
+void write_machine(struct session *session);
 void write_clock_snapshot(struct session *session);
 void write_service_event(struct session *session, enum service_event event);
 void write_trigger(struct session *session, const char *name);

@@ -1,15 +1,21 @@
 #include "host/session_state.h"
 
+#include "base/clock.h"
 #include "config/values.h"
 #include "host/barrier.h"
+#include "host/delivery.h"
 #include "host/host_table.h"
 #include "host/losses.h"
 #include "host/service_packets.h"
+#include "host/snapshot.h"
 #include "host/source.h"
+#include "host/triggers.h"
 
 enum {
     /* How stale the output may be of what was written on the event loop. */
     COMMIT_PERIOD_MS = 500,
+    /* So that a ring knows the threads that have ended since it last wrapped. */
+    RING_CLEAR_PERIOD_MS = 10000,
 };
 
 static void deliver_message(void *target, const void *message, size_t size G_GNUC_UNUSED)
@@ -35,9 +41,19 @@ void session_tell(struct session *session, enum probesd_log_level level, const c
         mailbox_post(session->mailbox, deliver_message, session, message->str, message->len + 1);
 }
 
+void session_fail(struct session *session, const char *reason)
+{
+    session->has_failed = true;
+    session_tell(session, SESSION_LOG_FAULT, "%s", reason);
+}
+
 struct writer *session_new_writer(struct session *session)
 {
-    return writer_new(session->pool, &host_table, ++session->writer_count);
+    struct writer *writer = writer_new(session->pool, &host_table, ++session->writer_count);
+
+    writer->isolates_chunks =
+        session->plan && (plan_has_buffers(session->plan) || plan_rotates(session->plan));
+    return writer;
 }
 
 static struct source *source_at(const struct session *session, guint index)
@@ -82,6 +98,7 @@ static struct session *new_empty_session(const struct plan *plan, const struct s
     writer_make_urgent(session->writer);
     session->losses = losses_new();
     session->barrier = barrier_new(session);
+    session->triggers = plan ? triggers_new(session) : NULL;
     return session;
 }
 
@@ -94,7 +111,7 @@ struct session *session_new(const struct plan *plan, const struct session_owner 
         const struct planned_source *planned =
             &g_array_index(plan->sources, struct planned_source, i);
 
-        g_ptr_array_add(session->sources, source_new(session, planned->plugin, planned->options));
+        g_ptr_array_add(session->sources, source_new(session, planned));
         if (!source_check(source_at(session, i), error))
             g_clear_pointer(&session, session_free);
     }
@@ -104,13 +121,16 @@ struct session *session_new(const struct plan *plan, const struct session_owner 
 void session_free(struct session *session)
 {
     g_array_unref(session->timers);
+    snapshot_cancel_all(session);
+    g_clear_pointer(&session->triggers, triggers_free);
     for (guint i = 0; i < session->sources->len; i++)
         source_destroy(source_at(session, i));
     g_ptr_array_unref(session->sources);
     writer_free(session->writer);
     if (session->sink)
-        stream_sink_free(session->sink);
+        sink_free(session->sink);
     chunk_pool_free(session->pool);
+    g_clear_pointer(&session->store, memory_store_free);
     barrier_free(session->barrier);
     losses_free(session->losses);
     g_array_unref(session->subscriptions);
@@ -179,13 +199,23 @@ static gboolean on_clock_snapshot_due(void *session)
     return G_SOURCE_CONTINUE;
 }
 
-static gboolean on_clear_due(void *data)
+void session_describe_again(struct session *session)
 {
-    const struct session *session = data;
-
+    write_machine(session);
     for (guint i = 0; i < session->sources->len; i++)
         if (source_at(session, i)->phase == SOURCE_RUNNING)
             source_clear_state(source_at(session, i));
+}
+
+static gboolean on_clear_due(void *session)
+{
+    session_describe_again(session);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_rotation_due(void *session)
+{
+    delivery_rotate(session);
     return G_SOURCE_CONTINUE;
 }
 
@@ -207,6 +237,8 @@ static void add_timer(struct session *session, int64_t period_ms, GSourceFunc ca
 static void start_timers(struct session *session)
 {
     const struct probesd_value *options = session->plan->options;
+    const int64_t clear_period_ms =
+        probesd_get_int(probesd_get(options, "incremental_state_config"), "clear_period_ms");
 
     add_timer(session, COMMIT_PERIOD_MS, on_commit_due);
     add_timer(session, probesd_get_int(options, "duration_ms"), on_duration_over);
@@ -214,36 +246,14 @@ static void start_timers(struct session *session)
     add_timer(session,
               probesd_get_int(probesd_get(options, "builtin_data_sources"), "snapshot_interval_ms"),
               on_clock_snapshot_due);
-    add_timer(session,
-              probesd_get_int(probesd_get(options, "incremental_state_config"), "clear_period_ms"),
+    add_timer(session, clear_period_ms || !session->store ? clear_period_ms : RING_CLEAR_PERIOD_MS,
               on_clear_due);
+    add_timer(session, probesd_get_int(options, "rotate_period_ms"), on_rotation_due);
 }
 
-static void deliver_output_news(void *target, const void *message G_GNUC_UNUSED,
-                                size_t size G_GNUC_UNUSED)
+bool session_start_sources(struct session *session, GError **error)
 {
-    struct session *session = target;
-
-    if (session->sink && stream_sink_error(session->sink))
-        session_begin_stop(session);
-    barrier_poke(session->barrier);
-}
-
-static void on_output_news(void *data)
-{
-    struct session *session = data;
-
-    mailbox_post(session->mailbox, deliver_output_news, session, NULL, 0);
-}
-
-bool session_start(struct session *session, int fd, GError **error)
-{
-    session->sink =
-        stream_sink_start(session->pool, fd, &host_table, on_output_news, session, error);
-    if (!session->sink)
-        return false;
-    session->phase = SESSION_RUNNING;
-    write_preamble(session);
+    session->start_time = trace_time();
     write_service_event(session, SERVICE_TRACING_STARTED);
     writer_commit(&session->writer->public);
     if (!advance_sources(session, source_start, error))
@@ -254,18 +264,23 @@ bool session_start(struct session *session, int fd, GError **error)
     return true;
 }
 
+bool session_start(struct session *session, int fd, GError **error)
+{
+    if (!delivery_start(session, fd, error))
+        return false;
+    session->phase = SESSION_RUNNING;
+    write_preamble(session);
+    triggers_arm(session->triggers);
+    return plan_trigger_mode(session->plan) == TRIGGER_START ||
+           session_start_sources(session, error);
+}
+
 void session_flush(struct session *session, session_flushed_fn *flushed, void *data)
 {
     if (session->phase == SESSION_RUNNING || session->phase == SESSION_STOPPING)
         barrier_flush(session->barrier, flushed, data);
     else if (flushed)
-        flushed(data, session->phase == SESSION_ENDED && !session->has_failed);
-}
-
-void session_trigger(struct session *session, const char *name)
-{
-    if (session->phase == SESSION_RUNNING)
-        write_trigger(session, name);
+        flushed(data, session->phase >= SESSION_STOPPED && !session->has_failed);
 }
 
 void session_begin_stop(struct session *session)
@@ -274,6 +289,8 @@ void session_begin_stop(struct session *session)
         return;
     session->phase = SESSION_STOPPING;
     g_array_set_size(session->timers, 0);
+    if (session->store)
+        session_describe_again(session);
     barrier_stop(session->barrier);
 }
 
@@ -289,40 +306,46 @@ void session_write_ending(struct session *session)
     write_clock_snapshot(session);
     for (guint i = 0; i < session->sources->len; i++)
         source_destroy(source_at(session, i));
+    if (session->store && memory_store_full_since(session->store))
+        losses_add(session->losses, "session", memory_store_full_since(session->store),
+                   PROBESD_NO_CPU, "full DISCARD buffer", 0);
     write_trace_stats(session);
 }
 
-static void check_output(struct session *session)
+static void on_buffers_written(void *session, const GError *error)
 {
-    const struct chunk_pool_status pool = chunk_pool_status(session->pool);
-    const int cause = stream_sink_error(session->sink);
-
-    if (!cause && pool.released == pool.submitted)
-        return;
-    session->has_failed = true;
-    session_tell(session, SESSION_LOG_FAULT,
-                 "cannot write the trace: %s; it ends after %" G_GUINT64_FORMAT
-                 " bytes, and the rest is lost",
-                 cause ? g_strerror(cause) : "the output has stopped taking data",
-                 session_bytes_written(session));
+    if (error)
+        session_fail(session, error->message);
 }
 
 void session_end(struct session *session)
 {
-    const bool fails_on_loss = probesd_get_bool(session->plan->options, "fail_on_loss");
-
-    session->phase = SESSION_ENDED;
+    session->phase = SESSION_STOPPED;
     losses_tell(session->losses, session);
-    check_output(session);
+    delivery_report(session);
+    triggers_finish(session->triggers);
+    if (session->store && !plan_writes_series(session->plan))
+        snapshot_take(session, (struct snapshot_request){session->fd, session->final_snapshot_since,
+                                                         on_buffers_written, session});
+    session_end_if_done(session);
+}
+
+void session_end_if_done(struct session *session)
+{
+    if (session->phase != SESSION_STOPPED || session->snapshots)
+        return;
+    const bool fails_on_loss =
+        probesd_get_bool(session->plan->options, "fail_on_loss") && losses_total(session->losses);
+    session->phase = SESSION_ENDED;
     session->owner.ended(session->owner.data, session->has_failed ? STATUS_FAILED
-                                              : fails_on_loss && losses_total(session->losses)
-                                                  ? STATUS_DATA_LOST
-                                                  : STATUS_DONE);
+                                              : fails_on_loss     ? STATUS_DATA_LOST
+                                                                  : STATUS_DONE);
 }
 
 uint64_t session_bytes_written(const struct session *session)
 {
-    return session->sink ? stream_sink_bytes(session->sink) : 0;
+    return session->snapshot_bytes +
+           (session->sink ? atomic_load(&sink_status(session->sink)->bytes) : 0);
 }
 
 bool run_action(const struct registry *registry, const struct session_owner *owner,
@@ -335,7 +358,8 @@ bool run_action(const struct registry *registry, const struct session_owner *own
         const struct plugin *plugin = registry->plugins->pdata[i];
         const struct probesd_value *defaults = values_new(NULL, plugin_options(plugin));
 
-        g_ptr_array_add(session->sources, source_new(session, plugin, defaults));
+        g_ptr_array_add(session->sources,
+                        source_new(session, &(struct planned_source){plugin, defaults, 0}));
         ok = source_act(source_at(session, i), action, argument, error);
         source_destroy(source_at(session, i));
         values_free(defaults);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "host/plan.h"
+#include "output/file_series.h"
 
 struct session;
 
@@ -17,21 +18,28 @@ struct session_owner {
     void (*ended)(void *data, enum status status);
     void *data;
     pid_t command_pid;
+    /* Needed where plan_writes_series; it must outlive the session. */
+    struct file_series *series;
     /* A pause between a source's stop and its destroy, in which to catch it writing. */
     uint32_t linger_ms;
 };
 
+typedef void session_snapshot_fn(void *data, const GError *error);
 typedef void session_flushed_fn(void *data, bool is_complete);
 
 /* Checks the plan against this machine and changes nothing. The plan must outlive the session. */
 struct session *session_new(const struct plan *plan, const struct session_owner *owner,
                             GError **error);
 bool session_setup(struct session *session, GError **error);
-/* `fd` stays the caller's. */
+/* `fd` stays the caller's. It is -1 where plan_writes_series. */
 bool session_start(struct session *session, int fd, GError **error);
 /* Calls back once all that happened before now is in the output. `flushed` may be NULL. */
 void session_flush(struct session *session, session_flushed_fn *flushed, void *data);
-void session_trigger(struct session *session, const char *name);
+/* Writes what the session's buffers hold to `fd`, which stays the caller's, and goes on recording.
+ */
+void session_snapshot(struct session *session, int fd, session_snapshot_fn *done, void *data);
+/* A NULL name fires the first trigger, or without any takes a snapshot into owner.series. */
+bool session_trigger(struct session *session, const char *name, GError **error);
 /* Ends a started session: owner.ended follows. */
 void session_stop(struct session *session);
 /* Legal in any state. */

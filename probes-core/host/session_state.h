@@ -4,17 +4,19 @@
 
 #include "base/mailbox.h"
 #include "host/session.h"
-#include "output/stream_sink.h"
+#include "output/sink.h"
 #include "output/writer.h"
 
 #include <pthread.h>
 
 #define HOST_TRACK_SET 1
+#define WINDOW_TRACK_SET 1000 /* past those of the sources */
 
 enum session_phase {
     SESSION_PREPARING,
     SESSION_RUNNING,
     SESSION_STOPPING,
+    SESSION_STOPPED, /* the sources have, and snapshots may still be being written */
     SESSION_ENDED,
 };
 
@@ -34,22 +36,39 @@ struct session {
     bool has_failed;
 
     struct chunk_pool *pool;
-    struct stream_sink *sink;
+    struct sink *sink;
     uint32_t writer_count;
     struct writer *writer; /* for the host's own packets */
     struct losses *losses;
     struct barrier *barrier;
+    struct triggers *triggers;
+    int fd;
+    bool is_rotating;
+
+    /* With buffers. */
+    struct memory_store *store;
+    GSList *snapshots;
+    uint64_t snapshot_count;
+    uint64_t snapshot_bytes;
+    uint64_t final_snapshot_since;
+    uint64_t start_time;
+    uint64_t whole_until; /* when the last flush began of which every chunk was kept */
 };
 
 /* From any thread. */
 void session_tell(struct session *session, enum probesd_log_level level, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+void session_fail(struct session *session, const char *reason);
 struct writer *session_new_writer(struct session *session);
+bool session_start_sources(struct session *session, GError **error);
+/* Writes again what a file that begins here would lack. */
+void session_describe_again(struct session *session);
 /* Hands the output what was written on the event loop. */
 void session_commit(struct session *session);
 void session_begin_stop(struct session *session);
 /* The steps of a stop that follow the sources' acknowledgements, and then the output's. */
 void session_write_ending(struct session *session);
 void session_end(struct session *session);
+void session_end_if_done(struct session *session);
 
 #endif

@@ -48,6 +48,8 @@ struct writer *source_new_writer(struct source *source)
 {
     struct writer *writer = session_new_writer(source->session);
 
+    writer->buffer = source->buffer;
+
     if (source->is_replay)
         writer->request.patience_ms = PATIENCE_UNLIMITED;
     writer_set_closed(writer, source->phase == SOURCE_NEW);
@@ -55,10 +57,12 @@ struct writer *source_new_writer(struct source *source)
     return writer;
 }
 
-struct source *source_new(struct session *session, const struct plugin *plugin,
-                          const struct probesd_value *options)
+struct source *source_new(struct session *session, const struct planned_source *planned)
 {
     struct source *source = g_new0(struct source, 1);
+    const struct plugin *plugin = planned->plugin;
+
+    source->buffer = planned->buffer;
 
     source->session = session;
     source->plugin = &plugin->entry;
@@ -74,7 +78,7 @@ struct source *source_new(struct session *session, const struct plugin *plugin,
         .size = sizeof source->public,
         .command_pid = session->owner.command_pid,
         .host = &host_table,
-        .options = options,
+        .options = planned->options,
         .writer = &writer->public,
     };
     return source;

@@ -27,6 +27,7 @@ struct source {
     GPtrArray *watches;
     struct track_set *tracks;
     struct probesd_watch *sampler;
+    uint32_t buffer;
     bool is_replay;
     bool is_observer;        /* it is flushed and stopped after the others */
     bool has_stopped;        /* and said so in time */
@@ -39,8 +40,7 @@ static inline struct source *source_of(struct probesd_source *public)
     return (struct source *)public;
 }
 
-struct source *source_new(struct session *session, const struct plugin *plugin,
-                          const struct probesd_value *options);
+struct source *source_new(struct session *session, const struct planned_source *planned);
 /* Ends the plugin's part, in any phase. What it wrote is committed. */
 void source_destroy(struct source *source);
 void source_free(struct source *source);

@@ -14,6 +14,10 @@
 struct chunk {
     struct chunk *next;
     size_t size;
+    uint64_t time;   /* of its submission */
+    uint32_t buffer; /* which of the session's buffers it is for */
+    bool is_from_loop;
+
     uint8_t bytes[CHUNK_CAPACITY];
 };
 

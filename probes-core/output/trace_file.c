@@ -89,15 +89,11 @@ static int create_temporary(struct trace_file *file)
 {
     g_autofree char *name = g_strdup_printf(".probesd-%08x%08x", g_random_int(), g_random_int());
     const int fd = openat(file->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    uid_t uid;
-    gid_t gid;
 
     if (fd < 0)
         return -1;
     file->temporary_name = g_steal_pointer(&name);
-    /* Some filesystems have no owners; the trace is still wanted there. */
-    if (find_sudo_user(&uid, &gid) && fchown(fd, uid, gid) != 0)
-        errno = 0;
+    give_to_sudo_user(fd);
     return fd;
 }
 
@@ -134,7 +130,7 @@ bool trace_file_close(struct trace_file *file, GError **error)
     const int fd = file->fd;
 
     file->fd = -1;
-    return close(fd) == 0 || refuse(file, g_strerror(errno), error);
+    return fd < 0 || close(fd) == 0 || refuse(file, g_strerror(errno), error);
 }
 
 void trace_file_free(struct trace_file *file)
@@ -154,6 +150,16 @@ void trace_file_free(struct trace_file *file)
 const char *trace_file_name(const struct trace_file *file)
 {
     return file->path;
+}
+
+int trace_file_directory(const struct trace_file *file)
+{
+    return file->is_special ? -1 : file->directory;
+}
+
+const char *trace_file_base_name(const struct trace_file *file)
+{
+    return file->name ? file->name : "";
 }
 
 bool trace_file_is_stdout(const struct trace_file *file)

@@ -2,6 +2,7 @@
 
 #include "output/writer.h"
 #include "trace_fields.h"
+#include "varint.h"
 
 enum {
     /* Room for the tags, lengths and numbers of one event or one argument. */
@@ -79,7 +80,8 @@ static void put_descriptor(struct probesd_writer *writer, const struct probesd_t
     probesd_end_nested(writer, descriptor);
 }
 
-/* Opens the event's packet, after one that describes the track if this epoch has had none. */
+/* Opens the event's packet, after one that describes the track if this epoch has had none. Returns
+ * the start of the event, with the writer's cursor after its first fields, or NULL. */
 static inline uint8_t *begin_event(struct probesd_writer *writer, const struct probesd_track *track,
                                    uint64_t time, uint32_t type, size_t room)
 {
@@ -91,14 +93,21 @@ static inline uint8_t *begin_event(struct probesd_writer *writer, const struct p
         put_descriptor(writer, track);
         writer_end_packet(writer);
     }
-    probesd_put_uint(writer, PACKET_TIMESTAMP, time);
-    uint8_t *event = probesd_begin_nested(writer, PACKET_TRACK_EVENT);
-    probesd_put_uint(writer, TRACK_EVENT_TYPE, type);
-    probesd_put_uint(writer, TRACK_EVENT_TRACK_UUID, track->uuid);
+    if (G_UNLIKELY(!writer->cursor))
+        return NULL;
+    /* The room is known, and one local cursor is much faster than the writer's. */
+    uint8_t *at = put_varint(
+        probesd_encode_tag(writer->cursor, PACKET_TIMESTAMP, PROBESD_WIRE_VARINT), time, PORTABLE);
+    uint8_t *const event =
+        probesd_encode_tag(at, PACKET_TRACK_EVENT, PROBESD_WIRE_BYTES) + PROBESD_NESTED_LENGTH_SIZE;
+    at = probesd_encode_varint(probesd_encode_tag(event, TRACK_EVENT_TYPE, PROBESD_WIRE_VARINT),
+                               type);
+    writer->cursor = probesd_encode_varint(
+        probesd_encode_tag(at, TRACK_EVENT_TRACK_UUID, PROBESD_WIRE_VARINT), track->uuid);
     return event;
 }
 
-static void end_event(struct probesd_writer *writer, uint8_t *event)
+static inline void end_event(struct probesd_writer *writer, uint8_t *event)
 {
     probesd_end_nested(writer, event);
     writer_end_packet(writer);
@@ -109,7 +118,10 @@ void track_write_counter(struct probesd_writer *writer, const struct probesd_tra
 {
     uint8_t *event = begin_event(writer, track, time, TRACK_EVENT_TYPE_COUNTER, 0);
 
-    probesd_put_int(writer, TRACK_EVENT_COUNTER_VALUE, value);
+    if (G_LIKELY(event))
+        writer->cursor = put_likely_small(
+            probesd_encode_tag(writer->cursor, TRACK_EVENT_COUNTER_VALUE, PROBESD_WIRE_VARINT),
+            (uint64_t)value, PORTABLE);
     end_event(writer, event);
 }
 

@@ -85,7 +85,13 @@ static bool find_room(struct writer *writer, size_t room)
         return true;
     writer_commit(&writer->public);
     writer->chunk = chunk_pool_take(writer->pool, &writer->request);
-    return writer->chunk != NULL;
+    if (!writer->chunk)
+        return false;
+    writer->chunk->buffer = writer->buffer;
+    writer->chunk->is_from_loop = writer->request.may_use_reserve;
+    if (writer->isolates_chunks)
+        atomic_store(&writer->must_clear, true);
+    return true;
 }
 
 static void begin_epoch(struct writer *writer)

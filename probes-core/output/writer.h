@@ -14,6 +14,8 @@ struct writer {
     struct chunk *chunk;
     uint8_t *packet; /* just after the open packet's length, or NULL */
     uint32_t sequence_id;
+    uint32_t buffer;
+    bool isolates_chunks; /* each may end up in a file without those before it */
     bool has_written;
     bool has_gap;
     bool was_refused;     /* the last begin_packet found no chunk */

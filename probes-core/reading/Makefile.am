@@ -1,9 +1,11 @@
 noinst_LTLIBRARIES += probes-core/libreading.la
-probes_core_libreading_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/probes-core
-probes_core_libreading_la_LIBADD = $(GLIB_LIBS)
+probes_core_libreading_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/probes-core $(COMPRESSION_CFLAGS)
+probes_core_libreading_la_LIBADD = $(GLIB_LIBS) $(COMPRESSION_LIBS)
 probes_core_libreading_la_SOURCES = \
 	probes-core/reading/cpu_timeline.c \
 	probes-core/reading/cpu_timeline.h \
+	probes-core/reading/decompress.c \
+	probes-core/reading/decompress.h \
 	probes-core/reading/event.c \
 	probes-core/reading/event.h \
 	probes-core/reading/layouts.c \

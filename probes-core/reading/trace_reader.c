@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "reading/cpu_timeline.h"
+#include "reading/decompress.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,8 +11,6 @@ enum {
     PACKET_TAG = 0x0a,
     LARGEST_PACKET = (1 << 28) - 1, /* as in Perfetto */
     STATE_CLEARED = 1,
-    DEFLATED_PACKETS = 50,
-    ZSTD_PACKETS = 133,
 };
 
 enum framing {
@@ -31,6 +30,7 @@ struct reader {
     struct trace_summary *summary;
     struct layouts *layouts;
     GHashTable *sequences;
+    bool is_decompressing;
 };
 
 static GHashTable *symbol_table_new(void)
@@ -94,13 +94,21 @@ static void update_symbols(struct sequence *sequence, const Pftrace__Packet *pac
     }
 }
 
-static bool is_compressed(const ProtobufCMessage *packet)
+static enum framing read_frames(struct reader *reader, FILE *stream);
+
+static void add_compressed(struct reader *reader, const Pftrace__Packet *packet)
 {
-    for (unsigned i = 0; i < packet->n_unknown_fields; i++)
-        if (packet->unknown_fields[i].tag == DEFLATED_PACKETS ||
-            packet->unknown_fields[i].tag == ZSTD_PACKETS)
-            return true;
-    return false;
+    g_autoptr(GByteArray) packets = reader->is_decompressing ? NULL : decompress_packet(packet);
+    FILE *stream = packets ? fmemopen(packets->data, packets->len, "rb") : NULL;
+
+    if (!stream) {
+        reader->summary->unreadable_packets++;
+        return;
+    }
+    reader->is_decompressing = true;
+    reader->summary->unreadable_packets += read_frames(reader, stream) != FRAMES_ENDED;
+    reader->is_decompressing = false;
+    fclose(stream);
 }
 
 static void add_packet(struct reader *reader, const GByteArray *bytes)
@@ -108,9 +116,14 @@ static void add_packet(struct reader *reader, const GByteArray *bytes)
     Pftrace__Packet *packet = pftrace__packet__unpack(NULL, bytes->len, bytes->data);
 
     reader->summary->packet_count++;
-    reader->summary->unreadable_packets += !packet || is_compressed(&packet->base);
+    reader->summary->unreadable_packets += !packet;
     if (!packet)
         return;
+    if (packet_is_compressed(packet)) {
+        add_compressed(reader, packet);
+        pftrace__packet__free_unpacked(packet, NULL);
+        return;
+    }
     if (reader->visitor->packet)
         reader->visitor->packet(packet, reader->visitor->data);
     if (reader->visitor->event) {
@@ -149,17 +162,24 @@ static enum framing read_frame(FILE *stream, GByteArray *bytes)
     return fread(bytes->data, 1, bytes->len, stream) == size ? FRAME_READ : FRAME_CUT;
 }
 
+static enum framing read_frames(struct reader *reader, FILE *stream)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_sized_new(BUFSIZ);
+    enum framing framing;
+
+    while ((framing = read_frame(stream, bytes)) == FRAME_READ)
+        add_packet(reader, bytes);
+    return framing;
+}
+
 bool trace_read_stream(FILE *stream, const char *name, const struct trace_visitor *visitor,
                        struct trace_summary *summary, GError **error)
 {
     struct reader reader = {visitor, summary, layouts_new(),
-                            g_hash_table_new_full(NULL, NULL, NULL, finish_sequence)};
-    g_autoptr(GByteArray) bytes = g_byte_array_sized_new(BUFSIZ);
-    enum framing framing;
+                            g_hash_table_new_full(NULL, NULL, NULL, finish_sequence), false};
 
     *summary = (struct trace_summary){0};
-    while ((framing = read_frame(stream, bytes)) == FRAME_READ)
-        add_packet(&reader, bytes);
+    const enum framing framing = read_frames(&reader, stream);
     const int cause = errno;
     g_hash_table_unref(reader.sequences);
     layouts_free(reader.layouts);

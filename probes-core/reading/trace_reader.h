@@ -20,8 +20,8 @@ struct trace_visitor {
 
 struct trace_summary {
     uint64_t packet_count;
-    uint64_t unreadable_packets; /* malformed or compressed */
-    uint64_t event_count;        /* events are decoded only for a visitor that wants them */
+    uint64_t unreadable_packets;
+    uint64_t event_count; /* events are decoded only for a visitor that wants them */
     uint64_t unreadable_events;
     bool is_cut; /* it ends in the middle of a packet */
 };

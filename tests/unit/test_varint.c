@@ -1,5 +1,5 @@
-#include "decode/varint.h"
 #include "support/test.h"
+#include "varint.h"
 
 #include <inttypes.h>
 #include <probesd/writer.h>

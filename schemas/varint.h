@@ -1,6 +1,6 @@
 /* Varints without a loop. Each store may touch ten bytes, whatever the value's size. */
-#ifndef PROBESD_FTRACE_VARINT_H
-#define PROBESD_FTRACE_VARINT_H
+#ifndef PROBESD_SCHEMAS_VARINT_H
+#define PROBESD_SCHEMAS_VARINT_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,0 +1,179 @@
+#include "host/snapshot.h"
+
+#include "base/clock.h"
+#include "host/barrier.h"
+#include "host/delivery.h"
+#include "host/host_table.h"
+#include "output/tracks.h"
+
+enum {
+    MOST_AT_ONCE = 4,
+    STALL_MS = 5000,
+};
+
+struct snapshot {
+    struct session *session;
+    uint64_t number;
+    struct snapshot_request request;
+    GPtrArray *chunks;
+    struct file_writer *writer;
+    struct file_status status;
+    uint64_t bytes_at_last_look;
+    pthread_t thread;
+    bool has_thread;
+    guint stall_timer;
+};
+
+static void snapshot_free(struct snapshot *snapshot)
+{
+    if (snapshot->has_thread) {
+        pthread_cancel(snapshot->thread);
+        pthread_join(snapshot->thread, NULL);
+    }
+    snapshot->session->snapshots = g_slist_remove(snapshot->session->snapshots, snapshot);
+    snapshot->session->snapshot_bytes += atomic_load(&snapshot->status.bytes);
+    g_clear_handle_id(&snapshot->stall_timer, g_source_remove);
+    g_clear_pointer(&snapshot->writer, file_writer_free);
+    g_clear_pointer(&snapshot->chunks, g_ptr_array_unref);
+    g_free(snapshot);
+}
+
+void snapshot_cancel_all(struct session *session)
+{
+    while (session->snapshots)
+        snapshot_free(session->snapshots->data);
+}
+
+static void conclude(struct snapshot *snapshot, const char *problem)
+{
+    struct session *session = snapshot->session;
+    const struct snapshot_request request = snapshot->request;
+    g_autoptr(GError) error = NULL;
+
+    if (problem)
+        fail(&error, STATUS_FAILED, "cannot write the trace: %s", problem);
+    snapshot_free(snapshot);
+    request.done(request.data, error);
+    session_end_if_done(session);
+}
+
+/* By number, since it may have been given up on just as it finished. */
+static void deliver_written(void *session, const void *number, size_t size G_GNUC_UNUSED)
+{
+    for (const GSList *link = ((const struct session *)session)->snapshots; link;
+         link = link->next) {
+        struct snapshot *snapshot = link->data;
+
+        if (snapshot->number != *(const uint64_t *)number)
+            continue;
+        pthread_join(snapshot->thread, NULL);
+        snapshot->has_thread = false;
+        const int cause = atomic_load(&snapshot->status.error);
+        conclude(snapshot, cause ? g_strerror(cause) : NULL);
+        return;
+    }
+}
+
+static void *write_chunks(void *data)
+{
+    struct snapshot *snapshot = data;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    pthread_setname_np(pthread_self(), "probesd-snap");
+    for (guint i = 0; i < snapshot->chunks->len; i++) {
+        gsize size;
+        const uint8_t *packets = g_bytes_get_data(snapshot->chunks->pdata[i], &size);
+
+        file_writer_add(snapshot->writer, packets, size);
+    }
+    file_writer_finish(snapshot->writer);
+    mailbox_post(snapshot->session->mailbox, deliver_written, snapshot->session, &snapshot->number,
+                 sizeof snapshot->number);
+    return NULL;
+}
+
+static gboolean look_for_stall(void *data)
+{
+    struct snapshot *snapshot = data;
+    const uint64_t bytes = atomic_load(&snapshot->status.bytes);
+
+    if (bytes == snapshot->bytes_at_last_look)
+        conclude(snapshot, "the output has stopped taking data");
+    else
+        snapshot->bytes_at_last_look = bytes;
+    return G_SOURCE_CONTINUE;
+}
+
+/* As a slice, through a pool of its own, since it belongs to this snapshot alone. */
+static GBytes *state_window(struct session *session, uint64_t since)
+{
+    struct chunk_pool *pool = chunk_pool_new();
+    struct writer *writer = writer_new(pool, &host_table, ++session->writer_count);
+    struct track_set *tracks = track_set_new(WINDOW_TRACK_SET);
+    const struct probesd_track *track = track_set_get(tracks, "Snapshot", PROBESD_TRACK_SLICES);
+
+    track_write_event(&writer->public, track, since, PROBESD_SLICE_BEGIN, "whole on all CPUs", NULL,
+                      0);
+    track_write_event(&writer->public, track, MAX(since, session->whole_until), PROBESD_SLICE_END,
+                      NULL, NULL, 0);
+    GBytes *packets = g_bytes_new(writer->chunk->bytes, writer->chunk->size);
+    writer_free(writer);
+    track_set_free(tracks);
+    chunk_pool_free(pool);
+    return packets;
+}
+
+static void begin_writing(void *data, bool is_complete G_GNUC_UNUSED)
+{
+    struct snapshot *snapshot = data;
+    struct session *session = snapshot->session;
+    const struct file_settings settings = delivery_file_settings(session->plan);
+    uint64_t whole_since;
+
+    snapshot->chunks = memory_store_collect(session->store, snapshot->request.since, &whole_since);
+    if (!session->is_replay)
+        g_ptr_array_add(snapshot->chunks,
+                        state_window(session, MAX(whole_since, session->start_time)));
+    snapshot->writer = file_writer_new(snapshot->request.fd, &settings, &snapshot->status);
+    const int cause = pthread_create(&snapshot->thread, NULL, write_chunks, snapshot);
+    snapshot->has_thread = cause == 0;
+    if (cause)
+        conclude(snapshot, g_strerror(cause));
+    else
+        snapshot->stall_timer = g_timeout_add(STALL_MS, look_for_stall, snapshot);
+}
+
+void snapshot_take(struct session *session, struct snapshot_request request)
+{
+    struct snapshot *snapshot = g_new0(struct snapshot, 1);
+
+    snapshot->session = session;
+    snapshot->number = ++session->snapshot_count;
+    snapshot->request = request;
+    session->snapshots = g_slist_prepend(session->snapshots, snapshot);
+    if (session->phase == SESSION_STOPPED) {
+        begin_writing(snapshot, true);
+        return;
+    }
+    session_describe_again(session);
+    barrier_flush(session->barrier, begin_writing, snapshot);
+}
+
+void session_snapshot(struct session *session, int fd, session_snapshot_fn *done, void *data)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!plan_has_buffers(session->plan))
+        fail(&error, STATUS_BAD_USAGE,
+             "the session streams to its output and has no ring to take a snapshot of; start it "
+             "with --ring");
+    else if (session->phase != SESSION_RUNNING)
+        fail(&error, STATUS_FAILED, "the session is not recording");
+    else if (g_slist_length(session->snapshots) >= MOST_AT_ONCE)
+        fail(&error, STATUS_FAILED, "%d snapshots of the session are already being written",
+             MOST_AT_ONCE);
+    if (error)
+        done(data, error);
+    else
+        snapshot_take(session, (struct snapshot_request){.fd = fd, .done = done, .data = data});
+}

@@ -1,0 +1,17 @@
+/* A session's trigger_config: what a trigger does, after how long, and how often. */
+#ifndef PROBESD_HOST_TRIGGERS_H
+#define PROBESD_HOST_TRIGGERS_H
+
+#include "host/session_state.h"
+
+struct triggers;
+
+struct triggers *triggers_new(struct session *session);
+void triggers_free(struct triggers *triggers);
+
+/* Starts the wait that trigger_timeout_ms limits. */
+void triggers_arm(struct triggers *triggers);
+/* The session has stopped, so a snapshot that was waiting for its delay is taken now. */
+void triggers_finish(struct triggers *triggers);
+
+#endif
