@@ -8,6 +8,7 @@ AM_TESTS_ENVIRONMENT += export CC='$(CC)';
 EXTRA_DIST += \
 	$(GUEST_TESTS) \
 	tests/guest/boot \
+	tests/guest/cross-arm64 \
 	tests/guest/fetch \
 	tests/guest/init \
 	tests/guest/live.sh \
@@ -21,3 +22,10 @@ KERNEL = 6.12
 check-guest: stage
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) tests/bench/load tests/guest/drain tests/live/live
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/guest/boot $(KERNEL) $(srcdir)/tests/guest/live.sh
+
+.PHONY: check-guest-arm64
+check-guest-arm64:
+	+$(srcdir)/tests/guest/cross-arm64 $(KERNEL) arm64
+
+mostlyclean-local:
+	rm -rf arm64
