@@ -71,9 +71,10 @@ static uint8_t *begin_bundle(struct encoder *encoder, size_t room)
     if (encoder->follows_loss)
         probesd_put_uint(writer, BUNDLE_LOST_EVENTS, true);
     encoder->follows_loss = false;
-    if (clock->perfetto_id) {
-        /* Perfetto skips a pair that equals the one before, even from another sequence. */
+    if (clock->perfetto_id)
         probesd_put_uint(writer, BUNDLE_FTRACE_CLOCK, clock->perfetto_id);
+    if (clock->needs_pair) {
+        /* Perfetto skips a pair that equals the one before, even from another sequence. */
         probesd_put_uint(writer, BUNDLE_FTRACE_TIMESTAMP, clock->trace_time + cpu);
         probesd_put_uint(writer, BUNDLE_BOOT_TIMESTAMP, clock->boot_time + cpu);
     }

@@ -21,6 +21,7 @@ struct clock_link {
     uint32_t perfetto_id; /* 0 for boot */
     uint64_t trace_time;
     uint64_t boot_time;
+    bool needs_pair; /* the host's clock snapshots lack it */
 };
 
 /* All that it points to must outlive the encoder. */

@@ -51,5 +51,5 @@ struct clock_link trace_clock_link(const struct trace_clock *clock, int instance
     const uint64_t before = posix_now(CLOCK_BOOTTIME);
     const uint64_t now = trace_clock_now(clock, instance, cpu);
     return (struct clock_link){clock->perfetto_id, now,
-                               before + (posix_now(CLOCK_BOOTTIME) - before) / 2};
+                               before + (posix_now(CLOCK_BOOTTIME) - before) / 2, !clock->is_posix};
 }

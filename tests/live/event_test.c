@@ -121,6 +121,15 @@ START_TEST(each_cpu_has_statistics_at_both_ends)
     recorder_free(recorder);
 }
 
+/* Perfetto rejects readings of a machine-wide clock that arrive out of order, as those of several
+ * readers would. */
+static void assert_clock_without_readings(const Pftrace__Packet *packet, void *data G_GNUC_UNUSED)
+{
+    const Pftrace__Bundle *bundle = packet->ftrace_events;
+
+    ck_assert(!bundle || (bundle->has_ftrace_clock && !bundle->has_ftrace_timestamp));
+}
+
 START_TEST(the_raw_clock_stamps_events)
 {
     struct timespec before;
@@ -131,6 +140,9 @@ START_TEST(the_raw_clock_stamps_events)
     clock_gettime(CLOCK_MONOTONIC_RAW, &before);
     make_call(1);
     clock_gettime(CLOCK_MONOTONIC_RAW, &after);
+    run_stop(run, SIGINT);
+    ck_assert(trace_read(OUTPUT, &(struct trace_visitor){.packet = assert_clock_without_readings},
+                         &(struct trace_summary){0}, NULL));
     g_autoptr(Trace) trace = finish_recording(run);
     const int64_t time = (int64_t)trace_nth(trace, CALL_EVENT, 0)->time;
     ck_assert_int_ge(time, before.tv_sec * INT64_C(1000000000) + before.tv_nsec);
