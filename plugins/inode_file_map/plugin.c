@@ -252,6 +252,7 @@ const struct probesd_plugin probesd_plugin_entry = {
     .options =
         PROBESD_OPTIONS(PROBESD_OPTION("inode_file_config", PROBESD_OBJECT, .members = members)),
     .state_size = sizeof(struct inode_map),
+    .flags = PROBESD_FOR_ROOT,
     .min_host_size = sizeof(struct probesd_host),
     .check = check,
     .start = start,

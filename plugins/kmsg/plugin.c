@@ -138,6 +138,7 @@ const struct probesd_plugin probesd_plugin_entry = {
         PROBESD_OPTION("kmsg_path", PROBESD_STRING, .flags = PROBESD_ROOT_ONLY,
                        .default_value = "/dev/kmsg", .help = "Where the log's device is")),
     .state_size = sizeof(struct kmsg),
+    .flags = PROBESD_FOR_ROOT,
     .min_host_size = sizeof(struct probesd_host),
     .check = check,
     .start = start,

@@ -30,6 +30,10 @@ static const struct plugin *find_plugin(const struct registry *registry, const j
             suggest_name(name, names, "see --list-plugins, or add its directory with --plugin-dir");
         fail(validation->error, STATUS_BAD_USAGE, "%s: no plugin provides \"%s\"%s",
              validation->place->str, name, hint);
+    } else if (plugin->entry.flags & PROBESD_FOR_ROOT && !validation->is_root) {
+        fail(validation->error, STATUS_BAD_USAGE, "%s: only root may use %s",
+             validation->place->str, name);
+        return NULL;
     }
     return plugin;
 }

@@ -20,7 +20,9 @@ enum probesd_plugin_flag {
     PROBESD_ESSENTIAL = 1 << 0,
     /* It records what other sources do, so it is flushed and stopped after them, as subscribers
      * are. */
-    PROBESD_OBSERVER = 1 << 1
+    PROBESD_OBSERVER = 1 << 1,
+    /* It reveals more than tracing does, so the daemon refuses it to everybody but root. */
+    PROBESD_FOR_ROOT = 1 << 2
 };
 
 /* The order is check, setup, start, then any number of sample, flush and clear_state, then stop and
