@@ -157,6 +157,11 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         !settings_add_filters(spec, source, error) || !place_markers(request, source, error) ||
         !place_function_graph(request, source, error))
         return false;
+    /* With one end of a wait left out, the other would be paired with the wrong one. */
+    if (request->latency_watcher &&
+        (ring_spec_get(spec, "set_event_pid") || ring_spec_get(spec, "tracing_cpumask")))
+        return failure(error, EINVAL,
+                       "latency_triggers need the events of every thread on every CPU");
     return spec->events->len || request->decoded_events->len ||
            failure(error, EINVAL,
                    "nothing to record: name some events in ftrace_events, or with -e");

@@ -23,6 +23,7 @@ tests_live_live_SOURCES = \
 	tests/live/marks.h \
 	tests/live/mount_test.c \
 	tests/live/probe_test.c \
+	tests/live/recorder_test.c \
 	tests/live/recording.c \
 	tests/live/recording.h \
 	tests/live/sharing_test.c \

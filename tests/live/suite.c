@@ -19,5 +19,6 @@ void add_tests(Suite *suite)
     add_borrowing_tests(suite);
     add_coexistence_tests(suite);
     add_leftover_tests(suite);
+    add_recorder_tests(suite);
     add_format_tests(suite);
 }

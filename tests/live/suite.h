@@ -17,6 +17,7 @@ void add_mount_tests(Suite *suite);
 void add_borrowing_tests(Suite *suite);
 void add_coexistence_tests(Suite *suite);
 void add_leftover_tests(Suite *suite);
+void add_recorder_tests(Suite *suite);
 void add_format_tests(Suite *suite);
 
 #endif

@@ -11,6 +11,7 @@ tests_plugins_test_plugins_SOURCES = \
 	tests/plugins/plugin_test.c \
 	tests/plugins/plugin_test.h \
 	tests/plugins/test_abi.c \
+	tests/plugins/test_delivery.c \
 	tests/plugins/test_kit.c \
 	tests/plugins/test_metatrace.c \
 	tests/plugins/test_process_stats.c \
@@ -22,6 +23,6 @@ tests_plugins_test_plugins_SOURCES = \
 check_LTLIBRARIES += tests/plugins/libchecked.la
 tests_plugins_libchecked_la_CPPFLAGS = $(AM_CPPFLAGS) -Dprobesd_plugin_entry=entry_$(subst -,_,$(basename $(@F)))
 tests_plugins_libchecked_la_SOURCES = plugins/examples/hello.c plugins/examples/sleeper.c \
-	tests/abi/layout.c tests/plugins/misbehaving.c tests/plugins/publisher.c
+	tests/abi/layout.c tests/plugins/flood.c tests/plugins/misbehaving.c tests/plugins/publisher.c
 
 EXTRA_DIST += tests/abi/v1

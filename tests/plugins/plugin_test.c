@@ -38,6 +38,7 @@ void add_tests(Suite *suite)
 {
     add_kit_tests(suite);
     add_abi_tests(suite);
+    add_delivery_tests(suite);
     add_process_stats_tests(suite);
     add_sys_stats_tests(suite);
     add_small_source_tests(suite);

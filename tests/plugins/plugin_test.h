@@ -21,6 +21,7 @@ char *installed_path(const char *from_bindir);
              (packet) && (packet)->member; (packet) = NULL)
 
 void add_kit_tests(Suite *suite);
+void add_delivery_tests(Suite *suite);
 void add_abi_tests(Suite *suite);
 void add_process_stats_tests(Suite *suite);
 void add_sys_stats_tests(Suite *suite);

@@ -142,8 +142,8 @@ START_TEST(a_plugin_that_ends_the_process_is_named_and_the_file_opens)
 }
 END_TEST
 
-static const char *const presets[] = {"io",    "irq",   "memory",  "pagecache",
-                                      "power", "sched", "syscalls"};
+static const char *const presets[] = {"io",    "irq",   "memory", "pagecache",
+                                      "power", "sched", "stall",  "syscalls"};
 
 START_TEST(each_preset_is_valid_and_names_processes)
 {
