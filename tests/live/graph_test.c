@@ -1,4 +1,7 @@
-/* function_graph, in a private instance or at the top level as the kernel allows. */
+/* function_graph, in a private instance or at the top level as the kernel allows.
+ *
+ * Every test has a filter: with all functions traced, an emulated timer interrupt can last until
+ * the next, and the guest then does nothing else. */
 #include "live/marks.h"
 #include "live/suite.h"
 
@@ -18,7 +21,7 @@ static char *own_calls(const Trace *trace)
     return g_string_free(calls, false);
 }
 
-static void make_directory_twice(void)
+static void make_two_directories(void)
 {
     ck_assert_int_eq(g_mkdir_with_parents("one/two", 0700), 0);
 }
@@ -27,7 +30,7 @@ START_TEST(filters_choose_functions)
 {
     g_autoptr(Run) run = START_RECORDING("-l", "vfs_mkdir", "-l", "shmem_mkd*");
 
-    make_directory_twice();
+    make_two_directories();
     g_autoptr(Trace) trace = finish_recording(run);
     g_autofree char *calls = own_calls(trace);
     ck_assert_str_eq(calls, "vfs_mkdir(shmem_mkdir())vfs_mkdir(shmem_mkdir())");
@@ -44,9 +47,9 @@ static int64_t deepest_call(const Trace *trace)
 
 START_TEST(a_root_brings_all_that_it_calls)
 {
-    g_autoptr(Run) run = START_RECORDING("-g", "vfs_mkdir");
+    g_autoptr(Run) run = START_RECORDING("-g", "vfs_mkdir", "-l", "vfs_*,shmem_*,*inode*");
 
-    make_directory_twice();
+    make_two_directories();
     g_autoptr(Trace) trace = finish_recording(run);
     g_autofree char *calls = own_calls(trace);
     assert_contains(calls, "shmem_mkdir(");
@@ -61,25 +64,23 @@ START_TEST(the_depth_is_limited)
     g_autoptr(Run) run =
         START_RECORDING("-g", "vfs_mkdir", "-l", "vfs_*,shmem_*", "--graph-depth", "2");
 
-    make_directory_twice();
+    make_two_directories();
     g_autoptr(Trace) trace = finish_recording(run);
     g_autofree char *calls = own_calls(trace);
     assert_contains(calls, "vfs_mkdir(shmem_mkdir())");
     ck_assert_int_eq(deepest_call(trace), 1);
 }
 
-START_TEST(the_command_alone_is_traced_in_every_function)
+START_TEST(the_command_alone_is_traced)
 {
-    g_autoptr(Trace) trace = RECORD("--graph", "-F", "-e", "sched_process_exec", "--", "true");
-    const int32_t command = trace_nth(trace, "sched_process_exec", 0)->pid;
-    size_t own = 0;
+    g_autoptr(Run) run =
+        START_RECORDING("-l", "vfs_mkdir", "-F", "--", "sh", "-c",
+                        "until [ -e one ]; do sleep 0.1; done; mkdir by-a-child; :");
 
-    FOR_EACH_EVENT (event, trace, "funcgraph_entry") {
-        own += event->pid == command;
-        if (event->pid == getpid())
-            ck_abort_msg("the test itself was traced");
-    }
-    ck_assert_uint_gt(own, 100);
+    make_two_directories();
+    g_autoptr(Trace) trace = finish_recording(run_wait(run));
+    ck_assert_uint_eq(trace_count(trace, "funcgraph_entry"), 1);
+    ck_assert_int_ne(trace_nth(trace, "funcgraph_entry", 0)->pid, getpid());
 }
 
 static const char *const placements[] = {"--function", "--graph-root"};
@@ -91,7 +92,7 @@ START_TEST(functions_events_and_markers_come_together_once)
 
     make_call(1);
     kernel_append("trace_marker", "once");
-    make_directory_twice();
+    make_two_directories();
     g_autoptr(Trace) trace = finish_recording(run);
     g_autofree char *calls = own_calls(trace);
     ck_assert_str_eq(calls, "vfs_mkdir()vfs_mkdir()");
@@ -114,7 +115,7 @@ void add_graph_tests(Suite *suite)
     tcase_add_test(tests, filters_choose_functions);
     tcase_add_test(tests, a_root_brings_all_that_it_calls);
     tcase_add_test(tests, the_depth_is_limited);
-    tcase_add_test(tests, the_command_alone_is_traced_in_every_function);
+    tcase_add_test(tests, the_command_alone_is_traced);
     ADD_TABLE_TEST(tests, functions_events_and_markers_come_together_once, placements);
     tcase_add_test(tests, a_pattern_without_a_match_is_refused);
 }

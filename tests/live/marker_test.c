@@ -105,7 +105,10 @@ void add_marker_tests(Suite *suite)
     tcase_add_test(tests, atrace_markers_stay_and_free_text_becomes_an_instant);
     tcase_add_test(tests, markers_are_left_out_unless_asked_for);
     tcase_add_test(tests, the_first_matching_print_rule_decides);
-    tcase_add_test(tests, writing_markers_never_fails_while_sessions_come_and_go);
+    if (kernel_has("options/copy_trace_marker"))
+        tcase_add_test(tests, writing_markers_never_fails_while_sessions_come_and_go);
+    else
+        say_skipped("this kernel refuses markers while its top-level buffer is being set up");
     if (is_guest_or_skip("trace_printk"))
         tcase_add_test(tests, trace_printk_takes_the_top_level_and_doubles_no_marker);
 }
