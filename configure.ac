@@ -23,5 +23,5 @@ AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" != no])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile probes-core/probesd-plugin.pc])
+AC_CONFIG_FILES([Makefile probes-core/probesd-plugin.pc probes-core/client/probesd-client.pc])
 AC_OUTPUT

@@ -18,6 +18,7 @@ probes_core_libcore_la_CPPFLAGS = $(CORE_CPPFLAGS)
 probes_core_libcore_la_LIBADD = $(GLIB_LIBS) $(JANSSON_LIBS) $(COMPRESSION_LIBS) -ldl -lm
 probes_core_libcore_la_SOURCES = \
 	probes-core/base/clock.h \
+	probes-core/base/descriptor_limit.h \
 	probes-core/base/error.c \
 	probes-core/base/error.h \
 	probes-core/base/log.c \
@@ -112,8 +113,23 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = probes-core/probesd-plugin.pc
 
 bin_PROGRAMS += probesd
-probesd_SOURCES = probes-core/commands/probesd.c
+probesd_SOURCES = \
+	probes-core/commands/probesd.c \
+	probes-core/commands/serve.c \
+	probes-core/commands/serve.h
 probesd_CPPFLAGS = $(CORE_CPPFLAGS)
-probesd_LDADD = probes-core/libcore.la probes-core/libreading.la schemas/libschemas.la
+probesd_LDADD = probes-core/libdaemon.la \
+	probes-core/libcore.la probes-core/libreading.la schemas/libschemas.la
 
+bin_PROGRAMS += probesctl
+probesctl_SOURCES = \
+	probes-core/commands/probesctl.c \
+	probes-core/commands/remote_record.c \
+	probes-core/commands/remote_record.h
+probesctl_CPPFLAGS = $(CORE_CPPFLAGS)
+probesctl_LDADD = probes-core/libclient.la probes-core/libcore.la
+
+include probes-core/client/Makefile.am
+include probes-core/control/Makefile.am
+include probes-core/daemon/Makefile.am
 include probes-core/reading/Makefile.am

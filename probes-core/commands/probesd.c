@@ -2,6 +2,7 @@
 #include "commands/check_plugin.h"
 #include "commands/install_paths.h"
 #include "commands/record.h"
+#include "commands/serve.h"
 #include "commands/session_flags.h"
 #include "config/describe.h"
 #include "config/merge.h"
@@ -14,6 +15,7 @@
 static const char usage[] =
     "Usage: probesd [OPTION]... [-- COMMAND ARG...]   record this machine for Perfetto\n"
     "       probesd --replay SNAPSHOT [-o FILE]       convert recorded kernel pages\n"
+    "       probesd --listen SOCKET [--group GROUP]   be the daemon, for probesctl\n"
     "       probesd --list-events [GLOB] | --list-plugins | --reset | --version\n"
     "       probesd --check-plugin FILE [-c FILE]     test a plugin against the rules\n"
     "\n";
@@ -25,6 +27,8 @@ struct invocation {
     const char *mode; /* the flag that asks for something other than a recording, or "" */
     const char *mode_argument;
     bool verbose;
+    struct daemon_settings daemon;
+    const char *daemon_flag; /* one that was given, or NULL */
 };
 
 static bool take_mode(void *data, const struct flag *flag, const char *argument, GError **error)
@@ -51,9 +55,22 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
     return true;
 }
 
+static bool take_for_daemon(void *data, const struct flag *flag, const char *argument,
+                            GError **error)
+{
+    struct invocation *invocation = data;
+
+    invocation->daemon_flag = flag->name;
+    return take_daemon_setting(&invocation->daemon, flag, argument, error);
+}
+
 static const struct flag own_flags[] = {
     {"plugin-dir", 0, "DIR", take_setting, NULL, "load plugins from here too"},
     {"verbose", 'v', NULL, take_setting, NULL, "say what the sources are doing"},
+    {"listen", 0, "SOCKET", take_mode, NULL, NULL},
+    {"group", 0, "GROUP", take_for_daemon, NULL, "who may use the daemon, beside root"},
+    {"max-sessions", 0, "N", take_for_daemon, NULL, "in the daemon at once; by default, 128"},
+    {"max-memory", 0, "SIZE", take_for_daemon, NULL, "for their buffers; by default, a quarter"},
     {"list-plugins", 0, NULL, take_mode, NULL, NULL},
     {"list-events", 0, "[GLOB]", take_mode, NULL, NULL},
     {"check-plugin", 0, "FILE", take_mode, NULL, NULL},
@@ -130,8 +147,7 @@ static int run_session(const struct invocation *invocation, GError **error)
     if (!plan)
         return STATUS_BAD_USAGE;
     if (flags->print_config) {
-        json_dumpf(plan->json, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-        putchar('\n');
+        print_config(plan->json);
     } else {
         status = record(
             &(struct record_request){plan, flags->command, flags->dry_run, invocation->verbose},
@@ -166,18 +182,36 @@ static int run_check(const struct invocation *invocation, GError **error)
     return is_sound ? STATUS_DONE : STATUS_FAILED;
 }
 
+static void run_daemon(struct invocation *invocation, GError **error)
+{
+    const struct session_flags *flags = &invocation->session;
+
+    invocation->daemon.socket_path = invocation->mode_argument;
+    invocation->daemon.verbose = invocation->verbose;
+    if (flags->files->len || json_object_size(flags->session) ||
+        json_object_size(flags->ftrace.config) || flags->command || flags->dry_run ||
+        flags->print_config)
+        fail(error, STATUS_BAD_USAGE, "--listen takes no session; give that to probesctl record");
+    else
+        serve(invocation->registry, &invocation->daemon, error);
+}
+
 static int run(struct invocation *invocation, GError **error)
 {
     if (is_mode(invocation, "help"))
         explain();
     else if (is_mode(invocation, "version"))
         puts(PACKAGE_STRING);
+    else if (invocation->daemon_flag && !is_mode(invocation, "listen"))
+        fail(error, STATUS_BAD_USAGE, "--%s goes with --listen", invocation->daemon_flag);
     else if (is_mode(invocation, "check-plugin"))
         return run_check(invocation, error);
     else if (!load_plugins(invocation, error))
         return STATUS_BAD_USAGE;
     else if (is_mode(invocation, "list-plugins"))
         list_plugins(invocation->registry);
+    else if (is_mode(invocation, "listen"))
+        run_daemon(invocation, error);
     else if (*invocation->mode)
         act(invocation, error);
     else

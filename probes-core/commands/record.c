@@ -1,12 +1,11 @@
 #include "commands/record.h"
 
+#include "base/descriptor_limit.h"
 #include "base/log.h"
 #include "commands/signals.h"
 #include "commands/traced_command.h"
-#include "output/trace_file.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 struct recording {
@@ -17,8 +16,6 @@ struct recording {
     struct traced_command command;
     struct session *session;
     guint signals;
-    bool was_interrupted;
-    int command_status;
     bool has_ended;
     enum status status;
 };
@@ -29,6 +26,21 @@ void print_message(void *verbose, enum probesd_log_level level, const char *text
         log_result("%s", text);
     else if (level != PROBESD_LOG_INFO || *(const bool *)verbose)
         log_message("%s", text);
+}
+
+void print_config(const json_t *config)
+{
+    json_dumpf(config, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    putchar('\n');
+}
+
+void announce_trace(const struct trace_file *file, uint64_t bytes)
+{
+    g_autofree char *size = g_format_size(bytes);
+
+    if (isatty(STDERR_FILENO) && !trace_file_is_stdout(file))
+        log_message("wrote %s (%s); open it at https://ui.perfetto.dev", trace_file_name(file),
+                    size);
 }
 
 static void on_message(void *data, enum probesd_log_level level, const char *text)
@@ -54,30 +66,17 @@ static void on_signal(void *data, int signal_number)
             log_message("SIGUSR1 does nothing: %s", error->message);
         return;
     }
-    if (signal_number != SIGCHLD)
-        recording->was_interrupted = true;
-    else if (!traced_command_reap(&recording->command))
-        return;
-    /* Ctrl-C reaches the command too, and is no failure of it. */
-    else if (!recording->was_interrupted)
-        recording->command_status = recording->command.exit_status;
-    session_stop(recording->session);
-}
-
-/* Sources may need a few descriptors for each of hundreds of CPUs. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    if (traced_command_note_signal(&recording->command, signal_number))
+        session_stop(recording->session);
 }
 
 static bool prepare(struct recording *recording, const struct record_request *request,
                     GError **error)
 {
+    if (probesd_get_bool(request->plan->options, "deferred_start"))
+        return fail(error, STATUS_BAD_USAGE,
+                    "deferred_start: without the daemon, nothing could start the session; use "
+                    "probesctl record");
     recording->file =
         trace_file_prepare(probesd_get_string(request->plan->options, "output_path"), error);
     if (!recording->file)
@@ -125,14 +124,9 @@ static int run(struct recording *recording, GError **error)
     g_clear_pointer(&recording->session, session_free);
     if (!trace_file_close(recording->file, error))
         return STATUS_FAILED;
-    if (isatty(STDERR_FILENO) && !recording->writes_series &&
-        !trace_file_is_stdout(recording->file)) {
-        g_autofree char *size = g_format_size(bytes);
-
-        log_message("wrote %s (%s); open it at https://ui.perfetto.dev",
-                    trace_file_name(recording->file), size);
-    }
-    return recording->command_status ? recording->command_status : (int)recording->status;
+    if (!recording->writes_series)
+        announce_trace(recording->file, bytes);
+    return recording->command.failure ? recording->command.failure : (int)recording->status;
 }
 
 int record(const struct record_request *request, GError **error)

@@ -63,15 +63,25 @@ bool traced_command_release(struct traced_command *command, GError **error)
            fail(error, STATUS_FAILED, "cannot run %s: %s", command->name, g_strerror(cause));
 }
 
-bool traced_command_reap(struct traced_command *command)
+static bool reap(struct traced_command *command)
 {
     int status;
 
     if (!command->pid || waitpid(command->pid, &status, WNOHANG) != command->pid)
         return false;
     command->pid = 0;
-    command->exit_status =
-        WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS_BASE + WTERMSIG(status);
+    /* Ctrl-C reaches the command too, and is no failure of it. */
+    if (!command->was_interrupted)
+        command->failure =
+            WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS_BASE + WTERMSIG(status);
+    return true;
+}
+
+bool traced_command_note_signal(struct traced_command *command, int signal_number)
+{
+    if (signal_number == SIGCHLD)
+        return reap(command);
+    command->was_interrupted = true;
     return true;
 }
 
@@ -83,7 +93,7 @@ void traced_command_end(struct traced_command *command)
         close(command->gate);
     kill(command->pid, SIGTERM);
     for (int waited_ms = 0; waited_ms < GRACE_MS; waited_ms++) {
-        if (traced_command_reap(command))
+        if (reap(command))
             return;
         g_usleep(1000);
     }

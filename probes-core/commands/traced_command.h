@@ -11,7 +11,8 @@ struct traced_command {
     const char *name;
     pid_t pid; /* 0 when there is none, or it has been reaped */
     int gate;  /* open while it is held */
-    int exit_status;
+    bool was_interrupted;
+    int failure; /* its status as a shell gives it, if it ended of its own accord */
 };
 
 /* Call before blocking signals or starting threads. */
@@ -19,8 +20,8 @@ bool traced_command_hold(struct traced_command *command, char *const *argv, bool
                          GError **error);
 /* Lets it run, and fails if it cannot be executed. */
 bool traced_command_release(struct traced_command *command, GError **error);
-/* Whether it has just ended. Sets exit_status as a shell would. */
-bool traced_command_reap(struct traced_command *command);
+/* For SIGCHLD and the signals that interrupt. Returns whether the recording is to stop. */
+bool traced_command_note_signal(struct traced_command *command, int signal_number);
 /* Ends it if it is still there. */
 void traced_command_end(struct traced_command *command);
 

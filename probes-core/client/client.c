@@ -1,0 +1,293 @@
+/* The calls on a client. */
+#include "client/link.h"
+#include "client/packet_stream.h"
+#include "client/trace.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct probesd_client *probesd_client_new(void)
+{
+    const struct probesd_client client = {.socket = -1,
+                                          .poller = -1,
+                                          .buffer = -1,
+                                          .is_blocking = true,
+                                          .reason = g_string_new(NULL)};
+
+    return g_memdup2(&client, sizeof client);
+}
+
+void probesd_client_free(struct probesd_client *client)
+{
+    if (!client)
+        return;
+    link_close(client);
+    g_string_free(client->reason, true);
+    g_free(client);
+}
+
+const char *probesd_client_error(const struct probesd_client *client)
+{
+    return client->reason->str;
+}
+
+void probesd_client_on_message(struct probesd_client *client, probesd_message_fn *callback,
+                               void *data)
+{
+    client->on_message = callback;
+    client->message_data = data;
+}
+
+int probesd_client_connect(struct probesd_client *client, const char *socket_path)
+{
+    return link_open(client, socket_path ? socket_path : PROBESD_DEFAULT_SOCKET);
+}
+
+static Control__Request request_of(Control__Verb verb)
+{
+    Control__Request request = CONTROL__REQUEST__INIT;
+
+    request.verb = verb;
+    return request;
+}
+
+int probesd_client_validate(struct probesd_client *client, const char *config, char **canonical,
+                            bool *writes_series)
+{
+    Control__Request request = request_of(CONTROL__VERB__VALIDATE);
+
+    request.config = (char *)config;
+    const int result = link_ask(client, &request, -1, true);
+    if (result < 0)
+        return result;
+    const Control__Reply *reply = client->reply->reply;
+    if (canonical)
+        *canonical = g_strdup(reply->config ? reply->config : "");
+    if (writes_series)
+        *writes_series = reply->writes_series;
+    return 0;
+}
+
+int probesd_client_list(struct probesd_client *client, probesd_session_fn *callback, void *data)
+{
+    const Control__Request request = request_of(CONTROL__VERB__LIST);
+    const int result = link_ask(client, &request, -1, true);
+
+    for (size_t i = 0; result == 0 && i < client->reply->reply->n_sessions; i++) {
+        const Control__Session *row = client->reply->reply->sessions[i];
+
+        callback(data, &(struct probesd_session_info){row->id, row->name, row->bytes_written,
+                                                      row->uid, row->state, row->is_detached});
+    }
+    return result;
+}
+
+static int describe_session(struct probesd_client *client,
+                            const struct probesd_session_request *session,
+                            Control__Request *request)
+{
+    if (session->size != sizeof *session || session->flags & ~(uint64_t)PROBESD_DETACH ||
+        session->output > PROBESD_TO_DIRECTORY)
+        return give_reason(client->reason, EINVAL,
+                           "the request has a size, flags or an output that this library does not "
+                           "know");
+    if (session->output == PROBESD_TO_DIRECTORY && !session->series_name)
+        return give_reason(client->reason, EINVAL, "a series of files needs a series_name");
+    if (session->flags & PROBESD_DETACH && session->output < PROBESD_TO_FD)
+        return give_reason(client->reason, EINVAL,
+                           "a detached session needs a file or a directory to write to");
+    request->config = (char *)session->config;
+    request->has_command_pid = request->has_detach = true;
+    request->command_pid = session->command_pid;
+    request->detach = (session->flags & PROBESD_DETACH) != 0;
+    if (session->output == PROBESD_TO_DIRECTORY)
+        request->series_name = (char *)session->series_name;
+    return 0;
+}
+
+int probesd_client_check(struct probesd_client *client,
+                         const struct probesd_session_request *request)
+{
+    Control__Request message = request_of(CONTROL__VERB__CHECK);
+    const int result = describe_session(client, request, &message);
+
+    return result < 0 ? result : link_ask(client, &message, -1, true);
+}
+
+static int make_room_for_session(struct probesd_client *client)
+{
+    const int result = link_check_ready(client);
+
+    if (result < 0)
+        return result;
+    if (client->state != PROBESD_NO_SESSION && client->state != PROBESD_ENDED)
+        return give_reason(client->reason, EINVAL, "this client already has a session");
+    link_forget_session(client);
+    return 0;
+}
+
+int probesd_client_create(struct probesd_client *client,
+                          const struct probesd_session_request *request)
+{
+    Control__Request message = request_of(CONTROL__VERB__CREATE);
+    int result = describe_session(client, request, &message);
+    int fd = -1;
+
+    if (result < 0 || (result = make_room_for_session(client)) < 0)
+        return result;
+    if (request->output >= PROBESD_TO_FD)
+        return link_ask(client, &message, request->fd, client->is_blocking);
+    if (request->output == PROBESD_TO_BUFFER)
+        fd = client->buffer = memfd_create("probesd-trace", MFD_CLOEXEC);
+    else
+        client->stream = packet_stream_new(client->poller, &fd);
+    if (fd < 0)
+        return give_reason(client->reason, errno, "cannot make the output: %s", g_strerror(errno));
+    result = link_ask(client, &message, fd, client->is_blocking);
+    if (client->stream)
+        close(fd);
+    return result;
+}
+
+int probesd_client_attach(struct probesd_client *client, const char *name)
+{
+    Control__Request request = request_of(CONTROL__VERB__ATTACH);
+    const int result = make_room_for_session(client);
+
+    request.name = (char *)name;
+    return result < 0 ? result : link_ask(client, &request, -1, client->is_blocking);
+}
+
+static int command(struct probesd_client *client, Control__Verb verb, int fd)
+{
+    const Control__Request request = request_of(verb);
+
+    return link_ask(client, &request, fd, client->is_blocking);
+}
+
+static int command_unless_ended(struct probesd_client *client, Control__Verb verb)
+{
+    return client->state == PROBESD_ENDED && !client->is_asking ? link_session_result(client)
+                                                                : command(client, verb, -1);
+}
+
+int probesd_client_start(struct probesd_client *client)
+{
+    return command(client, CONTROL__VERB__START, -1);
+}
+
+int probesd_client_flush(struct probesd_client *client)
+{
+    return command_unless_ended(client, CONTROL__VERB__FLUSH);
+}
+
+int probesd_client_snapshot(struct probesd_client *client, int fd)
+{
+    return command(client, CONTROL__VERB__SNAPSHOT, fd);
+}
+
+int probesd_client_trigger(struct probesd_client *client, const char *name)
+{
+    Control__Request request = request_of(CONTROL__VERB__TRIGGER);
+
+    request.name = (char *)name;
+    request.has_is_for_all = true;
+    request.is_for_all = client->state == PROBESD_NO_SESSION;
+    return link_ask(client, &request, -1, client->is_blocking);
+}
+
+int probesd_client_stop(struct probesd_client *client)
+{
+    return command_unless_ended(client, CONTROL__VERB__STOP);
+}
+
+static int refuse_without_session(struct probesd_client *client)
+{
+    return give_reason(client->reason, ESRCH, "this client has no session");
+}
+
+int probesd_client_wait(struct probesd_client *client, int timeout_ms)
+{
+    const gint64 deadline = link_deadline(timeout_ms);
+
+    if (client->state == PROBESD_NO_SESSION)
+        return refuse_without_session(client);
+    for (link_receive(client); client->state != PROBESD_ENDED; link_receive(client)) {
+        if (client->stream)
+            packet_stream_fill(client->stream);
+        if (!link_wait(client, deadline))
+            return give_reason(client->reason, ETIMEDOUT, "the session has not ended");
+    }
+    return link_session_result(client);
+}
+
+enum probesd_state probesd_client_state(const struct probesd_client *client)
+{
+    return client->state;
+}
+
+uint64_t probesd_client_bytes_written(const struct probesd_client *client)
+{
+    return client->ending ? client->ending->change->bytes_written : 0;
+}
+
+void probesd_client_set_blocking(struct probesd_client *client, bool is_blocking)
+{
+    client->is_blocking = is_blocking;
+}
+
+int probesd_client_fd(const struct probesd_client *client)
+{
+    return client->poller;
+}
+
+/* Once the session has ended, all that it wrote is in the pipe. */
+static int end_stream(struct probesd_client *client, int framing)
+{
+    if (framing == -ENODATA || !client->ending)
+        return give_reason(client->reason, ENODATA, "the trace is cut: %s",
+                           client->ending ? "it ends within a packet" : "the daemon has gone away");
+    return link_session_result(client);
+}
+
+int probesd_client_next_packet(struct probesd_client *client, const void **packet, size_t *size,
+                               int timeout_ms)
+{
+    const gint64 deadline = link_deadline(timeout_ms);
+
+    if (client->state == PROBESD_NO_SESSION)
+        return refuse_without_session(client);
+    if (!client->stream)
+        return give_reason(client->reason, EINVAL, "the session's output is not a stream");
+    for (;;) {
+        const int framing = packet_stream_next(client->stream, packet, size);
+
+        if (framing == 1)
+            return 1;
+        if (framing == -EBADMSG)
+            return give_reason(client->reason, EBADMSG, "the stream is corrupt");
+        if (client->state == PROBESD_ENDED)
+            return end_stream(client, framing);
+        link_receive(client);
+        if (client->state != PROBESD_ENDED && !link_wait(client, deadline))
+            return give_reason(client->reason, EAGAIN, "no packet has come yet");
+    }
+}
+
+int probesd_client_take_trace(struct probesd_client *client, struct probesd_trace **trace)
+{
+    *trace = NULL;
+    if (client->state != PROBESD_ENDED)
+        return give_reason(client->reason, EINVAL, "the trace is taken after the session's end");
+    if (client->buffer < 0)
+        return give_reason(client->reason, EINVAL,
+                           "the session's output is not a buffer, or it has been taken");
+    *trace = probesd_trace_read(client->buffer);
+    if (!*trace)
+        return give_reason(client->reason, errno, "cannot read the trace: %s", g_strerror(errno));
+    (*trace)->is_unfinished = !client->ending;
+    close(client->buffer);
+    client->buffer = -1;
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* What the files of the daemon share. */
+#ifndef PROBESD_DAEMON_DAEMON_STATE_H
+#define PROBESD_DAEMON_DAEMON_STATE_H
+
+#include "base/error.h"
+#include "control/wire.h"
+#include "daemon/daemon.h"
+
+struct daemon {
+    const struct registry *registry;
+    struct daemon_settings settings;
+    struct listener *listener; /* NULL once it is shutting down */
+    gid_t group;               /* if settings.group is set */
+    GPtrArray *connections;
+    GPtrArray *sessions; /* struct served_session, oldest first */
+    uint64_t last_session_id;
+};
+
+/* Here an error's code is a Control__Outcome, of which enum status is the beginning. */
+#define refuse(error, outcome, ...) \
+    fail(error, (enum status)CONTROL__OUTCOME__##outcome, __VA_ARGS__)
+
+#endif

@@ -1,0 +1,13 @@
+/* What clients may take of the daemon. Users other than root each get half of a limit at most. */
+#ifndef PROBESD_DAEMON_LIMITS_H
+#define PROBESD_DAEMON_LIMITS_H
+
+#include "daemon/peer.h"
+#include "host/plan.h"
+
+void limits_set_defaults(struct daemon_settings *settings);
+bool limits_admit_connection(const struct daemon *daemon, const struct peer *peer, GError **error);
+bool limits_admit_session(const struct daemon *daemon, const struct peer *peer,
+                          const struct plan *plan, GError **error);
+
+#endif

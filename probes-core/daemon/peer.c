@@ -1,0 +1,45 @@
+#include "daemon/peer.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static bool has_supplementary_group(int socket, gid_t group)
+{
+    socklen_t size = 0;
+
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size) == 0 || errno != ERANGE)
+        return false;
+    g_autofree gid_t *groups = g_malloc(size);
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) != 0)
+        return false;
+    for (size_t i = 0; i < size / sizeof *groups; i++)
+        if (groups[i] == group)
+            return true;
+    return false;
+}
+
+bool peer_admit(const struct daemon *daemon, int socket, struct peer *peer, GError **error)
+{
+    struct ucred who;
+
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof who}) != 0)
+        return refuse(error, DENIED, "cannot tell who you are: %s", g_strerror(errno));
+    *peer = (struct peer){who.pid, who.uid, who.gid, who.uid == 0 || who.uid == geteuid()};
+    if (peer->is_root)
+        return true;
+    if (!daemon->settings.group)
+        return refuse(error, DENIED, "only root may use this daemon, which has no --group");
+    return who.gid == daemon->group || has_supplementary_group(socket, daemon->group) ||
+           refuse(error, DENIED, "only root and the members of the group %s may use this daemon",
+                  daemon->settings.group);
+}
+
+bool peer_is_parent_of(const struct peer *peer, pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+    g_autofree char *line = g_strdup_printf("\nPPid:\t%d\n", peer->pid);
+    g_autofree char *status = NULL;
+
+    return peer->pid > 0 && g_file_get_contents(path, &status, NULL, NULL) && strstr(status, line);
+}

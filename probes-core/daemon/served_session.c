@@ -1,0 +1,342 @@
+#include "daemon/served_session.h"
+
+#include "base/log.h"
+#include "daemon/descriptors.h"
+
+#include <inttypes.h>
+
+enum {
+    /* Those of clients that have gone still count. */
+    MOST_WAITS = 64,
+    LONGEST_FAULTS = 2048,
+};
+
+struct wait {
+    struct served_session *served;
+    struct connection *asker; /* NULL once it has gone */
+    int fd;                   /* a snapshot's, or -1 */
+    bool is_for_end;
+};
+
+static struct wait *begin_wait(struct served_session *served, struct connection *asker)
+{
+    struct wait *wait = g_new(struct wait, 1);
+
+    *wait = (struct wait){.served = served, .asker = asker, .fd = -1};
+    g_ptr_array_add(served->waits, wait);
+    return wait;
+}
+
+static void end_wait(void *data, const GError *error)
+{
+    struct wait *wait = data;
+
+    descriptor_close(wait->fd);
+    if (wait->asker)
+        connection_answer(wait->asker, error);
+    g_ptr_array_remove(wait->served->waits, wait);
+}
+
+static void note_fault(struct served_session *served, const char *text)
+{
+    if (served->faults->len < LONGEST_FAULTS)
+        g_string_append_printf(served->faults, "%s%.*s", served->faults->len ? "; " : "",
+                               LONGEST_FAULTS, text);
+}
+
+static void on_message(void *data, enum probesd_log_level level, const char *text)
+{
+    struct served_session *served = data;
+    const bool is_unheard = level != PROBESD_LOG_INFO && !served->followers->len;
+
+    if (level == SESSION_LOG_FAULT)
+        note_fault(served, text);
+    if (is_unheard || served->daemon->settings.verbose)
+        log_message("session %" PRIu64 " of uid %u: %s", served->id, served->user.uid, text);
+    for (guint i = 0; i < served->followers->len; i++)
+        connection_tell(served->followers->pdata[i], level, text);
+}
+
+static void announce_state(const struct served_session *served, struct connection *connection)
+{
+    Control__Change change = CONTROL__CHANGE__INIT;
+
+    change.state = served->state;
+    connection_announce(connection, &change);
+}
+
+static void enter_state(struct served_session *served, Control__State state)
+{
+    served->state = state;
+    for (guint i = 0; i < served->followers->len; i++)
+        announce_state(served, served->followers->pdata[i]);
+}
+
+static void release_output(struct served_session *served)
+{
+    g_clear_pointer(&served->session, session_free);
+    g_clear_pointer(&served->series, file_series_free);
+    descriptor_close(served->output);
+    served->output = -1;
+}
+
+static void served_session_free(struct served_session *served)
+{
+    release_output(served);
+    g_clear_handle_id(&served->finisher, g_source_remove);
+    g_ptr_array_remove(served->daemon->sessions, served);
+    for (guint i = 0; i < served->followers->len; i++)
+        ((struct connection *)served->followers->pdata[i])->session = NULL;
+    g_ptr_array_unref(served->followers);
+    g_ptr_array_unref(served->waits);
+    g_string_free(served->faults, true);
+    plan_free(served->plan);
+    g_free(served->name);
+    g_free(served);
+}
+
+/* The session goes first, so that the output is at rest when clients hear of the end. */
+static gboolean finish(void *data)
+{
+    struct served_session *served = data;
+    Control__Change change = CONTROL__CHANGE__INIT;
+    g_autoptr(GError) too_late = NULL;
+
+    change.state = CONTROL__STATE__ENDED;
+    change.has_outcome = change.has_bytes_written = true;
+    change.outcome = (Control__Outcome)served->status;
+    change.bytes_written = session_bytes_written(served->session);
+    release_output(served);
+    change.reason = served->faults->str;
+    for (guint i = 0; i < served->followers->len; i++)
+        connection_announce(served->followers->pdata[i], &change);
+    refuse(&too_late, FAILED, "the session ended first");
+    while (served->waits->len) {
+        struct wait *wait = served->waits->pdata[0];
+
+        end_wait(wait, wait->is_for_end ? NULL : too_late);
+    }
+    served_session_free(served);
+    return G_SOURCE_REMOVE;
+}
+
+/* A session must not be freed within its own callbacks. */
+static void on_ended(void *data, enum status status)
+{
+    struct served_session *served = data;
+
+    served->status = status;
+    served->state = CONTROL__STATE__STOPPING;
+    if (!served->finisher)
+        served->finisher = g_idle_add_full(G_PRIORITY_DEFAULT, finish, served, NULL);
+}
+
+void served_session_abandon(struct served_session *served)
+{
+    if (!served->finisher) {
+        on_message(served, SESSION_LOG_FAULT, "the daemon exited before the trace was whole");
+        served->status = STATUS_FAILED;
+    }
+    finish(served);
+}
+
+/* Sources may act on this pid, so a client can only name a process that it has started. */
+static pid_t command_pid_of(struct connection *creator, const Control__Request *request)
+{
+    if (!request->command_pid || peer_is_parent_of(&creator->peer, request->command_pid))
+        return request->command_pid;
+    connection_tell(creator, PROBESD_LOG_WARNING,
+                    "the command is not a child of this client in the daemon's pid namespace, so "
+                    "the sources are not told of it");
+    return 0;
+}
+
+static void tell_creator(void *creator, enum probesd_log_level level, const char *text)
+{
+    connection_tell(creator, level, text);
+}
+
+bool served_session_check(struct connection *creator, const Control__Request *request,
+                          const struct plan *plan, GError **error)
+{
+    const struct session_owner owner = {
+        .message = tell_creator, .data = creator, .command_pid = command_pid_of(creator, request)};
+    struct session *session = session_new(plan, &owner, error);
+
+    if (session)
+        session_free(session);
+    return session != NULL;
+}
+
+static bool take_output(struct served_session *served, const char *series_name, int *fd,
+                        GError **error)
+{
+    if (plan_writes_series(served->plan) != (series_name != NULL))
+        return refuse(error, INVALID,
+                      series_name ? "this session writes one file, and was given a directory"
+                                  : "this session writes a series of files, so it needs a "
+                                    "directory and a name for them");
+    if (series_name)
+        return descriptor_check_directory(*fd, &served->user, error) &&
+               (served->series =
+                    file_series_new(*fd, series_name, served->user.uid, served->user.gid, error));
+    if (!descriptor_check_output(*fd, &served->user, error))
+        return false;
+    served->output = *fd;
+    *fd = -1;
+    return true;
+}
+
+static bool prime(struct served_session *served, pid_t command_pid, GError **error)
+{
+    const struct session_owner owner = {.message = on_message,
+                                        .ended = on_ended,
+                                        .data = served,
+                                        .command_pid = command_pid,
+                                        .series = served->series};
+
+    served->session = session_new(served->plan, &owner, error);
+    return served->session && session_setup(served->session, error);
+}
+
+bool served_session_create(struct connection *creator, const Control__Request *request,
+                           struct plan *plan, int *fd, GError **error)
+{
+    const bool is_deferred = probesd_get_bool(plan->options, "deferred_start");
+    struct served_session *served = g_new(struct served_session, 1);
+
+    *served = (struct served_session){
+        .daemon = creator->daemon,
+        .id = ++creator->daemon->last_session_id,
+        .name = g_strdup(probesd_get_string(plan->options, "unique_session_name")),
+        .user = creator->peer,
+        .plan = plan,
+        .output = -1,
+        .holder = request->detach ? NULL : creator,
+        .is_detached = request->detach,
+        .followers = g_ptr_array_new(),
+        .waits = g_ptr_array_new_with_free_func(g_free),
+        .faults = g_string_new(NULL),
+    };
+    g_ptr_array_add(served->followers, creator);
+    if (!take_output(served, request->series_name, fd, error) ||
+        !prime(served, command_pid_of(creator, request), error) ||
+        (!is_deferred && !session_start(served->session, served->output, error))) {
+        served_session_free(served);
+        return false;
+    }
+    creator->session = served;
+    g_ptr_array_add(served->daemon->sessions, served);
+    enter_state(served, is_deferred ? CONTROL__STATE__PRIMED : CONTROL__STATE__RECORDING);
+    return true;
+}
+
+void served_session_join(struct served_session *served, struct connection *connection)
+{
+    connection->session = served;
+    g_ptr_array_add(served->followers, connection);
+    announce_state(served, connection);
+    if (served->faults->len)
+        connection_tell(connection, PROBESD_LOG_WARNING, served->faults->str);
+}
+
+void served_session_leave(struct served_session *served, struct connection *connection)
+{
+    connection->session = NULL;
+    g_ptr_array_remove(served->followers, connection);
+    for (guint i = served->waits->len; i-- > 0;) {
+        struct wait *wait = served->waits->pdata[i];
+
+        if (wait->asker != connection)
+            continue;
+        wait->asker = NULL;
+        if (wait->is_for_end)
+            end_wait(wait, NULL);
+    }
+    if (served->holder == connection) {
+        served->holder = NULL;
+        served_session_stop(served, NULL);
+    }
+}
+
+bool served_session_start(struct served_session *served, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+
+    if (served->state != CONTROL__STATE__PRIMED)
+        return refuse(error, FAILED, "the session has already started");
+    if (session_start(served->session, served->output, &failure)) {
+        enter_state(served, CONTROL__STATE__RECORDING);
+        return true;
+    }
+    note_fault(served, failure->message);
+    on_ended(served, STATUS_FAILED);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+static bool can_be_asked(const struct served_session *served, GError **error)
+{
+    if (served->state == CONTROL__STATE__PRIMED)
+        return refuse(error, FAILED, "the session has not started");
+    return served->waits->len < MOST_WAITS ||
+           refuse(error, OVER_LIMIT, "the session already has %d requests in progress", MOST_WAITS);
+}
+
+bool served_session_trigger(struct served_session *served, const char *name, GError **error)
+{
+    if (served->state == CONTROL__STATE__STOPPING)
+        return refuse(error, FAILED, "the session is stopping");
+    return can_be_asked(served, error) && session_trigger(served->session, name, error);
+}
+
+static void on_flushed(void *wait, bool is_complete)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!is_complete)
+        refuse(&error, FAILED,
+               "the flush is incomplete: a source missed its deadline, or the output is not "
+               "taking data");
+    end_wait(wait, error);
+}
+
+bool served_session_flush(struct served_session *served, struct connection *asker, GError **error)
+{
+    if (!can_be_asked(served, error))
+        return false;
+    if (served->finisher)
+        begin_wait(served, asker)->is_for_end = true;
+    else
+        session_flush(served->session, on_flushed, begin_wait(served, asker));
+    return true;
+}
+
+bool served_session_snapshot(struct served_session *served, struct connection *asker, int *fd,
+                             GError **error)
+{
+    if (served->state == CONTROL__STATE__STOPPING)
+        return refuse(error, FAILED, "the session is stopping");
+    if (!can_be_asked(served, error) || !descriptor_check_output(*fd, &asker->peer, error))
+        return false;
+    struct wait *wait = begin_wait(served, asker);
+    wait->fd = *fd;
+    *fd = -1;
+    session_snapshot(served->session, wait->fd, end_wait, wait);
+    return true;
+}
+
+void served_session_stop(struct served_session *served, struct connection *asker)
+{
+    const Control__State state = served->state;
+
+    if (asker)
+        begin_wait(served, asker)->is_for_end = true;
+    if (state == CONTROL__STATE__STOPPING)
+        return;
+    enter_state(served, CONTROL__STATE__STOPPING);
+    if (state == CONTROL__STATE__PRIMED)
+        on_ended(served, STATUS_DONE);
+    else
+        session_stop(served->session);
+}

@@ -1,0 +1,49 @@
+/* A session in the daemon: whose it is, who follows it, and who waits for it. */
+#ifndef PROBESD_DAEMON_SERVED_SESSION_H
+#define PROBESD_DAEMON_SERVED_SESSION_H
+
+#include "daemon/connection.h"
+#include "host/session.h"
+
+struct served_session {
+    struct daemon *daemon;
+    uint64_t id;
+    char *name; /* empty if it has none */
+    struct peer user;
+    struct plan *plan;
+    struct session *session;
+    int output; /* or -1, for a series */
+    struct file_series *series;
+
+    Control__State state;
+    struct connection *holder; /* with which it ends; NULL if it is detached */
+    bool is_detached;
+    GPtrArray *followers; /* connections */
+    GPtrArray *waits;     /* requests that are not yet answered */
+    GString *faults;
+    enum status status;
+    guint finisher;
+};
+
+/* Primes a session for `creator`, and starts it unless that is deferred. Takes `plan`, and `*fd` if
+ * it keeps it. */
+bool served_session_create(struct connection *creator, const Control__Request *request,
+                           struct plan *plan, int *fd, GError **error);
+/* The same checks, with nothing changed. */
+bool served_session_check(struct connection *creator, const Control__Request *request,
+                          const struct plan *plan, GError **error);
+
+void served_session_join(struct served_session *served, struct connection *connection);
+void served_session_leave(struct served_session *served, struct connection *connection);
+
+bool served_session_start(struct served_session *served, GError **error);
+bool served_session_trigger(struct served_session *served, const char *name, GError **error);
+/* Unless they fail, these three answer `asker` when they are done. It is optional for a stop. */
+bool served_session_flush(struct served_session *served, struct connection *asker, GError **error);
+bool served_session_snapshot(struct served_session *served, struct connection *asker, int *fd,
+                             GError **error);
+void served_session_stop(struct served_session *served, struct connection *asker);
+/* Ends and frees it now, whatever becomes of its output. */
+void served_session_abandon(struct served_session *served);
+
+#endif
