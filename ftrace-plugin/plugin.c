@@ -2,6 +2,7 @@
 #include "controller/live.h"
 #include "controller/options.h"
 #include "controller/replay.h"
+#include "controller/ring.h"
 #include "controller/selection.h"
 #include "tracefs/catalog.h"
 #include "tracefs/leftovers.h"
@@ -116,8 +117,12 @@ static int act(struct probesd_source *source, void *state G_GNUC_UNUSED, const c
     const bool is_reset = strcmp(action, "reset") == 0;
     g_autoptr(GError) error = NULL;
 
+    if (strcmp(action, "keep-warm") == 0)
+        rings_keep_warm();
+    if (strcmp(action, "cool-down") == 0)
+        rings_free_unused(&error);
     if (!is_reset && strcmp(action, "list-events") != 0)
-        return 0;
+        return result_of(source, error);
     const int tracefs = tracefs_open("", is_reset ? TRACEFS_TO_RECORD : TRACEFS_TO_READ, &error);
     if (tracefs < 0)
         return result_of(source, error);

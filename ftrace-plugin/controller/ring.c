@@ -9,6 +9,7 @@
 #include <fcntl.h>
 
 static GList *rings;
+static bool keeps_warm;
 
 static bool is_private(const struct ring *ring)
 {
@@ -186,10 +187,32 @@ struct ring *ring_join(struct probesd_source *source, int tracefs, const struct 
     return NULL;
 }
 
+static bool has_other_unused(const struct ring *ring)
+{
+    for (const GList *link = rings; link; link = link->next)
+        if (link->data != ring && ((const struct ring *)link->data)->users == 0)
+            return true;
+    return false;
+}
+
+void rings_keep_warm(void)
+{
+    keeps_warm = true;
+}
+
+bool rings_free_unused(GError **error)
+{
+    for (const GList *link = rings; link; link = link->next)
+        if (((const struct ring *)link->data)->users == 0)
+            return ring_free(link->data, error);
+    return true;
+}
+
 bool ring_leave(struct ring *ring, const struct ring_spec *spec, GError **error)
 {
     /* Removing an instance disables all its events behind one wait. */
-    if (--ring->users == 0)
+    if (--ring->users == 0 &&
+        !(keeps_warm && ring_spec_is_reusable(spec) && !has_other_unused(ring)))
         return ring_free(ring, error);
     for (guint i = 0; i < spec->events->len; i++)
         if (count_user(ring, spec->events->pdata[i], -1) == 0)

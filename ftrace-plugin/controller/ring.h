@@ -25,6 +25,11 @@ struct ring *ring_join(struct probesd_source *source, int tracefs, const struct 
 /* The last user to leave removes it. */
 bool ring_leave(struct ring *ring, const struct ring_spec *spec, GError **error);
 
+/* Making and removing an instance take a tenth of a second. From now on one that has lost its last
+ * user is kept for the next, with its events off, until rings_free_unused. */
+void rings_keep_warm(void);
+bool rings_free_unused(GError **error);
+
 bool ring_start(struct ring *ring, const struct ring_spec *spec, GError **error);
 void ring_stop(struct ring *ring, const struct ring_spec *spec);
 

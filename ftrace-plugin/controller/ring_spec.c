@@ -68,6 +68,20 @@ const char *ring_spec_get(const struct ring_spec *spec, const char *file)
     return setting ? setting->value : NULL;
 }
 
+bool ring_spec_is_reusable(const struct ring_spec *spec)
+{
+    for (guint i = 0; i < spec->settings->len; i++) {
+        const struct setting *setting = &g_array_index(spec->settings, struct setting, i);
+
+        if (setting->kind == SETTING_NEEDED && strcmp(setting->file, "trace_clock") != 0)
+            return false;
+    }
+    for (guint i = 0; i < spec->events->len; i++)
+        if (claim_has_prefix(spec->events->pdata[i]))
+            return false;
+    return !spec->borrowed_name;
+}
+
 char *ring_spec_key(const struct ring_spec *spec)
 {
     GString *key = g_string_new(NULL);

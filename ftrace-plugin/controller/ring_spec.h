@@ -37,6 +37,8 @@ void ring_spec_set_number(struct ring_spec *spec, enum setting_kind kind, const 
                           int64_t value);
 /* Returns NULL if the file is not in the list. */
 const char *ring_spec_get(const struct ring_spec *spec, const char *file);
+/* Whether its ring, with the events off, costs nothing and is likely to suit another session. */
+bool ring_spec_is_reusable(const struct ring_spec *spec);
 /* Equal for specs that can share a ring. */
 char *ring_spec_key(const struct ring_spec *spec);
 

@@ -77,6 +77,10 @@ static void load_symbols(struct probesd_source *source, struct table *table, int
     g_autoptr(GError) error = NULL;
     const int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
     FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+    /* The C library would ask /proc for a mere kilobyte at a time. */
+    char buffer[64 * 1024];
+    if (file)
+        setvbuf(file, buffer, _IOFBF, sizeof buffer);
     struct symbols *symbols = file ? symbols_read(file, &error) : NULL;
 
     if (symbols)

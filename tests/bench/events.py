@@ -52,7 +52,8 @@ def rows_for(load, runs):
         lost = [r.lost / (r.lost + r.events) for _, r in results if r.lost is not None]
         yield (load, name, f"{cost[name]:.1f}", f"{cost[name] / cost['read only']:.2f}",
                f"{cost[name] / cost['Perfetto']:.2f}" if "Perfetto" in cost else "",
-               f"{wall[name] / wall['untraced']:.2f}", "" if not lost else f"{max(lost):.3%}" if any(lost) else "none",
+               f"{wall[name] / wall['untraced']:.2f}",
+               f"{(wall[name] - wall['read only']) / (wall['Perfetto'] - wall['read only']):.2f}" if "Perfetto" in wall else "", "" if not lost else f"{max(lost):.3%}" if any(lost) else "none",
                f"{max(r.peak_kb for _, r in results) / 1024:.1f}",
                "" if name == "read only" else f"{median(r.size / r.events for _, r in results):.1f}")
 
@@ -72,5 +73,5 @@ def run(options):
             for name, make in makers.items():
                 runs[name].append(measure(make, load, int(size * options.scale)))
         rows += rows_for(load, runs)
-    tracers.print_table(["Load", "Tracer", "CPU ns/event", "To read only", "To Perfetto", "Load's time", "Lost",
+    tracers.print_table(["Load", "Tracer", "CPU ns/event", "To read only", "To Perfetto", "Load's time", "Excess to Perfetto", "Lost",
                          "Peak MiB", "Bytes/event"], rows)

@@ -67,8 +67,12 @@ struct probesd_plugin {
      * a zeroed state if nothing else was. May not write packets. */
     void (*destroy)(struct probesd_source *source, void *state);
 
-    /* Answers a command outside any session: "list-events" with a glob, or "reset". Unknown actions
-     * return 0. Followed by destroy alone; the strings live until the call returns. */
+    /* Answers a command outside any session, and returns 0 for one that it does not know:
+     *   "list-events"  with a glob, logs matching names as results
+     *   "reset"        removes what a killed probesd has left
+     *   "keep-warm"    a daemon has started, so what is dear to set up may outlive a session
+     *   "cool-down"    it has been idle for a while or is exiting: let go of that
+     * Followed by destroy alone; the strings live until the call returns. */
     int (*action)(struct probesd_source *source, void *state, const char *action,
                   const char *argument);
 };
