@@ -30,3 +30,4 @@ include tests/guest/Makefile.am
 include tests/unit/Makefile.am
 include tests/commands/Makefile.am
 include tests/plugins/Makefile.am
+include tests/daemon/Makefile.am
