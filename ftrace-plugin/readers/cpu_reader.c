@@ -152,7 +152,7 @@ static enum reader_event take_pages(struct cpu_reader *reader, bool by_splice)
     }
     probesd_meta_end(host, began, "decode");
     const bool is_full = by_splice ? (size_t)size == reader->pipe.batch_size
-                                   : (size_t)(page.end - page.at) > layout->size / 4 * 3;
+                                   : (size_t)(page.end - page.at) > (size_t)layout->size / 4 * 3;
     reader->woke_in_vain &= !by_splice && !is_full;
     ++*(by_splice ? &reader->splices : &reader->reads);
     /* Reading is itself traced, so the buffer may never be empty. */

@@ -29,7 +29,9 @@ copy_formats() {
     {
         tr : / <"$tracefs/set_event"
         printf 'ftrace/%s\n' print bprint bputs kernel_stack funcgraph_entry funcgraph_exit
-    } | sed 's|.*|events/&/format|' | (cd "$tracefs" && xargs cp --parents -t "$snapshot")
+    } | sed 's|.*|events/&/format|' >/tmp/formats
+    # shellcheck disable=SC2046 # a word for each file
+    (cd "$tracefs" && cp --parents $(cat /tmp/formats) "$snapshot")
     chmod -R u+w,a+rX "$snapshot"
 }
 

@@ -47,7 +47,7 @@ START_TEST(a_misspelt_event_is_refused_unless_optional)
 {
     assert_refused(2, "did you mean \"sched/sched_switch\"", "-e", "sched/sched_swich");
 
-    g_autoptr(Run) run = START_RECORDING("--optional", "sched/sched_swich," CALL_EVENT);
+    g_autoptr(Run) run = START_RECORDING("--optional", ("sched/sched_swich," CALL_EVENT));
     make_call(1);
     g_autoptr(Trace) trace = finish_recording(run);
     assert_calls(trace, "1");

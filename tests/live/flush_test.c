@@ -111,6 +111,7 @@ START_TEST(a_flush_every_millisecond_loses_nothing)
     g_autoptr(Run) load = RUN_PROGRAM(load_program(), "marks", count, (MARKER));
     const int marker = marker_open(MARKER);
 
+    assert_status(load, 0);
     /* Readers that always keep up have no whole page to splice, so give one a backlog. */
     move_to_cpu(usable_cpu(0));
     pause_program(run);

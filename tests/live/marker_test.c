@@ -85,7 +85,7 @@ START_TEST(writing_markers_never_fails_while_sessions_come_and_go)
 /* No stock kernel calls trace_printk, so this shows only that its buffer is the one being read. */
 START_TEST(trace_printk_takes_the_top_level_and_doubles_no_marker)
 {
-    g_autoptr(Run) run = START_RECORDING("-v", "-e", "ftrace/*," CALL_EVENT);
+    g_autoptr(Run) run = START_RECORDING("-v", "-e", ("ftrace/*," CALL_EVENT));
 
     mark("once");
     make_call(1);

@@ -21,8 +21,8 @@ int marker_open(const char *path);
 /* The mark is padded to `size` bytes. The caller is on `cpu`. */
 void write_mark(int marker, int cpu, uint64_t number, int size);
 
-/* Fails the test if a mark is doubled, out of order or on another CPU. */
-void tally_event(const struct trace_event *event, void *tally);
+/* `data` is a tally. Fails the test if a mark is doubled, out of order or on another CPU. */
+void tally_event(const struct trace_event *event, void *data);
 void tally_trace(const Trace *trace, struct mark_tally *tally);
 /* Asserts that every usable CPU has its `count` marks. */
 void assert_all_marks(const Trace *trace, uint64_t count);

@@ -42,9 +42,8 @@ static void open_missing_file(const char *path)
 
 START_TEST(a_kprobe_is_a_named_slice_with_arguments_and_a_result)
 {
-    g_autoptr(Run) run =
-        START_RECORDING("-k", "do_sys_openat2 dfd=$arg1:s32 path=+0($arg2):ustring "
-                              "result=$retval:s64");
+    g_autoptr(Run) run = START_RECORDING(
+        "-k", "do_sys_openat2 dfd=$arg1:s32 path=+0($arg2):ustring result=$retval:s64");
 
     open_missing_file("no such file");
     g_autoptr(Trace) trace = finish_recording(run);
@@ -86,8 +85,12 @@ START_TEST(a_module_is_probed_and_named_in_stacks)
     g_autoptr(Run) insmod = RUN_PROGRAM("insmod", "/module.ko");
 
     assert_status(insmod, 0);
-    g_autoptr(Run) run =
-        START_RECORDING("-k", "binfmt_misc:bm_fill_super", "-k", "simple_fill_super", "-T");
+    /* Before Linux 5.16, a stack ends at a function that has a probe on its return. */
+    g_autoptr(Run) run = START_RECORDING(
+        "-k", "binfmt_misc:bm_fill_super", "-c",
+        config_file("",
+                    "'kprobe_events': [{'probe': 'd_alloc_name', 'type': 'KPROBE_TYPE_KPROBE'}],"
+                    "'stack_events': ['d_alloc_name']"));
     ck_assert(mkdir("mount", 0700) == 0 && mount("none", "mount", "binfmt_misc", 0, NULL) == 0);
     g_autoptr(Trace) trace = finish_recording(run);
     assert_edges(trace, "binfmt_misc:bm_fill_super", "BE");

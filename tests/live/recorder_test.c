@@ -66,8 +66,9 @@ static pid_t plant_stall(void)
 {
     move_to_cpu(usable_cpu(0));
     const pid_t victim = fork();
-    while (victim == 0)
-        sched_yield();
+    if (victim == 0)
+        for (;;)
+            sched_yield();
     g_usleep(50000);
     ck_assert_int_eq(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}),
                      0);
