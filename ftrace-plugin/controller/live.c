@@ -12,7 +12,7 @@
 
 enum {
     /* tracefs does not announce a new CPU. Its events wait in its buffer until it is noticed. */
-    HOTPLUG_PERIOD_MS = 500,
+    HOTPLUG_PERIOD_MS = 1000,
     /* How soon a latency trigger fires after the wait has ended. */
     PAIRING_PERIOD_MS = 100,
 };

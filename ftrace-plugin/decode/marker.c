@@ -62,7 +62,7 @@ static bool starts_with(struct span text, const char *prefix)
 static bool is_atrace(struct span text)
 {
     if (text.size != 1 && (text.size < 2 || text.bytes[1] != '|'))
-        return starts_with(text, "trace_event_clock_sync:");
+        return text.size && text.bytes[0] == 't' && starts_with(text, "trace_event_clock_sync:");
     const uint8_t letter = take_part(&text).bytes[0];
     return letter == 'H' ? has_parts(text, "nttn") || has_parts(text, "ntn")
                          : has_parts(text, parts_of(letter));
@@ -71,7 +71,7 @@ static bool is_atrace(struct span text)
 struct span marker_prefix(struct span text)
 {
     /* Process 0 leaves the thread where it is. The space is for names that would be empty. */
-    static const uint8_t instant[8] = "I|0| ";
+    static const uint8_t instant[MARKER_PREFIX_ROOM] = "I|0| ";
 
     while (text.size && text.bytes[text.size - 1] == '\n')
         text.size--;

@@ -6,6 +6,9 @@
 
 #include <probesd/options.h>
 
+/* So many bytes of a prefix can be read, whatever its size. */
+#define MARKER_PREFIX_ROOM 8
+
 /* Perfetto reads atrace's forms ("B|pid|name" and so on) and calls all other text an error. Returns
  * what to put before `text`: nothing for those forms, and otherwise what makes it an instant. */
 struct span marker_prefix(struct span text);

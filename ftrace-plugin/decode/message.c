@@ -101,13 +101,22 @@ static struct span marker_text(struct span span)
     return (struct span){span.bytes, strnlen((const char *)span.bytes, span.size)};
 }
 
+static uint8_t *copy_marker(uint8_t *at, struct span span)
+{
+    const struct span text = marker_text(span);
+    const struct span prefix = marker_prefix(text);
+
+    memcpy(at, prefix.bytes, MARKER_PREFIX_ROOM);
+    return mempcpy(at + prefix.size, text.bytes, text.size);
+}
+
 /* The steps that are too rare or too slow to be worth inlining. */
 __attribute__((noinline)) static struct cursor put_unusual(struct encoder *encoder,
                                                            const struct plan *plan,
                                                            const struct step *step,
                                                            struct record record, uint8_t *at)
 {
-    struct span prefix = {(const uint8_t *)"", 0};
+
     struct span span;
 
     if (!read_span(step, &record, &span))
@@ -118,17 +127,14 @@ __attribute__((noinline)) static struct cursor put_unusual(struct encoder *encod
         memcpy(&value, span.bytes, MIN(span.size, sizeof value));
         return (struct cursor){.at = probesd_encode_varint(at, value)};
     }
-    if (step->kind == STEP_MARKER) {
-        span = marker_text(span);
-        prefix = marker_prefix(span);
-    } else if (step->kind == STEP_RENDERING) {
+    if (step->kind == STEP_RENDERING) {
         render_array(g_string_truncate(encoder->text, 0), encoder->table, step, &record, span);
         span = text_of(encoder->text);
     }
     if (!has_room(encoder, at, plan->room + span.size))
         return (struct cursor){NULL, NO_ROOM};
-    at = mempcpy(probesd_encode_varint(at, prefix.size + span.size), prefix.bytes, prefix.size);
-    return (struct cursor){.at = mempcpy(at, span.bytes, span.size)};
+    return (struct cursor){
+        .at = mempcpy(probesd_encode_varint(at, span.size), span.bytes, span.size)};
 }
 
 ALWAYS_INLINE struct cursor put_step(struct encoder *encoder, const struct plan *plan,
@@ -153,11 +159,14 @@ ALWAYS_INLINE struct cursor put_step(struct encoder *encoder, const struct plan 
     case STEP_SYMBOL_ID:
         return (struct cursor){.at = put_varint(at, symbol_id(encoder, value), instructions)};
     case STEP_STRING:
+    case STEP_MARKER:
         if (G_UNLIKELY(!read_span(step, record, &span)))
             return (struct cursor){NULL, UNDECODABLE};
         if (G_UNLIKELY(!has_room(encoder, at, plan->room + span.size)))
             return (struct cursor){NULL, NO_ROOM};
-        return (struct cursor){.at = close_length(at + 1, copy_string(at + 1, span))};
+        return (struct cursor){.at = close_length(at + 1, step->kind == STEP_MARKER
+                                                              ? copy_marker(at + 1, span)
+                                                              : copy_string(at + 1, span))};
     case STEP_ADDRESS_TEXT:
         span = address_text(encoder, step->reading.meaning, value);
         if (G_UNLIKELY(!has_room(encoder, at, plan->room + span.size)))

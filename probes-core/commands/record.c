@@ -30,7 +30,7 @@ void print_message(void *verbose, enum probesd_log_level level, const char *text
 
 void print_config(const json_t *config)
 {
-    json_dumpf(config, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    json_dumpf(config, stdout, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
     putchar('\n');
 }
 

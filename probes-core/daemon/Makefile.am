@@ -18,7 +18,9 @@ probes_core_libdaemon_la_SOURCES = \
 	probes-core/daemon/requests.c \
 	probes-core/daemon/requests.h \
 	probes-core/daemon/served_session.c \
-	probes-core/daemon/served_session.h
+	probes-core/daemon/served_session.h \
+	probes-core/daemon/warmth.c \
+	probes-core/daemon/warmth.h
 
 unitdir = $(prefix)/lib/systemd/system
 dist_unit_DATA = probes-core/daemon/probesd.socket

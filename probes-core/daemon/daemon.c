@@ -62,6 +62,7 @@ struct daemon *daemon_new(const struct registry *registry, const struct daemon_s
     daemon->connections = g_ptr_array_new_with_free_func(free_connection);
     daemon->sessions = g_ptr_array_new();
     limits_set_defaults(&daemon->settings);
+    warmth_begin(&daemon->warmth, registry);
     if (find_group(daemon, error))
         daemon->listener =
             listener_new(settings->socket_path, daemon->group, on_client, daemon, error);
@@ -87,6 +88,7 @@ void daemon_free(struct daemon *daemon)
     g_clear_pointer(&daemon->listener, listener_free);
     while (daemon->sessions->len)
         served_session_abandon(daemon->sessions->pdata[0]);
+    warmth_end(&daemon->warmth);
     g_ptr_array_unref(daemon->sessions);
     g_ptr_array_unref(daemon->connections);
     g_free(daemon);

@@ -5,9 +5,11 @@
 #include "base/error.h"
 #include "control/wire.h"
 #include "daemon/daemon.h"
+#include "daemon/warmth.h"
 
 struct daemon {
     const struct registry *registry;
+    struct warmth warmth;
     struct daemon_settings settings;
     struct listener *listener; /* NULL once it is shutting down */
     gid_t group;               /* if settings.group is set */

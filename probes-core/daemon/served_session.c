@@ -85,6 +85,7 @@ static void served_session_free(struct served_session *served)
     release_output(served);
     g_clear_handle_id(&served->finisher, g_source_remove);
     g_ptr_array_remove(served->daemon->sessions, served);
+    warmth_renew(&served->daemon->warmth);
     for (guint i = 0; i < served->followers->len; i++)
         ((struct connection *)served->followers->pdata[i])->session = NULL;
     g_ptr_array_unref(served->followers);

@@ -62,7 +62,7 @@ const struct probesd_track *track_set_get(struct track_set *set, const char *nam
     return track;
 }
 
-static uint32_t *described_in(const struct writer *writer, const struct probesd_track *track)
+static inline uint32_t *described_in(const struct writer *writer, const struct probesd_track *track)
 {
     if (G_UNLIKELY(track->index >= writer->track_epochs->len))
         g_array_set_size(writer->track_epochs, track->index + 1);
@@ -80,34 +80,25 @@ static void put_descriptor(struct probesd_writer *writer, const struct probesd_t
     probesd_end_nested(writer, descriptor);
 }
 
-/* Opens the event's packet, after one that describes the track if this epoch has had none. Returns
- * the start of the event, with the writer's cursor after its first fields, or NULL. */
-static inline uint8_t *begin_event(struct probesd_writer *writer, const struct probesd_track *track,
-                                   uint64_t time, uint32_t type, size_t room)
+/* Opens the event's packet, after one that describes the track if this epoch has had none. */
+static uint8_t *begin_event(struct probesd_writer *writer, const struct probesd_track *track,
+                            uint64_t time, uint32_t type, size_t room)
 {
     uint32_t *described = described_in(writer_of(writer), track);
 
-    while (writer_begin_packet(writer, track->room + room) &&
-           G_UNLIKELY(*described != writer->epoch)) {
+    while (writer_begin_packet(writer, track->room + room) && *described != writer->epoch) {
         *described = writer->epoch;
         put_descriptor(writer, track);
         writer_end_packet(writer);
     }
-    if (G_UNLIKELY(!writer->cursor))
-        return NULL;
-    /* The room is known, and one local cursor is much faster than the writer's. */
-    uint8_t *at = put_varint(
-        probesd_encode_tag(writer->cursor, PACKET_TIMESTAMP, PROBESD_WIRE_VARINT), time, PORTABLE);
-    uint8_t *const event =
-        probesd_encode_tag(at, PACKET_TRACK_EVENT, PROBESD_WIRE_BYTES) + PROBESD_NESTED_LENGTH_SIZE;
-    at = probesd_encode_varint(probesd_encode_tag(event, TRACK_EVENT_TYPE, PROBESD_WIRE_VARINT),
-                               type);
-    writer->cursor = probesd_encode_varint(
-        probesd_encode_tag(at, TRACK_EVENT_TRACK_UUID, PROBESD_WIRE_VARINT), track->uuid);
+    probesd_put_uint(writer, PACKET_TIMESTAMP, time);
+    uint8_t *event = probesd_begin_nested(writer, PACKET_TRACK_EVENT);
+    probesd_put_uint(writer, TRACK_EVENT_TYPE, type);
+    probesd_put_uint(writer, TRACK_EVENT_TRACK_UUID, track->uuid);
     return event;
 }
 
-static inline void end_event(struct probesd_writer *writer, uint8_t *event)
+static void end_event(struct probesd_writer *writer, uint8_t *event)
 {
     probesd_end_nested(writer, event);
     writer_end_packet(writer);
@@ -116,13 +107,27 @@ static inline void end_event(struct probesd_writer *writer, uint8_t *event)
 void track_write_counter(struct probesd_writer *writer, const struct probesd_track *track,
                          uint64_t time, int64_t value)
 {
-    uint8_t *event = begin_event(writer, track, time, TRACK_EVENT_TYPE_COUNTER, 0);
+    uint8_t *at = *described_in(writer_of(writer), track) == writer->epoch
+                      ? writer_begin_short(writer_of(writer))
+                      : NULL;
 
-    if (G_LIKELY(event))
-        writer->cursor = put_likely_small(
-            probesd_encode_tag(writer->cursor, TRACK_EVENT_COUNTER_VALUE, PROBESD_WIRE_VARINT),
-            (uint64_t)value, PORTABLE);
-    end_event(writer, event);
+    if (G_UNLIKELY(!at)) {
+        uint8_t *event = begin_event(writer, track, time, TRACK_EVENT_TYPE_COUNTER, 0);
+
+        probesd_put_int(writer, TRACK_EVENT_COUNTER_VALUE, value);
+        end_event(writer, event);
+        return;
+    }
+    at = put_varint(probesd_encode_tag(at, PACKET_TIMESTAMP, PROBESD_WIRE_VARINT), time, PORTABLE);
+    uint8_t *const event = probesd_encode_tag(at, PACKET_TRACK_EVENT, PROBESD_WIRE_BYTES) + 1;
+    at = probesd_encode_varint(probesd_encode_tag(event, TRACK_EVENT_TYPE, PROBESD_WIRE_VARINT),
+                               TRACK_EVENT_TYPE_COUNTER);
+    at = probesd_encode_varint(probesd_encode_tag(at, TRACK_EVENT_TRACK_UUID, PROBESD_WIRE_VARINT),
+                               track->uuid);
+    at = put_likely_small(probesd_encode_tag(at, TRACK_EVENT_COUNTER_VALUE, PROBESD_WIRE_VARINT),
+                          (uint64_t)value, PORTABLE);
+    event[-1] = (uint8_t)(at - event);
+    writer_end_short(writer_of(writer), at);
 }
 
 void track_write_real_counter(struct probesd_writer *writer, const struct probesd_track *track,

@@ -4,6 +4,8 @@
 
 #include "output/chunk_pool.h"
 
+#include "trace_fields.h"
+
 #include <glib.h>
 #include <probesd/writer.h>
 
@@ -42,6 +44,37 @@ void writer_free(struct writer *writer);
 void writer_make_urgent(struct writer *writer);
 /* From any thread. A closed writer refuses packets, and stops waiting for room. */
 void writer_set_closed(struct writer *writer, bool closed);
+
+enum {
+    SHORT_PACKET_ROOM = 128
+};
+
+/* For a packet of under 128 bytes when nothing unusual is due, in which case all but its framing
+ * can be skipped. Returns where its payload goes, or NULL if it needs writer_begin_packet. */
+static inline uint8_t *writer_begin_short(const struct writer *writer)
+{
+    struct chunk *chunk = writer->chunk;
+
+    if (G_UNLIKELY(!chunk || writer->packet ||
+                   CHUNK_CAPACITY - chunk->size < (size_t)2 * SHORT_PACKET_ROOM ||
+                   atomic_load_explicit(&writer->must_clear, memory_order_relaxed) ||
+                   atomic_load_explicit(&writer->closed, memory_order_relaxed)))
+        return NULL;
+    uint8_t *const packet =
+        probesd_encode_tag(chunk->bytes + chunk->size, TRACE_PACKET, PROBESD_WIRE_BYTES) + 1;
+    __builtin_prefetch(packet + 512, 1);
+    return probesd_encode_varint(
+        probesd_encode_tag(packet, PACKET_SEQUENCE_ID, PROBESD_WIRE_VARINT), writer->sequence_id);
+}
+
+static inline void writer_end_short(const struct writer *writer, const uint8_t *end)
+{
+    struct chunk *chunk = writer->chunk;
+    uint8_t *const length = chunk->bytes + chunk->size + 1;
+
+    chunk->size = (size_t)(end - chunk->bytes);
+    *length = (uint8_t)(end - length - 1);
+}
 
 /* The host table's functions; see probesd/host.h. */
 void writer_set_patience(struct probesd_writer *public, uint32_t milliseconds);

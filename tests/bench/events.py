@@ -13,9 +13,9 @@ LOADS = {
     "sched": (500000, ["sched/sched_switch", "sched/sched_waking"], 2),
     "syscalls": (1500000, ["raw_syscalls/*"], 2),
     "files": (15000, ["filemap/*", "ext4/*", "kmem/*", "writeback/*"], 16),
-    "marks": (500000, ["ftrace/print"], 1),
-    "faults": (10000, ["exceptions/*", "mmap_lock/*", "tlb/*"], 64),
-    "timers": (200000, ["timer/*", "signal/*"], 4),
+    "marks": (1000000, ["ftrace/print"], 1),
+    "faults": (25000, ["exceptions/*", "mmap_lock/*", "tlb/*"], 64),
+    "timers": (400000, ["timer/*", "signal/*"], 4),
 }
 
 

@@ -1,0 +1,50 @@
+#include "daemon/warmth.h"
+
+#include "base/log.h"
+#include "host/session.h"
+
+enum {
+    WARM_SECONDS = 30
+};
+
+static void on_message(void *data G_GNUC_UNUSED, enum probesd_log_level level G_GNUC_UNUSED,
+                       const char *text)
+{
+    log_message("%s", text);
+}
+
+static void tell_plugins(const struct warmth *warmth, const char *action)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!run_action(warmth->registry, &(struct session_owner){.message = on_message}, action, "",
+                    &error))
+        log_message("%s", error->message);
+}
+
+void warmth_begin(struct warmth *warmth, const struct registry *registry)
+{
+    warmth->registry = registry;
+    tell_plugins(warmth, "keep-warm");
+}
+
+static gboolean on_idle(void *data)
+{
+    struct warmth *warmth = data;
+
+    warmth->timer = 0;
+    tell_plugins(warmth, "cool-down");
+    return G_SOURCE_REMOVE;
+}
+
+void warmth_renew(struct warmth *warmth)
+{
+    g_clear_handle_id(&warmth->timer, g_source_remove);
+    warmth->timer = g_timeout_add_seconds(WARM_SECONDS, on_idle, warmth);
+}
+
+void warmth_end(struct warmth *warmth)
+{
+    g_clear_handle_id(&warmth->timer, g_source_remove);
+    tell_plugins(warmth, "cool-down");
+}
