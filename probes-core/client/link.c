@@ -117,6 +117,9 @@ static int finish_request(struct probesd_client *client)
         client->verb == CONTROL__VERB__STOP || client->verb == CONTROL__VERB__FLUSH;
 
     client->is_asking = false;
+    /* The pipe of a refused session would keep the descriptor readable. */
+    if (client->state == PROBESD_NO_SESSION)
+        link_forget_session(client);
     /* The session may have ended while the request was on its way. */
     if (wants_output && client->state == PROBESD_ENDED)
         return link_session_result(client);

@@ -125,10 +125,10 @@ static int run(struct recording *recording, struct probesd_session_request *requ
 
     request->fd = recording->writes_series ? trace_file_directory(recording->file)
                                            : trace_file_open(recording->file, error);
-    if (request->fd < 0 || !client_succeeded(client, probesd_client_create(client, request), error))
+    if (request->fd < 0 || !(recording->signals = watch_signals(on_signal, recording, error)) ||
+        !client_succeeded(client, probesd_client_create(client, request), error))
         return STATUS_FAILED;
-    if (!(recording->signals = watch_signals(on_signal, recording, error)) ||
-        !release_when_started(recording, error) || !trace_file_publish(recording->file, error)) {
+    if (!release_when_started(recording, error) || !trace_file_publish(recording->file, error)) {
         probesd_client_stop(client);
         return STATUS_FAILED;
     }

@@ -212,7 +212,7 @@ static void build_example(void)
 #ifdef __SANITIZE_ADDRESS__
                         "-fsanitize=address,undefined"
 #else
-                         ""
+                        ""
 #endif
         );
 

@@ -145,6 +145,10 @@ START_TEST(event_loop_drives_a_session)
     g_autoptr(Client) client = new_client(ROOT);
 
     probesd_client_set_blocking(client, false);
+    assert_fails(client,
+                 poll_for_result(client, create_session(client, "{}", PROBESD_TO_STREAM, -1)),
+                 EINVAL, "nothing to record");
+    ck_assert_int_eq(poll(&(struct pollfd){probesd_client_fd(client), POLLIN, 0}, 1, 20), 0);
     assert_ok(client, poll_for_result(client, create_session(client, QUIET(DEFERRED), PROBESD_TO_FD,
                                                              create_file(OUTPUT))));
     assert_fails(client, poll_for_result(client, probesd_client_flush(client)), EIO, "not started");
