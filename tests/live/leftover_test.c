@@ -79,18 +79,25 @@ static void kill_at_steps(int stride, const char *const *arguments)
     ck_assert_int_gt(step, 10);
 }
 
+/* Emulation makes every run a matter of seconds. */
+static int usual_stride(void)
+{
+    return is_guest() ? 3 : 1;
+}
+
 /* Without symbols and with small buffers, the many runs are quick. */
 #define BRIEFLY(...) ARGUMENTS("-o", OUTPUT, "-t", "1ms", "-b", "64", "--raw-pointers", __VA_ARGS__)
 
 START_TEST(killed_with_a_private_instance)
 {
-    kill_at_steps(1, BRIEFLY("-e", CALL_EVENT, "-f", "fd == 5", "-T"));
+    kill_at_steps(usual_stride(), BRIEFLY("-e", CALL_EVENT, "-f", "fd == 5", "-T"));
 }
 
 START_TEST(killed_in_a_named_instance)
 {
     foreign_instance_create();
-    kill_at_steps(1, BRIEFLY("-B", FOREIGN_NAME, "-e", CALL_EVENT, "-f", "fd == 5", "-T"));
+    kill_at_steps(usual_stride(),
+                  BRIEFLY("-B", FOREIGN_NAME, "-e", CALL_EVENT, "-f", "fd == 5", "-T"));
     foreign_instance_remove();
 }
 
