@@ -122,6 +122,8 @@ void compact_sched_put(const struct compact_sched *compact, struct probesd_write
                                                   COMPACT_WAKING_TARGET_CPU, COMPACT_WAKING_FLAGS}};
     uint8_t *message = probesd_begin_nested(writer, BUNDLE_COMPACT_SCHED);
 
+    if (!message)
+        return;
     writer->cursor =
         mempcpy(writer->cursor, compact->names, (size_t)(compact->names_end - compact->names));
     put_columns(&compact->switches, &switches, writer);

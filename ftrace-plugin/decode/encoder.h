@@ -43,7 +43,7 @@ struct encoder *encoder_new(const struct encoder_setup *setup);
 void encoder_free(struct encoder *encoder);
 
 /* Damage is counted here; a loss before the page is the caller's to report. */
-void encoder_add_page(struct encoder *encoder, const struct page *page);
+void encoder_add_page(struct encoder *encoder, const struct page *whole);
 /* Marks that the kernel lost events at this point, and counts those not counted before. */
 void encoder_add_kernel_loss(struct encoder *encoder, uint64_t time, uint64_t count,
                              bool is_count_known);

@@ -32,7 +32,7 @@ static const char *end_of_argument(const char *at)
         if (quote && *at == '\\' && at[1])
             at++;
         else if (quote ? *at == quote : *at == '"' || *at == '\'')
-            quote = quote ? '\0' : *at;
+            quote = (char)(quote ? '\0' : *at);
         else if (!quote)
             depth += (strchr("({[", *at) != NULL) - (strchr(")}]", *at) != NULL);
     }

@@ -77,7 +77,9 @@ static int check(struct probesd_source *source, void *state)
 
 static int64_t poll_period_ms(const struct process_stats *stats)
 {
-    return MAX(probesd_get_int(stats->config, "proc_stats_poll_ms"), SHORTEST_POLL_MS);
+    const int64_t asked_ms = probesd_get_int(stats->config, "proc_stats_poll_ms");
+
+    return MAX(asked_ms, SHORTEST_POLL_MS);
 }
 
 static void poll_counters(struct probesd_source *source G_GNUC_UNUSED, void *state)

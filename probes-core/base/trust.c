@@ -185,7 +185,7 @@ static bool check_one(const char *path, GError **error)
 bool check_tamper_proof(const char *real_path, GError **error)
 {
     /* From the root down: once a directory has passed, what is in it stays put. */
-    for (const char *slash = real_path; slash; slash = strchr(slash + 1, '/')) {
+    for (const char *slash = strchr(real_path, '/'); slash; slash = strchr(slash + 1, '/')) {
         g_autofree char *directory = g_strndup(real_path, (gsize)MAX(slash - real_path, 1));
 
         if (!check_one(directory, error))

@@ -22,7 +22,7 @@ void barrier_stop(struct barrier *barrier);
 /* From any thread: something that the barrier may be waiting for has happened. */
 void barrier_poke(struct barrier *barrier);
 /* The host table's acknowledge. */
-void barrier_acknowledge(struct probesd_source *source, uint64_t ticket);
+void barrier_acknowledge(struct probesd_source *public, uint64_t ticket);
 
 struct barrier_counts barrier_counts(const struct barrier *barrier);
 

@@ -101,8 +101,9 @@ static const struct plugin *load(struct registry *registry, const char *path, bo
     g_autofree char *real_path = realpath(path, NULL);
     struct probesd_plugin entry = {.name = ""};
 
-    if (real_path ? !read_entry(real_path, &entry, error)
-                  : !fail(error, STATUS_FAILED, "%s", g_strerror(errno))) {
+    if (!real_path)
+        fail(error, STATUS_FAILED, "%s", g_strerror(errno));
+    if (!real_path || !read_entry(real_path, &entry, error)) {
         g_prefix_error(error, "%s is not loaded: ", path);
         return NULL;
     }

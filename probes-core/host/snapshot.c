@@ -40,8 +40,7 @@ static void snapshot_free(struct snapshot *snapshot)
 
 void snapshot_cancel_all(struct session *session)
 {
-    while (session->snapshots)
-        snapshot_free(session->snapshots->data);
+    g_slist_free_full(g_slist_copy(session->snapshots), (GDestroyNotify)snapshot_free);
 }
 
 static void conclude(struct snapshot *snapshot, const char *problem)

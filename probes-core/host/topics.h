@@ -4,7 +4,7 @@
 
 #include <probesd/host.h>
 
-void topic_subscribe(struct probesd_source *source, const char *topic, probesd_topic_fn *callback);
+void topic_subscribe(struct probesd_source *public, const char *topic, probesd_topic_fn *callback);
 bool topic_has_subscribers(struct probesd_source *source, const char *topic);
 void topic_publish(struct probesd_source *source, const char *topic, const void *message,
                    size_t size);
