@@ -129,6 +129,7 @@ START_TEST(one_user_cannot_take_all)
     g_autoptr(Client) last = probesd_client_new();
     assert_fails(last, connect_as(last, MEMBER), EDQUOT, "256 connections");
     probesd_client_free(client_with(PRIMARY_MEMBER, QUIET("")));
+    assert_ok(first, probesd_client_stop(first));
 }
 
 static void note_message(void *messages, bool is_warning G_GNUC_UNUSED, const char *text)

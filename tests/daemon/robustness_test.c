@@ -151,8 +151,9 @@ START_TEST(limits_refuse_until_there_is_room)
     g_autoptr(Client) second = client_with(ROOT, QUIET(""));
     assert_fails(client, create_session(client, QUIET(""), PROBESD_TO_BUFFER, -1), EDQUOT,
                  "limit of 2 sessions");
-    assert_ok(first, probesd_client_stop(first));
+    assert_ok(second, probesd_client_stop(second));
     assert_ok(client, create_session(client, QUIET(""), PROBESD_TO_BUFFER, -1));
+    assert_ok(first, probesd_client_stop(first));
 }
 
 void add_robustness_tests(Suite *suite)
