@@ -27,6 +27,7 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/base/mailbox.h \
 	probes-core/base/nearest.c \
 	probes-core/base/nearest.h \
+	probes-core/base/sort.h \
 	probes-core/base/trust.c \
 	probes-core/base/trust.h \
 	probes-core/commands/check_plugin.c \

@@ -1,6 +1,7 @@
 #include "commands/install_paths.h"
 
 #include "base/error.h"
+#include "base/sort.h"
 
 static char *beside_program(const char *relative_path)
 {
@@ -15,11 +16,6 @@ char *default_plugin_directory(void)
     return beside_program(PLUGINS_FROM_BINDIR);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static char *list_presets(const char *directory)
 {
     g_autoptr(GDir) files = g_dir_open(directory, 0, NULL);
@@ -28,7 +24,7 @@ static char *list_presets(const char *directory)
     for (const char *file; files && (file = g_dir_read_name(files));)
         if (g_str_has_suffix(file, ".json"))
             g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(".json")));
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, compare_strings);
     g_ptr_array_add(names, NULL);
     return g_strjoinv(", ", (char **)names->pdata);
 }

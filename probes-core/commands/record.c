@@ -110,19 +110,25 @@ static bool start(struct recording *recording, GError **error)
            (recording->signals = watch_signals(on_signal, recording, error)) &&
            session_setup(recording->session, error) &&
            session_start(recording->session, fd, error) &&
-           (!recording->command.pid || traced_command_release(&recording->command, error)) &&
-           trace_file_publish(recording->file, error);
+           (!recording->command.pid || traced_command_release(&recording->command, error));
 }
 
 static int run(struct recording *recording, GError **error)
 {
-    if (!start(recording, error))
+    /* Whether a replay has anything to offer shows only at its end. */
+    const bool publishes_last =
+        session_is_replay(recording->session) && trace_file_replaces_another(recording->file);
+
+    if (!start(recording, error) ||
+        (!publishes_last && !trace_file_publish(recording->file, error)))
         return STATUS_FAILED;
     while (!recording->has_ended)
         g_main_context_iteration(NULL, true);
     const uint64_t bytes = session_bytes_written(recording->session);
     g_clear_pointer(&recording->session, session_free);
-    if (!trace_file_close(recording->file, error))
+    if (!trace_file_close(recording->file, error) ||
+        (publishes_last &&
+         (recording->status == STATUS_FAILED || !trace_file_publish(recording->file, error))))
         return STATUS_FAILED;
     if (!recording->writes_series)
         announce_trace(recording->file, bytes);

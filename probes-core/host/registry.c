@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/sort.h"
 #include "base/trust.h"
 #include "config/session_options.h"
 
@@ -122,11 +123,6 @@ const struct plugin *registry_load_file(struct registry *registry, const char *p
     return load(registry, path, false, error);
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 bool registry_load_directory(struct registry *registry, const char *directory, bool is_fallback,
                              GError **error)
 {
@@ -140,7 +136,7 @@ bool registry_load_directory(struct registry *registry, const char *directory, b
     for (const char *name; (name = g_dir_read_name(entries));)
         if (g_str_has_suffix(name, ".so"))
             g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, compare_strings);
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GError) refusal = NULL;
 

@@ -342,6 +342,11 @@ void session_end_if_done(struct session *session)
                                                                   : STATUS_DONE);
 }
 
+bool session_is_replay(const struct session *session)
+{
+    return session->is_replay;
+}
+
 uint64_t session_bytes_written(const struct session *session)
 {
     return session->snapshot_bytes +

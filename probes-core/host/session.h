@@ -45,6 +45,7 @@ void session_stop(struct session *session);
 /* Legal in any state. */
 void session_free(struct session *session);
 
+bool session_is_replay(const struct session *session);
 uint64_t session_bytes_written(const struct session *session);
 
 /* Asks every plugin to perform an action; see probesd_plugin.action. */

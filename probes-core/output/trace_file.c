@@ -16,6 +16,7 @@ struct trace_file {
     char *temporary_name;
     bool is_special; /* a device, a pipe or a link in /proc, which is written in place */
     bool is_stdout;
+    bool replaces_another;
     int fd;
 };
 
@@ -60,6 +61,7 @@ static bool check_path(struct trace_file *file, GError **error)
         if (S_ISDIR(status.st_mode))
             return refuse(file, g_strerror(EISDIR), error);
         file->is_special = !S_ISREG(status.st_mode);
+        file->replaces_another = !file->is_special;
         file->is_stdout = file->is_special && is_same_as_stdout(file);
         if (file->is_special && !is_trusted_user(status.st_uid))
             return refuse(file, "it is a pipe or a device that belongs to another user", error);
@@ -160,6 +162,11 @@ int trace_file_directory(const struct trace_file *file)
 const char *trace_file_base_name(const struct trace_file *file)
 {
     return file->name ? file->name : "";
+}
+
+bool trace_file_replaces_another(const struct trace_file *file)
+{
+    return file->replaces_another;
 }
 
 bool trace_file_is_stdout(const struct trace_file *file)

@@ -23,6 +23,7 @@ const char *trace_file_name(const struct trace_file *file);
 /* For a file_series beside it. The directory is -1 unless it is a regular file. */
 int trace_file_directory(const struct trace_file *file);
 const char *trace_file_base_name(const struct trace_file *file);
+bool trace_file_replaces_another(const struct trace_file *file);
 bool trace_file_is_stdout(const struct trace_file *file);
 
 #endif

@@ -6,6 +6,8 @@ COMMAND_TESTS = \
 	tests/commands/test_replay_sched \
 	tests/commands/test_replay_stream \
 	tests/commands/test_usage
+EXTRA_DIST += tests/released
+
 check_PROGRAMS += $(COMMAND_TESTS)
 TESTS += $(COMMAND_TESTS)
 

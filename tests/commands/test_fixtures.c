@@ -36,6 +36,20 @@ START_TEST(every_field_matches_libtraceevent)
 }
 END_TEST
 
+/* These files never change: they stand for what users have saved. */
+START_TEST(what_the_first_release_saved_still_opens)
+{
+    g_autofree char *trace_path = source_path("tests/released/format-1/trace.pftrace");
+    g_autofree char *config_path = source_path("tests/released/format-1/session.json");
+    g_autoptr(Trace) trace = trace_load(trace_path);
+    g_autoptr(Run) run = RUN_PROBESD("-c", config_path, "--print-config");
+
+    ck_assert_uint_eq(trace->summary.unreadable_events, 0);
+    ck_assert_uint_eq(trace_count(trace, NULL), 10030); /* as Perfetto counts them */
+    assert_status(run, 0);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     glob_t archives = find_archives();
@@ -43,4 +57,5 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(add_case(suite, "fixtures"), every_field_matches_libtraceevent, 0,
                         (int)archives.gl_pathc);
     globfree(&archives);
+    tcase_add_test(add_case(suite, "released"), what_the_first_release_saved_still_opens);
 }

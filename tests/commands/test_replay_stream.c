@@ -371,6 +371,7 @@ START_TEST(an_empty_trace_is_never_a_success)
 
     record_number(snapshot, "test/count", 1);
     fake_ring_set_commit(fake_ring_of(snapshot), 0);
+    write_file(REPLAYED, "old");
     g_autoptr(Run) eventless = fake_replay_run(snapshot, "");
 
     assert_status(missing, 1);
@@ -379,6 +380,8 @@ START_TEST(an_empty_trace_is_never_a_success)
     assert_contains(pageless->err, "no pages");
     assert_status(eventless, 1);
     assert_contains(eventless->err, "holds no event");
+    g_autofree char *kept = read_file(REPLAYED);
+    ck_assert_str_eq(kept, "old");
 }
 END_TEST
 
