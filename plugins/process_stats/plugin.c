@@ -109,8 +109,7 @@ static void begin(struct probesd_source *source, void *state)
 {
     struct process_stats *stats = state;
 
-    if (stats->opening)
-        source->host->cancel_watch(g_steal_pointer(&stats->opening));
+    source->host->cancel_watch(g_steal_pointer(&stats->opening));
     clear_state(source, stats);
     if (probesd_get_int(stats->config, "proc_stats_poll_ms")) {
         poll_counters(source, stats);
@@ -122,11 +121,16 @@ static int start(struct probesd_source *source, void *state)
 {
     struct process_stats *stats = state;
 
-    /* Whether the ids matter is known once the other sources have started. */
-    if (stats->sees_other_ids)
-        stats->opening = source->host->watch_timer(source, 1, begin, stats);
-    else
-        begin(source, stats);
+    /* A turn of the loop later: the session's start then need not wait for the scan, and other
+     * sources have said whether the ids matter. */
+    stats->opening = source->host->watch_timer(source, 1, begin, stats);
+    return 0;
+}
+
+static int flush(struct probesd_source *source, void *state, uint64_t ticket G_GNUC_UNUSED)
+{
+    if (((const struct process_stats *)state)->opening)
+        begin(source, state);
     return 0;
 }
 
@@ -181,6 +185,8 @@ const struct probesd_plugin probesd_plugin_entry = {
     .min_host_size = sizeof(struct probesd_host),
     .check = check,
     .start = start,
+    .flush = flush,
     .clear_state = clear_state,
+    .stop = flush,
     .destroy = destroy,
 };

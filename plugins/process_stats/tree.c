@@ -40,6 +40,7 @@ struct tree {
     GString *status;
     GString *text;
     int32_t scanned_pid;
+    bool has_scanned;
 };
 
 struct tree *tree_new(struct probesd_source *source, const struct probesd_value *config, int proc)
@@ -241,8 +242,8 @@ static void describe_process(void *data, int32_t pid)
     char path[32];
     uint64_t threads;
 
-    /* The command still bears our name. Left without one, it takes its own when it starts. */
-    if (pid == tree->source->command_pid) {
+    /* The command may still bear our name. Left without one, it takes its own when it starts. */
+    if (pid == tree->source->command_pid && !tree->has_scanned) {
         uint8_t *payload =
             begin_payload(writer, FIXED_ROOM, probesd_now(tree->source), PACKET_PROCESS_TREE);
 
@@ -262,4 +263,5 @@ void tree_describe_all(struct tree *tree)
 {
     tree_forget_all(tree);
     for_each_numbered(tree->proc, ".", "", describe_process, tree);
+    tree->has_scanned = true;
 }

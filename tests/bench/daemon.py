@@ -62,7 +62,7 @@ def measure_idle_session(service):
 def measure_sessions(make, runs):
     service = make()
     try:
-        return median(time_short_session(service) for _ in range(runs)), measure_idle_session(service)
+        return median(time_short_session(service) for _ in range(3 * runs)), measure_idle_session(service)
     finally:
         service.stop()
 
