@@ -115,9 +115,9 @@ static const struct probesd_option *const members[] = {
                    .help = "Size of the kernel's pages, where it allows a choice"),
     PROBESD_OPTION("drain_period_ms", PROBESD_INT, .max = 60000, .default_value = "500",
                    .help = "How long an event may stay in the kernel"),
-    PROBESD_OPTION(
-        "drain_buffer_percent", PROBESD_INT, .max = 100,
-        .help = "How full a buffer is when it wakes its reader; by default 1 MiB or a quarter"),
+    /* Each wake starts with cold caches, so a few long turns cost less than many short ones. */
+    PROBESD_OPTION("drain_buffer_percent", PROBESD_INT, .max = 100, .default_value = "25",
+                   .help = "How full a buffer is when it wakes its reader"),
     SWITCH("use_monotonic_raw_clock", "Stamp events with mono_raw instead of boot"),
     PROBESD_OPTION(
         "tracefs_options", PROBESD_OBJECT, .flags = PROBESD_REPEATED | PROBESD_ROOT_ONLY,

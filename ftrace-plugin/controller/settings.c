@@ -16,9 +16,6 @@ enum {
     SMALLEST_DEFAULT_KB = 64,
     BUDGET_KB = 512 * 1024,
     BUDGET_SHARE_OF_MEMORY = 32,
-    /* Pages that are read this soon after they were written are still in the cache. */
-    WAKE_AT_KB = 1024,
-    MOST_WAKE_PERCENT = 25,
     USUAL_DRAIN_PERIOD_MS = 500,
     LONGEST_FILTER = 4000,
 };
@@ -46,7 +43,6 @@ static bool add_sizes(struct ring_spec *spec, const struct probesd_value *config
     const int64_t size_kb = !asked_kb || probesd_get_bool(config, "buffer_size_lower_bound")
                                 ? MAX(asked_kb, default_kb)
                                 : asked_kb;
-    const struct probesd_value *percent = probesd_get(config, "drain_buffer_percent");
 
     /* The kernel would try, and could set off the out-of-memory killer. */
     if (size_kb * cpus > memory_kb / 2)
@@ -61,9 +57,7 @@ static bool add_sizes(struct ring_spec *spec, const struct probesd_value *config
     if (!spec->keeps_history && (asked_kb || !spec->borrowed_name || spec->purpose))
         ring_spec_set_number(spec, SETTING_SIZE, "buffer_size_kb", size_kb);
     ring_spec_set_number(spec, SETTING_TUNING, "buffer_percent",
-                         percent->is_set
-                             ? percent->integer
-                             : CLAMP((int64_t)100 * WAKE_AT_KB / size_kb, 1, MOST_WAKE_PERCENT));
+                         probesd_get_int(config, "drain_buffer_percent"));
     return true;
 }
 

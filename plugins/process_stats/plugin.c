@@ -121,6 +121,8 @@ static int start(struct probesd_source *source, void *state)
 {
     struct process_stats *stats = state;
 
+    if (!stats->sees_other_ids)
+        tree_describe_command(stats->tree);
     /* A turn of the loop later: the session's start then need not wait for the scan, and other
      * sources have said whether the ids matter. */
     stats->opening = source->host->watch_timer(source, 1, begin, stats);

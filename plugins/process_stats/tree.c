@@ -238,25 +238,29 @@ static void describe_thread_of_scanned(void *data, int32_t tid)
 static void describe_process(void *data, int32_t pid)
 {
     struct tree *tree = data;
-    struct probesd_writer *writer = tree->source->writer;
     char path[32];
     uint64_t threads;
 
-    /* The command may still bear our name. Left without one, it takes its own when it starts. */
-    if (pid == tree->source->command_pid && !tree->has_scanned) {
-        uint8_t *payload =
-            begin_payload(writer, FIXED_ROOM, probesd_now(tree->source), PACKET_PROCESS_TREE);
-
-        put_thread(tree, pid, pid, false);
-        end_payload(writer, payload);
+    if (pid == tree->source->command_pid && !tree->has_scanned)
         return;
-    }
     tree_describe_thread(tree, pid);
     if (!is_described(tree, pid) || (status_number(tree, "Threads:", &threads) && threads == 1))
         return;
     tree->scanned_pid = pid;
     g_snprintf(path, sizeof path, "%d/task", pid);
     for_each_numbered(tree->proc, path, "", describe_thread_of_scanned, tree);
+}
+
+void tree_describe_command(struct tree *tree)
+{
+    struct probesd_source *source = tree->source;
+
+    if (!source->command_pid)
+        return;
+    uint8_t *payload =
+        begin_payload(source->writer, FIXED_ROOM, probesd_now(source), PACKET_PROCESS_TREE);
+    put_thread(tree, source->command_pid, source->command_pid, false);
+    end_payload(source->writer, payload);
 }
 
 void tree_describe_all(struct tree *tree)

@@ -193,8 +193,6 @@ json_t *ftrace_flags_to_sources(const struct ftrace_flags *flags)
                                                  "ftrace_config", config));
     if (names_threads)
         json_array_append_new(sources,
-                              json_pack("{s{sss{sbsb}}}", "config", "name", "linux.process_stats",
-                                        "process_stats_config", "scan_all_processes_on_start", true,
-                                        "record_thread_names", true));
+                              json_pack("{s{ss}}", "config", "name", "linux.process_stats"));
     return sources;
 }

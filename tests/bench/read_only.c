@@ -23,7 +23,7 @@
 
 enum {
     BATCH_SIZE = 128 * 1024,
-    WAKE_AT_KB = 1024,
+
     HEADER_SIZE = sizeof(uint64_t) + sizeof(long),
 };
 
@@ -129,14 +129,11 @@ static uint64_t count_lost(int cpu)
 
 static void configure(const char *buffer_kb, char **events)
 {
-    char percent[24];
-
-    snprintf(percent, sizeof percent, "%ld", 100L * WAKE_AT_KB / strtol(buffer_kb, NULL, 10));
     set("tracing_on", "0");
     set("trace_options", "norecord-cmd");
     set("trace_clock", "boot");
     set("buffer_size_kb", buffer_kb);
-    set("buffer_percent", percent);
+    set("buffer_percent", "25");
     for (char **event = events; *event; event++)
         if (strcmp(*event, "ftrace:print") != 0)
             set("set_event", *event);

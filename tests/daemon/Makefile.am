@@ -28,4 +28,6 @@ check_LTLIBRARIES += tests/daemon/libchecked.la
 tests_daemon_libchecked_la_SOURCES = probes-core/client/examples/prefetch.c
 
 # Each of the two checks that tracefs is left as it was found, so they must not run together.
-tests/daemon/daemon.log: | $(if $(filter tests/live/live,$(TESTS)),tests/live/live.log)
+# Through a variable, or automake would drop its own rule for the log.
+DAEMON_LOG = tests/daemon/daemon.log
+$(DAEMON_LOG): | $(if $(filter tests/live/live,$(TESTS)),tests/live/live.log)
