@@ -45,7 +45,8 @@ static const char *plugin_at(const void *address)
     return NULL;
 }
 
-/* Unwinding is not safe in a handler, but the process is lost anyway, and the alarm bounds it. */
+/* Unwinding is not quite safe in a handler, but the process is lost anyway, and the alarm bounds
+ * it. */
 static void on_crash(int signal_number)
 {
     void *frames[DEEPEST_STACK];
@@ -85,6 +86,8 @@ void guard_install(const struct registry *registry)
     sigaction(expiry.sigev_signo, &(struct sigaction){.sa_handler = on_hang}, NULL);
     if (timer_create(CLOCK_MONOTONIC, &expiry, &watchdog) != 0)
         return;
+    /* The first call loads the unwinder, which a handler must not do. */
+    backtrace(&(void *){NULL}, 1);
     guarded = registry;
     for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
         sigaction(crashes[i], &crash, NULL);
