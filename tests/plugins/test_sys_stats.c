@@ -12,10 +12,17 @@ static Run *run_with(const char *options)
     return RUN_PROBESD("-c", "session.json", "-o", OUTPUT);
 }
 
-/* Lasts as long as the test's process. */
+static Trace *trace;
+
+static void free_trace(void)
+{
+    g_clear_pointer(&trace, trace_free);
+}
+
+/* Lasts until the end of the test. */
 static const Pftrace__SysStats *first_sample(const char *options)
 {
-    static Trace *trace;
+
     g_autoptr(Run) run = run_with(options);
 
     assert_status(run, 0);
@@ -126,6 +133,7 @@ void add_sys_stats_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "sys_stats");
 
+    tcase_add_checked_fixture(tests, NULL, free_trace);
     tcase_add_test(tests, meminfo_skips_unknown_and_cut_lines);
     tcase_add_test(tests, vmstat_keeps_the_counters_that_are_named);
     tcase_add_test(tests, stat_gives_cpu_times_interrupts_and_forks);
