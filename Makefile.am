@@ -26,6 +26,7 @@ include schemas/Makefile.am
 include probes-core/Makefile.am
 include ftrace-plugin/Makefile.am
 include plugins/Makefile.am
+include packaging/Makefile.am
 if TESTS_ENABLED
 include tests/Makefile.am
 endif

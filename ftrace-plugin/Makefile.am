@@ -119,3 +119,5 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/tracefs/leftovers.h \
 	ftrace-plugin/tracefs/mount.c \
 	ftrace-plugin/tracefs/mount.h
+
+include ftrace-plugin/import/Makefile.am

@@ -46,20 +46,6 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/commands/signals.h \
 	probes-core/commands/traced_command.c \
 	probes-core/commands/traced_command.h \
-	probes-core/config/describe.c \
-	probes-core/config/describe.h \
-	probes-core/config/json_file.c \
-	probes-core/config/json_file.h \
-	probes-core/config/merge.c \
-	probes-core/config/merge.h \
-	probes-core/config/session_options.c \
-	probes-core/config/session_options.h \
-	probes-core/config/units.c \
-	probes-core/config/units.h \
-	probes-core/config/validate.c \
-	probes-core/config/validate.h \
-	probes-core/config/values.c \
-	probes-core/config/values.h \
 	probes-core/host/barrier.c \
 	probes-core/host/barrier.h \
 	probes-core/host/delivery.c \
@@ -88,27 +74,7 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/host/triggers.c \
 	probes-core/host/triggers.h \
 	probes-core/host/watch.c \
-	probes-core/host/watch.h \
-	probes-core/output/chunk_pool.c \
-	probes-core/output/chunk_pool.h \
-	probes-core/output/compressor.c \
-	probes-core/output/compressor.h \
-	probes-core/output/file_series.c \
-	probes-core/output/file_series.h \
-	probes-core/output/file_writer.c \
-	probes-core/output/file_writer.h \
-	probes-core/output/memory_store.c \
-	probes-core/output/memory_store.h \
-	probes-core/output/sink.c \
-	probes-core/output/sink.h \
-	probes-core/output/trace_file.c \
-	probes-core/output/trace_file.h \
-	probes-core/output/tracks.c \
-	probes-core/output/tracks.h \
-	probes-core/output/write_behind.c \
-	probes-core/output/write_behind.h \
-	probes-core/output/writer.c \
-	probes-core/output/writer.h
+	probes-core/host/watch.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = probes-core/probesd-plugin.pc
@@ -130,7 +96,10 @@ probesctl_SOURCES = \
 probesctl_CPPFLAGS = $(CORE_CPPFLAGS)
 probesctl_LDADD = probes-core/libclient.la probes-core/libcore.la
 
+include probes-core/analysis/Makefile.am
 include probes-core/client/Makefile.am
+include probes-core/config/Makefile.am
 include probes-core/control/Makefile.am
 include probes-core/daemon/Makefile.am
+include probes-core/output/Makefile.am
 include probes-core/reading/Makefile.am

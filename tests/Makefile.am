@@ -31,3 +31,7 @@ include tests/unit/Makefile.am
 include tests/commands/Makefile.am
 include tests/plugins/Makefile.am
 include tests/daemon/Makefile.am
+include tests/analysis/Makefile.am
+include tests/config/Makefile.am
+include tests/import/Makefile.am
+include tests/docs/Makefile.am
