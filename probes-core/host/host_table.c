@@ -144,4 +144,5 @@ struct probesd_host host_table = {
     .trigger = trigger,
     .metatrace = metatrace,
     .record_metatrace = record_metatrace,
+    .count_events = writer_count_events,
 };

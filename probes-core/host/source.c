@@ -84,6 +84,22 @@ struct source *source_new(struct session *session, const struct planned_source *
     return source;
 }
 
+uint64_t source_events(const struct source *source)
+{
+    uint64_t counted = 0;
+    uint64_t packets = 0;
+    bool counts = false;
+
+    for (guint i = 0; i < source->writers->len; i++) {
+        const struct writer *writer = source->writers->pdata[i];
+
+        counts |= atomic_load(&writer->counts_events);
+        counted += atomic_load(&writer->counted_events);
+        packets += atomic_load(&writer->committed_packets);
+    }
+    return counts ? counted : packets;
+}
+
 static void close_writers(struct source *source, bool closed)
 {
     for (guint i = 0; i < source->writers->len; i++)

@@ -89,7 +89,8 @@ static uint8_t *begin_event(struct probesd_writer *writer, const struct probesd_
     while (writer_begin_packet(writer, track->room + room) && *described != writer->epoch) {
         *described = writer->epoch;
         put_descriptor(writer, track);
-        writer_end_packet(writer);
+        if (writer_end_packet(writer))
+            writer_of(writer)->packets--;
     }
     probesd_put_uint(writer, PACKET_TIMESTAMP, time);
     uint8_t *event = probesd_begin_nested(writer, PACKET_TRACK_EVENT);

@@ -71,6 +71,17 @@ void writer_commit(struct probesd_writer *public)
     drop_open_packet(writer);
     if (writer->chunk)
         chunk_pool_submit(writer->pool, g_steal_pointer(&writer->chunk));
+    atomic_store_explicit(&writer->committed_packets, writer->packets, memory_order_relaxed);
+}
+
+void writer_count_events(struct probesd_writer *public, uint64_t count)
+{
+    struct writer *writer = writer_of(public);
+    /* Only this thread stores, so the sum needs no locked instruction. */
+    const uint64_t before = atomic_load_explicit(&writer->counted_events, memory_order_relaxed);
+
+    atomic_store_explicit(&writer->counted_events, before + count, memory_order_relaxed);
+    atomic_store_explicit(&writer->counts_events, true, memory_order_relaxed);
 }
 
 static bool find_room(struct writer *writer, size_t room)
@@ -136,6 +147,7 @@ bool writer_end_packet(struct probesd_writer *public)
     if (G_LIKELY(is_whole)) {
         probesd_end_nested(public, writer->packet);
         writer->chunk->size = (size_t)(public->cursor - writer->chunk->bytes);
+        writer->packets++;
         writer->has_written = true;
         writer->has_gap = false;
         writer->packet = NULL;

@@ -21,6 +21,7 @@ struct writer {
     bool has_written;
     bool has_gap;
     bool was_refused;     /* the last begin_packet found no chunk */
+    uint64_t packets;     /* but for tracks' descriptors */
     GArray *track_epochs; /* by track index: the epoch in which it was last described */
 
     /* Shared with the event loop. */
@@ -29,6 +30,9 @@ struct writer {
     atomic_uint_least64_t lost_packets;   /* for want of a chunk */
     atomic_uint_least64_t spoilt_packets; /* left open, or larger than their room */
     atomic_uint_least64_t late_packets;   /* begun while closed */
+    atomic_uint_least64_t committed_packets;
+    atomic_uint_least64_t counted_events; /* by the plugin */
+    atomic_bool counts_events;
 };
 
 static inline struct writer *writer_of(struct probesd_writer *public)
@@ -67,13 +71,14 @@ static inline uint8_t *writer_begin_short(const struct writer *writer)
         probesd_encode_tag(packet, PACKET_SEQUENCE_ID, PROBESD_WIRE_VARINT), writer->sequence_id);
 }
 
-static inline void writer_end_short(const struct writer *writer, const uint8_t *end)
+static inline void writer_end_short(struct writer *writer, const uint8_t *end)
 {
     struct chunk *chunk = writer->chunk;
     uint8_t *const length = chunk->bytes + chunk->size + 1;
 
     chunk->size = (size_t)(end - chunk->bytes);
     *length = (uint8_t)(end - length - 1);
+    writer->packets++;
 }
 
 /* The host table's functions; see probesd/host.h. */
@@ -81,5 +86,6 @@ void writer_set_patience(struct probesd_writer *public, uint32_t milliseconds);
 bool writer_begin_packet(struct probesd_writer *public, size_t room);
 bool writer_end_packet(struct probesd_writer *public);
 void writer_commit(struct probesd_writer *public);
+void writer_count_events(struct probesd_writer *public, uint64_t count);
 
 #endif

@@ -139,3 +139,8 @@ IS(PROBESD_OBSERVER, 2);
 IS(PROBESD_META_HOST, 1);
 IS(PROBESD_META_FTRACE, 2);
 IS(PROBESD_META_PLUGINS, 4);
+
+/* Appended in 0.2, and so missing from the frozen headers. */
+#ifdef PROBESD_HOST_COUNTS_EVENTS
+AT(host, count_events, 216);
+#endif

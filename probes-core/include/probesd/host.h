@@ -42,6 +42,9 @@ struct probesd_argument {
 
 #define PROBESD_NO_CPU (-1)
 
+/* These headers have probesd_host.count_events. */
+#define PROBESD_HOST_COUNTS_EVENTS 1
+
 struct probesd_track;
 struct probesd_watch;
 
@@ -136,6 +139,10 @@ struct probesd_host {
     /* [loop] For the one plugin that records the metatrace of the whole process. `recorder` runs on
      * any thread, and may still be called after its tags are turned off. */
     void (*record_metatrace)(uint32_t tags, probesd_metatrace_fn *recorder);
+
+    /* [writer; since 0.2] For a source that puts many events in a packet: adds a batch of them to
+     * the count that the user watches. A source that never calls this counts one for a packet. */
+    void (*count_events)(struct probesd_writer *writer, uint64_t count);
 };
 
 #endif
