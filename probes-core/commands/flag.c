@@ -103,7 +103,7 @@ bool flags_parse(const struct flag_group *groups, size_t count, char **argv, GPt
     return true;
 }
 
-void flags_explain(const struct flag *flags)
+void flags_explain_some(const struct flag *flags, const char *const *names)
 {
     for (; flags->name; flags++) {
         g_autofree char *letter =
@@ -111,9 +111,14 @@ void flags_explain(const struct flag *flags)
         g_autofree char *form = g_strdup_printf("  %3s --%s %s", letter, flags->name,
                                                 flags->argument ? flags->argument : "");
 
-        if (flags->help)
+        if (flags->help && (!names || g_strv_contains(names, flags->name)))
             printf("%-*s %s\n", HELP_COLUMN, form, flags->help);
     }
+}
+
+void flags_explain(const struct flag *flags)
+{
+    flags_explain_some(flags, NULL);
 }
 
 static bool refuse_text(const char *key, GError **error)

@@ -32,6 +32,8 @@ struct flag_group {
 bool flags_parse(const struct flag_group *groups, size_t count, char **argv, GPtrArray *operands,
                  char ***command, GError **error);
 void flags_explain(const struct flag *flags);
+/* Only the flags with these long names, a list that ends with NULL. */
+void flags_explain_some(const struct flag *flags, const char *const *names);
 
 /* These take `value`, which is NULL if it could not be made from text that is not UTF-8. */
 bool config_set(json_t *object, const char *key, json_t *value, GError **error);

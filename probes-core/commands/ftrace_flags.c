@@ -173,7 +173,7 @@ const struct flag ftrace_flags[] = {
     {"all-fields", 0, "GLOB", take_list, "descriptor_events",
      "show every field of these, and no tracks"},
     {"raw-pointers", 0, NULL, take_switch, "raw_pointers", "keep kernel addresses as they are"},
-    {"replay", 0, "SNAPSHOT", take_text, "replay", NULL},
+    {"replay", 0, "SNAPSHOT", take_text, "replay", "convert a snapshot of tracefs, or a trace.dat"},
     {0},
 };
 

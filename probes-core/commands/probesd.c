@@ -6,6 +6,7 @@
 #include "commands/session_flags.h"
 #include "config/describe.h"
 #include "config/merge.h"
+#include "config/schema.h"
 #include "config/session_options.h"
 #include "host/guard.h"
 
@@ -13,11 +14,10 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "Usage: probesd [OPTION]... [-- COMMAND ARG...]   record this machine for Perfetto\n"
-    "       probesd --replay SNAPSHOT [-o FILE]       convert recorded kernel pages\n"
+    "Usage: probesd [OPTION]... [-- COMMAND ARG...]   record this machine\n"
+    "       probesd --replay SNAPSHOT [-o FILE]       convert an existing recording\n"
     "       probesd --listen SOCKET [--group GROUP]   be the daemon, for probesctl\n"
     "       probesd --list-events [GLOB] | --list-plugins | --reset | --version\n"
-    "       probesd --check-plugin FILE [-c FILE]     test a plugin against the rules\n"
     "\n";
 
 struct invocation {
@@ -67,16 +67,18 @@ static bool take_for_daemon(void *data, const struct flag *flag, const char *arg
 static const struct flag own_flags[] = {
     {"plugin-dir", 0, "DIR", take_setting, NULL, "load plugins from here too"},
     {"verbose", 'v', NULL, take_setting, NULL, "say what the sources are doing"},
-    {"listen", 0, "SOCKET", take_mode, NULL, NULL},
+    {"listen", 0, "SOCKET", take_mode, NULL, "be the daemon, for probesctl"},
     {"group", 0, "GROUP", take_for_daemon, NULL, "who may use the daemon, beside root"},
     {"max-sessions", 0, "N", take_for_daemon, NULL, "in the daemon at once; by default, 128"},
     {"max-memory", 0, "SIZE", take_for_daemon, NULL, "for their buffers; by default, a quarter"},
-    {"list-plugins", 0, NULL, take_mode, NULL, NULL},
-    {"list-events", 0, "[GLOB]", take_mode, NULL, NULL},
-    {"check-plugin", 0, "FILE", take_mode, NULL, NULL},
-    {"reset", 0, NULL, take_mode, NULL, NULL},
-    {"version", 0, NULL, take_mode, NULL, NULL},
-    {"help", 'h', NULL, take_mode, NULL, NULL},
+    {"list-plugins", 0, NULL, take_mode, NULL, "print the data sources and all their keys"},
+    {"list-events", 0, "[GLOB]", take_mode, NULL, "print this kernel's events"},
+    {"print-schema", 0, NULL, take_mode, NULL, "print a JSON Schema of configurations"},
+    {"check-plugin", 0, "FILE", take_mode, NULL, "test a plugin against the rules"},
+    {"reset", 0, NULL, take_mode, NULL, "undo what a killed probesd left in tracefs"},
+    {"version", 0, NULL, take_mode, NULL, "print the version"},
+    {"help", 'h', NULL, take_mode, NULL, "print the common flags"},
+    {"help-all", 0, NULL, take_mode, NULL, "print all of them"},
     {0},
 };
 
@@ -85,7 +87,15 @@ static bool is_mode(const struct invocation *invocation, const char *mode)
     return strcmp(invocation->mode, mode) == 0;
 }
 
-static void explain(void)
+static void explain_common(void)
+{
+    fputs(usage, stdout);
+    session_flags_explain_common();
+    puts("\nExample: sudo probesd -e 'sched/*' -e irq -o make.pftrace -- make\n"
+         "See probesd --help-all for every flag, and man probesd for the manual.");
+}
+
+static void explain_all(void)
 {
     fputs(usage, stdout);
     session_flags_explain();
@@ -117,6 +127,18 @@ static void list_plugins(const struct registry *registry)
     }
     log_result("Keys of the session itself:");
     describe_options(session_options, 4);
+}
+
+static void print_schema(const struct registry *registry)
+{
+    g_autoptr(json_t) schema = schema_new();
+
+    for (guint i = 0; i < registry->plugins->len; i++) {
+        const struct plugin *plugin = registry->plugins->pdata[i];
+
+        schema_add_source(schema, plugin->entry.name, plugin->entry.help, plugin_options(plugin));
+    }
+    print_config(schema);
 }
 
 static void act(struct invocation *invocation, GError **error)
@@ -199,7 +221,9 @@ static void run_daemon(struct invocation *invocation, GError **error)
 static int run(struct invocation *invocation, GError **error)
 {
     if (is_mode(invocation, "help"))
-        explain();
+        explain_common();
+    else if (is_mode(invocation, "help-all"))
+        explain_all();
     else if (is_mode(invocation, "version"))
         puts(PACKAGE_STRING);
     else if (invocation->daemon_flag && !is_mode(invocation, "listen"))
@@ -210,6 +234,8 @@ static int run(struct invocation *invocation, GError **error)
         return STATUS_BAD_USAGE;
     else if (is_mode(invocation, "list-plugins"))
         list_plugins(invocation->registry);
+    else if (is_mode(invocation, "print-schema"))
+        print_schema(invocation->registry);
     else if (is_mode(invocation, "listen"))
         run_daemon(invocation, error);
     else if (*invocation->mode)

@@ -77,9 +77,16 @@ static bool take_print_config(void *flags, const struct flag *flag G_GNUC_UNUSED
     return true;
 }
 
+static bool take_nothing(void *flags G_GNUC_UNUSED, const struct flag *flag G_GNUC_UNUSED,
+                         const char *argument G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    return true;
+}
+
 static const struct flag session_flags[] = {
     {"preset", 0, "NAME", take_file, NULL, "an installed configuration; by default, sched"},
-    {"config", 'c', "FILE|-", take_file, NULL, "a JSON configuration; flags add to it"},
+    {"config", 'c', "FILE|-", take_file, NULL, "JSON or Perfetto's text form; flags add to it"},
+    {"txt", 0, NULL, take_nothing, NULL, "no effect: -c tells the two forms apart"},
     {"time", 't', "500ms|5s|2m", take_duration, "duration_ms",
      "stop then, or else with COMMAND or Ctrl-C"},
     {"output", 'o', "FILE|-", take_output, "output_path",
@@ -122,6 +129,16 @@ void session_flags_explain(void)
 {
     flags_explain(session_flags);
     flags_explain(ftrace_flags);
+}
+
+void session_flags_explain_common(void)
+{
+    static const char *const common[] = {"preset",   "config",       "time",    "output", "ring",
+                                         "compress", "event",        "syscall", "filter", "stack",
+                                         "pid",      "command-only", NULL};
+
+    flags_explain_some(session_flags, common);
+    flags_explain_some(ftrace_flags, common);
 }
 
 static bool merge_file(json_t *config, const char *path, canonicalize_fn *canonicalize, void *data,

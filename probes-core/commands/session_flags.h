@@ -18,6 +18,8 @@ bool session_flags_parse(struct session_flags *flags, char **argv, struct flag_g
                          GError **error);
 void session_flags_clear(struct session_flags *flags);
 void session_flags_explain(void);
+/* Only the dozen that most recordings need. */
+void session_flags_explain_common(void);
 
 /* Returns a configuration's canonical spelling, or NULL. */
 typedef json_t *canonicalize_fn(void *data, json_t *config, GError **error);

@@ -5,6 +5,8 @@ probes_core_libcore_la_SOURCES += \
 	probes-core/config/json_file.h \
 	probes-core/config/merge.c \
 	probes-core/config/merge.h \
+	probes-core/config/schema.c \
+	probes-core/config/schema.h \
 	probes-core/config/session_options.c \
 	probes-core/config/session_options.h \
 	probes-core/config/units.c \

@@ -69,6 +69,7 @@ static const struct probesd_option *const trigger_config_options[] = {
 };
 
 const struct probesd_option *const session_options[] = {
+    PROBESD_OPTION("$schema", PROBESD_STRING, .help = "For editors: where the JSON Schema is"),
     PROBESD_OPTION(
         "data_sources", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .help = "What to record",
         .members = PROBESD_OPTIONS(

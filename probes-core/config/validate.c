@@ -149,17 +149,24 @@ static bool is_empty(const json_t *value)
            (json_is_array(value) && json_array_size(value) == 0);
 }
 
-/* lowerCamelCase drops each underscore and raises the character after it. */
-static bool is_camel_case_of(const char *key, const char *name)
+char *camel_case(const char *name)
 {
-    for (; *name; name++, key++) {
+    GString *camel = g_string_new(NULL);
+
+    for (; *name; name++) {
         const bool raised = *name == '_' && name[1];
 
         name += raised;
-        if (*key != (raised ? g_ascii_toupper(*name) : *name))
-            return false;
+        g_string_append_c(camel, raised ? g_ascii_toupper(*name) : *name);
     }
-    return !*key;
+    return g_string_free(camel, false);
+}
+
+static bool is_camel_case_of(const char *key, const char *name)
+{
+    g_autofree char *camel = *key == *name || *name == '_' ? camel_case(name) : NULL;
+
+    return g_strcmp0(key, camel) == 0;
 }
 
 static const struct probesd_option *find_option(const struct validation *validation,

@@ -18,6 +18,9 @@ struct validation {
  * declares no members is passed through. */
 json_t *validate_object(struct validation *validation, json_t *object, option_list options);
 
+/* A key's other spelling, which drops each underscore and raises the character after it. */
+char *camel_case(const char *name);
+
 /* Returns the option's default as a validated value, or NULL if it has none that is valid. */
 json_t *option_default(const struct probesd_option *option);
 

@@ -46,6 +46,7 @@ json_t *plan_validate(const struct registry *registry, json_t *config, bool is_r
     size_t index;
     json_t *source;
 
+    json_object_del(clean, "$schema");
     json_array_foreach (json_object_get(clean, "data_sources"), index, source) {
         json_t *options = json_object_get(source, "config");
 

@@ -185,9 +185,33 @@ START_TEST(help_and_version_go_to_standard_output)
     g_autoptr(Run) version = RUN_PROBESD("--version");
 
     assert_status(help, 0);
-    assert_contains(help->out, "--fail-on-loss");
+    assert_contains(help->out, "--preset");
     assert_status(version, 0);
     ck_assert_str_eq(version->out, PACKAGE_STRING "\n");
+}
+END_TEST
+
+static guint count_lines_that_fit(const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+    for (char **line = lines; *line; line++)
+        ck_assert_msg(strlen(*line) < 80, "too wide: %s", *line);
+    return g_strv_length(lines);
+}
+
+START_TEST(help_fits_a_screen_and_points_to_the_rest)
+{
+    g_autoptr(Run) common = RUN_PROBESD("--help");
+    g_autoptr(Run) all = RUN_PROBESD("--help-all");
+
+    ck_assert_uint_le(count_lines_that_fit(common->out), 24);
+    assert_contains(common->out, "--help-all");
+    assert_status(all, 0);
+    ck_assert_uint_gt(count_lines_that_fit(all->out), 24);
+    assert_contains(all->out, "--fail-on-loss");
+    assert_contains(all->out, "--graph-depth");
+    assert_contains(all->out, "--check-plugin");
 }
 END_TEST
 
@@ -204,4 +228,5 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, a_flag_overrides_the_file);
     tcase_add_test(tests, a_dry_run_checks_and_does_nothing);
     tcase_add_test(tests, help_and_version_go_to_standard_output);
+    tcase_add_test(tests, help_fits_a_screen_and_points_to_the_rest);
 }
