@@ -28,6 +28,8 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/base/nearest.c \
 	probes-core/base/nearest.h \
 	probes-core/base/sort.h \
+	probes-core/base/status_line.c \
+	probes-core/base/status_line.h \
 	probes-core/base/trust.c \
 	probes-core/base/trust.h \
 	probes-core/commands/check_plugin.c \
@@ -38,6 +40,8 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/commands/ftrace_flags.h \
 	probes-core/commands/install_paths.c \
 	probes-core/commands/install_paths.h \
+	probes-core/commands/progress.c \
+	probes-core/commands/progress.h \
 	probes-core/commands/record.c \
 	probes-core/commands/record.h \
 	probes-core/commands/session_flags.c \

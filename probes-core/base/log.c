@@ -1,5 +1,7 @@
 #include "base/log.h"
 
+#include "base/status_line.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -18,6 +20,7 @@ static void print_line(FILE *stream, GString *line, const char *format, va_list 
             g_string_append_printf(line, "\\x%02x", (unsigned char)*at++);
         }
     }
+    status_line_make_way();
     fprintf(stream, "%s\n", line->str);
 }
 

@@ -20,7 +20,7 @@ lib_LTLIBRARIES = libprobesd-client.la
 libprobesd_client_la_SOURCES = probes-core/base/error.c
 libprobesd_client_la_CPPFLAGS = $(CORE_CPPFLAGS)
 libprobesd_client_la_LIBADD = probes-core/libclient.la
-libprobesd_client_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(CLIENT_SYMBOLS)
+libprobesd_client_la_LDFLAGS = -version-info 2:0:1 -Wl,--version-script=$(CLIENT_SYMBOLS)
 EXTRA_libprobesd_client_la_DEPENDENCIES = $(CLIENT_SYMBOLS)
 EXTRA_DIST += probes-core/client/libprobesd-client.sym
 

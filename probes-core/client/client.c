@@ -69,18 +69,30 @@ int probesd_client_validate(struct probesd_client *client, const char *config, c
     return 0;
 }
 
-int probesd_client_list(struct probesd_client *client, probesd_session_fn *callback, void *data)
+static int ask_for_sessions(struct probesd_client *client, Control__Verb verb,
+                            probesd_session_fn *callback, void *data)
 {
-    const Control__Request request = request_of(CONTROL__VERB__LIST);
+    const Control__Request request = request_of(verb);
     const int result = link_ask(client, &request, -1, true);
 
     for (size_t i = 0; result == 0 && i < client->reply->reply->n_sessions; i++) {
         const Control__Session *row = client->reply->reply->sessions[i];
 
         callback(data, &(struct probesd_session_info){row->id, row->name, row->bytes_written,
-                                                      row->uid, row->state, row->is_detached});
+                                                      row->uid, row->state, row->is_detached,
+                                                      row->events, row->events_lost});
     }
     return result;
+}
+
+int probesd_client_list(struct probesd_client *client, probesd_session_fn *callback, void *data)
+{
+    return ask_for_sessions(client, CONTROL__VERB__LIST, callback, data);
+}
+
+int probesd_client_describe(struct probesd_client *client, probesd_session_fn *callback, void *data)
+{
+    return ask_for_sessions(client, CONTROL__VERB__DESCRIBE, callback, data);
 }
 
 static int describe_session(struct probesd_client *client,
@@ -230,6 +242,13 @@ enum probesd_state probesd_client_state(const struct probesd_client *client)
 uint64_t probesd_client_bytes_written(const struct probesd_client *client)
 {
     return client->ending ? client->ending->change->bytes_written : 0;
+}
+
+const char *probesd_client_last_file(const struct probesd_client *client)
+{
+    const char *name = client->ending ? client->ending->change->last_file : NULL;
+
+    return name ? name : "";
 }
 
 void probesd_client_set_blocking(struct probesd_client *client, bool is_blocking)

@@ -2,6 +2,7 @@
 
 #include "base/descriptor_limit.h"
 #include "base/log.h"
+#include "commands/progress.h"
 #include "commands/signals.h"
 #include "commands/traced_command.h"
 
@@ -32,15 +33,6 @@ void print_config(const json_t *config)
 {
     json_dumpf(config, stdout, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
     putchar('\n');
-}
-
-void announce_trace(const struct trace_file *file, uint64_t bytes)
-{
-    g_autofree char *size = g_format_size(bytes);
-
-    if (isatty(STDERR_FILENO) && !trace_file_is_stdout(file))
-        log_message("wrote %s (%s); open it at https://ui.perfetto.dev", trace_file_name(file),
-                    size);
 }
 
 static void on_message(void *data, enum probesd_log_level level, const char *text)
@@ -113,6 +105,24 @@ static bool start(struct recording *recording, GError **error)
            (!recording->command.pid || traced_command_release(&recording->command, error));
 }
 
+static bool count_progress(void *session, struct progress_counts *counts)
+{
+    counts->events = session_events(session);
+    counts->bytes = session_bytes_written(session);
+    counts->lost = session_events_lost(session);
+    return true;
+}
+
+static void await_end(const struct recording *recording)
+{
+    struct progress *progress = progress_new(recording->file, recording->command.pid != 0,
+                                             count_progress, recording->session);
+
+    while (!recording->has_ended)
+        g_main_context_iteration(NULL, true);
+    g_clear_pointer(&progress, progress_free);
+}
+
 static int run(struct recording *recording, GError **error)
 {
     /* Whether a replay has anything to offer shows only at its end. */
@@ -122,15 +132,17 @@ static int run(struct recording *recording, GError **error)
     if (!start(recording, error) ||
         (!publishes_last && !trace_file_publish(recording->file, error)))
         return STATUS_FAILED;
-    while (!recording->has_ended)
-        g_main_context_iteration(NULL, true);
+    await_end(recording);
     const uint64_t bytes = session_bytes_written(recording->session);
     g_clear_pointer(&recording->session, session_free);
     if (!trace_file_close(recording->file, error) ||
         (publishes_last &&
          (recording->status == STATUS_FAILED || !trace_file_publish(recording->file, error))))
         return STATUS_FAILED;
-    if (!recording->writes_series)
+    traced_command_end(&recording->command);
+    if (recording->writes_series)
+        announce_series(recording->file, file_series_last_name(recording->series));
+    else
         announce_trace(recording->file, bytes);
     return recording->command.failure ? recording->command.failure : (int)recording->status;
 }

@@ -18,7 +18,5 @@ int record(const struct record_request *request, GError **error);
 /* A session_owner.message for the terminal; `verbose` points to a bool. */
 void print_message(void *verbose, enum probesd_log_level level, const char *text);
 void print_config(const json_t *config);
-/* Tells a person at a terminal what to do with the file. */
-void announce_trace(const struct trace_file *file, uint64_t bytes);
 
 #endif

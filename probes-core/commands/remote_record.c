@@ -1,6 +1,7 @@
 #include "commands/remote_record.h"
 
 #include "base/log.h"
+#include "commands/progress.h"
 #include "commands/record.h"
 #include "commands/signals.h"
 #include "commands/traced_command.h"
@@ -104,10 +105,26 @@ static bool release_when_started(struct recording *recording, GError **error)
            traced_command_release(&recording->command, error);
 }
 
+static void take_counts(void *counts, const struct probesd_session_info *session)
+{
+    *(struct progress_counts *)counts =
+        (struct progress_counts){.events = session->events,
+                                 .bytes = session->bytes_written,
+                                 .lost = session->events_lost,
+                                 .is_waiting = session->state == PROBESD_PRIMED};
+}
+
+static bool count_progress(void *client, struct progress_counts *counts)
+{
+    return probesd_client_describe(client, take_counts, counts) == 0;
+}
+
 static bool follow(struct recording *recording, GError **error)
 {
     struct probesd_client *client = recording->client;
     const guint watch = g_unix_fd_add(probesd_client_fd(client), G_IO_IN, on_notice, client);
+    struct progress *progress =
+        progress_new(recording->file, recording->command.pid != 0, count_progress, client);
     bool ok = true;
 
     while (ok && !recording->must_stop && probesd_client_state(client) != PROBESD_ENDED) {
@@ -115,6 +132,7 @@ static bool follow(struct recording *recording, GError **error)
         if (probesd_client_state(client) == PROBESD_RECORDING)
             ok = release_when_started(recording, error);
     }
+    g_clear_pointer(&progress, progress_free);
     g_source_remove(watch);
     return ok;
 }
@@ -140,7 +158,10 @@ static int run(struct recording *recording, struct probesd_session_request *requ
     const int status = status_of_session(client, probesd_client_stop(client), error);
     if (*error || !trace_file_close(recording->file, error))
         return STATUS_FAILED;
-    if (!recording->writes_series)
+    traced_command_end(&recording->command);
+    if (recording->writes_series)
+        announce_series(recording->file, probesd_client_last_file(client));
+    else
         announce_trace(recording->file, probesd_client_bytes_written(client));
     return recording->command.failure ? recording->command.failure : status;
 }

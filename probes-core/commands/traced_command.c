@@ -91,6 +91,7 @@ void traced_command_end(struct traced_command *command)
         return;
     if (command->gate >= 0)
         close(command->gate);
+    command->was_interrupted = true;
     kill(command->pid, SIGTERM);
     for (int waited_ms = 0; waited_ms < GRACE_MS; waited_ms++) {
         if (reap(command))
@@ -98,4 +99,5 @@ void traced_command_end(struct traced_command *command)
         g_usleep(1000);
     }
     log_message("%s (pid %d) is still running after SIGTERM", command->name, command->pid);
+    command->pid = 0;
 }

@@ -22,7 +22,7 @@ bool traced_command_hold(struct traced_command *command, char *const *argv, bool
 bool traced_command_release(struct traced_command *command, GError **error);
 /* For SIGCHLD and the signals that interrupt. Returns whether the recording is to stop. */
 bool traced_command_note_signal(struct traced_command *command, int signal_number);
-/* Ends it if it is still there. */
+/* Ends it if it is still there, which is no failure of it. */
 void traced_command_end(struct traced_command *command);
 
 #endif

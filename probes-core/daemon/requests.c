@@ -182,6 +182,36 @@ static bool attach(const struct call *call)
     return served && succeed(call);
 }
 
+static Control__Session row_of(const struct served_session *served)
+{
+    Control__Session row = CONTROL__SESSION__INIT;
+
+    row.id = served->id;
+    row.name = served->name;
+    row.uid = served->user.uid;
+    row.state = served->state;
+    row.is_detached = served->is_detached;
+    row.bytes_written = session_bytes_written(served->session);
+    row.has_events = row.has_events_lost = true;
+    row.events = session_events(served->session);
+    row.events_lost = session_events_lost(served->session);
+    return row;
+}
+
+static bool describe(const struct call *call)
+{
+    Control__Reply reply = CONTROL__REPLY__INIT;
+
+    if (!has_session(call))
+        return false;
+    Control__Session row = row_of(call->connection->session);
+    Control__Session *rows[] = {&row};
+    reply.n_sessions = 1;
+    reply.sessions = rows;
+    connection_reply(call->connection, &reply);
+    return true;
+}
+
 static bool list(const struct call *call)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
@@ -189,14 +219,8 @@ static bool list(const struct call *call)
 
     for (guint i = 0; i < call->daemon->sessions->len; i++) {
         const struct served_session *served = session_at(call, i);
-        Control__Session row = CONTROL__SESSION__INIT;
+        const Control__Session row = row_of(served);
 
-        row.id = served->id;
-        row.name = served->name;
-        row.uid = served->user.uid;
-        row.state = served->state;
-        row.is_detached = served->is_detached;
-        row.bytes_written = session_bytes_written(served->session);
         if (is_visible(call, served))
             g_ptr_array_add(rows, g_memdup2(&row, sizeof row));
     }
@@ -259,6 +283,7 @@ void serve_request(struct connection *connection, const Control__Request *reques
         [CONTROL__VERB__SNAPSHOT] = control_session,
         [CONTROL__VERB__TRIGGER] = trigger,
         [CONTROL__VERB__STOP] = control_session,
+        [CONTROL__VERB__DESCRIBE] = describe,
     };
     g_autoptr(GError) error = NULL;
     const struct call call = {connection, connection->daemon, &connection->peer, request, fd,

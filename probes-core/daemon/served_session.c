@@ -102,11 +102,14 @@ static gboolean finish(void *data)
     struct served_session *served = data;
     Control__Change change = CONTROL__CHANGE__INIT;
     g_autoptr(GError) too_late = NULL;
+    g_autofree char *last_file =
+        served->series ? g_strdup(file_series_last_name(served->series)) : NULL;
 
     change.state = CONTROL__STATE__ENDED;
     change.has_outcome = change.has_bytes_written = true;
     change.outcome = (Control__Outcome)served->status;
     change.bytes_written = session_bytes_written(served->session);
+    change.last_file = last_file;
     release_output(served);
     change.reason = served->faults->str;
     for (guint i = 0; i < served->followers->len; i++)

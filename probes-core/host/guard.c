@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/status_line.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -26,6 +27,7 @@ static void say(const char *subject, const char *predicate)
         "probesd: ", subject, predicate,
         "; the trace ends with what had been written. Run probesd --reset to clean up\n"};
 
+    status_line_remove();
     for (size_t i = 0;
          i < G_N_ELEMENTS(parts) && write(STDERR_FILENO, parts[i], strlen(parts[i])) >= 0; i++)
         continue;

@@ -353,6 +353,24 @@ uint64_t session_bytes_written(const struct session *session)
            (session->sink ? atomic_load(&sink_status(session->sink)->bytes) : 0);
 }
 
+uint64_t session_events(const struct session *session)
+{
+    uint64_t events = 0;
+
+    for (guint i = 0; i < session->sources->len; i++)
+        events += source_events(source_at(session, i));
+    return events;
+}
+
+uint64_t session_events_lost(const struct session *session)
+{
+    uint64_t lost = losses_total(session->losses);
+
+    for (guint i = 0; i < session->sources->len; i++)
+        lost += source_unreported_losses(source_at(session, i));
+    return lost;
+}
+
 bool run_action(const struct registry *registry, const struct session_owner *owner,
                 const char *action, const char *argument, GError **error)
 {

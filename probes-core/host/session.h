@@ -46,7 +46,10 @@ void session_stop(struct session *session);
 void session_free(struct session *session);
 
 bool session_is_replay(const struct session *session);
+/* So far. Events are counted when their writer commits. */
 uint64_t session_bytes_written(const struct session *session);
+uint64_t session_events(const struct session *session);
+uint64_t session_events_lost(const struct session *session);
 
 /* Asks every plugin to perform an action; see probesd_plugin.action. */
 bool run_action(const struct registry *registry, const struct session_owner *owner,

@@ -100,6 +100,18 @@ uint64_t source_events(const struct source *source)
     return counts ? counted : packets;
 }
 
+uint64_t source_unreported_losses(const struct source *source)
+{
+    uint64_t lost = 0;
+
+    for (guint i = 0; source->phase != SOURCE_DESTROYED && i < source->writers->len; i++) {
+        const struct writer *writer = source->writers->pdata[i];
+
+        lost += atomic_load(&writer->lost_packets) + atomic_load(&writer->spoilt_packets);
+    }
+    return lost;
+}
+
 static void close_writers(struct source *source, bool closed)
 {
     for (guint i = 0; i < source->writers->len; i++)

@@ -63,6 +63,8 @@ void source_leave(const struct source *source, uint64_t entered, const char *nam
 struct writer *source_new_writer(struct source *source);
 /* How many it has recorded; see probesd_host.count_events. */
 uint64_t source_events(const struct source *source);
+/* The packets that its writers have dropped, which are reported only when it is destroyed. */
+uint64_t source_unreported_losses(const struct source *source);
 /* Tells the user the reason that the plugin gave, if there is one to tell. */
 void source_report_failure(struct source *source);
 

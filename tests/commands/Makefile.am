@@ -11,6 +11,9 @@ EXTRA_DIST += tests/released
 check_PROGRAMS += $(COMMAND_TESTS)
 TESTS += $(COMMAND_TESTS)
 
+TESTS += tests/commands/test_terminal.py
+EXTRA_DIST += tests/commands/test_terminal.py
+
 check_LTLIBRARIES += tests/commands/libscripted_session.la
 tests_commands_libscripted_session_la_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_commands_libscripted_session_la_SOURCES = \

@@ -68,6 +68,8 @@ struct probesd_session_info {
     uint32_t uid;
     uint32_t state; /* enum probesd_state */
     bool is_detached;
+    uint64_t events; /* these two since 0.2 */
+    uint64_t events_lost;
 };
 
 /* Callbacks must not call the client. What they are given lasts until they return. */
@@ -100,6 +102,9 @@ int probesd_client_check(struct probesd_client *client,
                          const struct probesd_session_request *request);
 /* This user's sessions, or everybody's for root. */
 int probesd_client_list(struct probesd_client *client, probesd_session_fn *callback, void *data);
+/* This client's session alone, until it ends. Since 0.2. */
+int probesd_client_describe(struct probesd_client *client, probesd_session_fn *callback,
+                            void *data);
 
 /* Controlling a session */
 
@@ -124,6 +129,9 @@ int probesd_client_wait(struct probesd_client *client, int timeout_ms);
 enum probesd_state probesd_client_state(const struct probesd_client *client);
 /* The size of the output of a session that has ended. */
 uint64_t probesd_client_bytes_written(const struct probesd_client *client);
+/* The name of the newest file of a series that has ended, or "". It lasts until the client's next
+ * session. Since 0.2. */
+const char *probesd_client_last_file(const struct probesd_client *client);
 
 /* Event loops */
 

@@ -66,6 +66,8 @@ static int start(struct probesd_source *source, void *state)
     const int64_t lost = probesd_get_int(source->options, "loses");
 
     note(state, source->writer, "start");
+    if (probesd_get_int(source->options, "counts"))
+        probesd_count_events(source->writer, (uint64_t)probesd_get_int(source->options, "counts"));
     if (lost)
         source->host->report_loss(source, probesd_now(source), 3, "test stage", (uint64_t)lost);
     if (!probesd_get_int(source->options, "finish_after_flushes"))
@@ -150,6 +152,7 @@ const struct probesd_plugin probesd_plugin_entry = {
         PROBESD_OPTION("stop", PROBESD_ENUM, .choices = answers),
         PROBESD_OPTION("finish_after_flushes", PROBESD_INT, .help = "0 is at start; -1 is never"),
         PROBESD_OPTION("loses", PROBESD_INT, .help = "How many events to report lost"),
+        PROBESD_OPTION("counts", PROBESD_INT, .help = "How many events to count at the start"),
         PROBESD_OPTION("publishes", PROBESD_STRING, .help = "A word for each late answer"),
         PROBESD_OPTION("subscribes", PROBESD_BOOL, .help = "Note the words of others")),
     .state_size = sizeof(struct script),
