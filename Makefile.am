@@ -19,8 +19,12 @@ noinst_LTLIBRARIES =
 plugin_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = quickstart
+# Where it cannot record, quickstart replays this fixture.
+EXTRA_DIST = quickstart tests/fixtures/linux-6.12.tar.xz
+
 dist_doc_DATA = README.md CHANGELOG.md
+pagedir = $(docdir)/docs
+dist_page_DATA = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/docs/*.md))
 
 include schemas/Makefile.am
 include probes-core/Makefile.am

@@ -23,5 +23,10 @@ AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" != no])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_WITH([group],
+    [AS_HELP_STRING([--with-group=GROUP], [let GROUP use the daemon that systemd starts])])
+AS_CASE([$with_group], [yes], [with_group=probesd], [no], [with_group=])
+AC_SUBST([DAEMON_GROUP], [$with_group])
+
 AC_CONFIG_FILES([Makefile probes-core/probesd-plugin.pc probes-core/client/probesd-client.pc])
 AC_OUTPUT

@@ -21,12 +21,3 @@ probes_core_libdaemon_la_SOURCES = \
 	probes-core/daemon/served_session.h \
 	probes-core/daemon/warmth.c \
 	probes-core/daemon/warmth.h
-
-unitdir = $(prefix)/lib/systemd/system
-dist_unit_DATA = probes-core/daemon/probesd.socket
-unit_DATA = probesd.service
-EXTRA_DIST += probes-core/daemon/probesd.service.in
-CLEANFILES += probesd.service
-
-probesd.service: probes-core/daemon/probesd.service.in Makefile
-	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|g' $< >$@
