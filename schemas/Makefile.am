@@ -4,7 +4,8 @@ nodist_schemas_libschemas_la_SOURCES = schemas/trace.pb-c.c schemas/trace.pb-c.h
 schemas_libschemas_la_CFLAGS = -fvisibility=hidden
 schemas_libschemas_la_LIBADD = $(PROTOBUF_C_LIBS)
 
-BUILT_SOURCES += $(nodist_schemas_libschemas_la_SOURCES) schemas/ftrace-events.inc
+BUILT_SOURCES += $(nodist_schemas_libschemas_la_SOURCES) schemas/ftrace-events.inc \
+	schemas/ftrace-event-names.inc
 EXTRA_DIST += schemas/trace.proto schemas/ftrace-events.txt \
 	schemas/meminfo-counters.inc schemas/vmstat-counters.inc
 
@@ -13,6 +14,12 @@ schemas/%.pb-c.c schemas/%.pb-c.h: schemas/%.proto
 
 schemas/ftrace-events.inc: schemas/ftrace-events.txt
 	$(AM_V_GEN)$(MKDIR_P) schemas && sed '/^#/d; s/.*/"&",/' $< | LC_ALL=C sort >$@
+
+schemas/ftrace-event-names.inc: schemas/ftrace-events.txt
+	$(AM_V_GEN)$(MKDIR_P) schemas && sed '/^#/d; s/ .*//; s/.*/"&",/' $< >$@
+
+# The output of probesd --print-schema, with the bundled plugins.
+dist_pkgdata_DATA = schemas/session.schema.json
 
 dist_preset_DATA = \
 	schemas/presets/io.json \

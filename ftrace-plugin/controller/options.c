@@ -10,7 +10,7 @@
 #define FOR_ROOT(name, type, text) \
     PROBESD_OPTION(name, type, .flags = PROBESD_ROOT_ONLY, .help = (text))
 #define UNSUPPORTED(name, reason) \
-    PROBESD_OPTION(name, PROBESD_STRING, .flags = PROBESD_UNSUPPORTED, .help = (reason))
+    PROBESD_OPTION(name, PROBESD_BOOL, .flags = PROBESD_UNSUPPORTED, .help = (reason))
 
 #define PROBE_OPTIONS                                                                      \
     PROBESD_OPTION("type", PROBESD_ENUM, .default_value = "KPROBE_TYPE_BOTH",              \
@@ -63,6 +63,8 @@ static const struct probesd_option *const members[] = {
     NAMES("ftrace_events", "Events as group/event, group:event, event or group; globs work"),
     NAMES("optional_events", "Events that are recorded if this kernel has them"),
     NAMES("atrace_categories", "Sets of kernel events: sched, freq, idle, irq, disk and others"),
+    NAMES("atrace_apps", "Any name adds ftrace/print, which has the markers of every program"),
+    SWITCH("disable_generic_events", "Leave out the events that Perfetto has no message for"),
     NAMES("syscall_events", "System calls by name, as in sys_read or read; globs work"),
     PROBESD_OPTION("event_filters", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
                    .help = "Conditions that the kernel tests",
@@ -151,9 +153,9 @@ static const struct probesd_option *const members[] = {
                    .choices = PROBESD_CHOICES({"KSYMS_UNSPECIFIED", 0},
                                               {"KSYMS_CLEANUP_ON_STOP", 1}, {"KSYMS_RETAIN", 2})),
     SWITCH("initialize_ksyms_synchronously_for_testing", "No effect"),
-    UNSUPPORTED("disable_generic_events", "every event that is asked for is recorded"),
+    SWITCH("debug_ftrace_abi", "No effect: it is for Android's debug builds"),
     UNSUPPORTED("throttle_rss_stat", "put a filter on kmem/rss_stat in event_filters"),
-    UNSUPPORTED("atrace_apps", "it is for Android; ftrace/print records every program's markers"),
+    UNSUPPORTED("atrace_userspace_only", "categories stand for kernel events only"),
     UNSUPPORTED("atrace_categories_prefer_sdk", "it is for Android"),
     NULL,
 };

@@ -1,6 +1,7 @@
 #include "controller/selection.h"
 
 #include "controller/options.h"
+#include "formats/typed_events.h"
 #include "tracefs/catalog.h"
 
 /* Android's atrace names these sets. A kernel records those of the events that it has. */
@@ -35,6 +36,14 @@ static const struct {
     {"sync", "sync/* fence/* dma_fence/*"},
     {"thermal", "thermal/thermal_temperature thermal/cdev_update"},
     {"workq", "workqueue/*"},
+};
+
+/* Perfetto's configurations serve many kernels, and count on it to pass over the events that one
+ * lacks. These are real ones, and so no misspelling: all that it has a message for, and one more
+ * group that its recording page offers. */
+static const char *const events_of_other_kernels[] = {
+#include "ftrace-event-names.inc"
+    "memory_bus/*",
 };
 
 bool has_name(const GPtrArray *names, const char *name)
@@ -134,14 +143,77 @@ static bool add_category(struct probesd_source *source, GPtrArray *names, const 
                    category, known->str);
 }
 
+static bool is_in_other_kernels(const char *pattern)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(events_of_other_kernels); i++)
+        g_ptr_array_add(known, (void *)events_of_other_kernels[i]);
+    g_autoptr(GPtrArray) matches = catalog_match(known, pattern);
+    return matches->len != 0;
+}
+
+static bool asks_in_other_ways(const struct probesd_value *config)
+{
+    return probesd_get(config, "atrace_categories")->count ||
+           probesd_get(config, "syscall_events")->count ||
+           probesd_get(config, "kprobe_events")->count ||
+           probesd_get_bool(config, "enable_function_graph");
+}
+
+static bool add_listed(struct probesd_source *source, GPtrArray *names, const GPtrArray *catalog,
+                       GError **error)
+{
+    const struct probesd_value *listed = probesd_get(ftrace_config(source), "ftrace_events");
+    g_autoptr(GPtrArray) absent = g_ptr_array_new();
+
+    for (size_t i = 0; i < listed->count; i++) {
+        const char *pattern = listed->items[i]->string;
+        g_autoptr(GPtrArray) matches = catalog_match(catalog, pattern);
+
+        if (!matches->len && !is_in_other_kernels(pattern))
+            return add_required(source, names, catalog, pattern, error);
+        if (!matches->len && !has_name(absent, pattern))
+            g_ptr_array_add(absent, (void *)pattern);
+        add_all(names, matches);
+    }
+    if (!absent->len)
+        return true;
+    if (!names->len && !asks_in_other_ways(ftrace_config(source)))
+        return add_required(source, names, catalog, absent->pdata[0], error);
+    g_ptr_array_add(absent, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)absent->pdata);
+    probesd_log(source, PROBESD_LOG_WARNING, "not in this kernel, and so left out: %s", list);
+    return true;
+}
+
+static bool keep_typed(struct probesd_source *source, GPtrArray *names, GError **error)
+{
+    const bool had_any = names->len != 0;
+
+    for (guint i = names->len; i-- > 0;) {
+        g_auto(GStrv) parts = g_strsplit(names->pdata[i], "/", 2);
+
+        if (typed_event_find(parts[0], parts[1], &(struct typed_event){0}))
+            continue;
+        probesd_log(source, PROBESD_LOG_INFO, "disable_generic_events leaves out %s/%s", parts[0],
+                    parts[1]);
+        g_ptr_array_remove_index(names, i);
+    }
+    /* A replay that names no events would convert them all. */
+    if (!had_any && *probesd_get_string(ftrace_config(source), "replay"))
+        return failure(error, EINVAL, "disable_generic_events needs events to choose among");
+    return names->len || !had_any ||
+           failure(error, EINVAL, "disable_generic_events leaves none of the events");
+}
+
 GPtrArray *select_events(struct probesd_source *source, const GPtrArray *catalog, GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
-    PROBESD_FOR_EACH (pattern, config, "ftrace_events")
-        if (!add_required(source, names, catalog, pattern->string, error))
-            return NULL;
+    if (!add_listed(source, names, catalog, error))
+        return NULL;
     PROBESD_FOR_EACH (pattern, config, "optional_events")
         add_optional(source, names, catalog, pattern->string);
     PROBESD_FOR_EACH (category, config, "atrace_categories")
@@ -149,6 +221,10 @@ GPtrArray *select_events(struct probesd_source *source, const GPtrArray *catalog
             return NULL;
     if (probesd_get(config, "syscall_events")->count &&
         !add_required(source, names, catalog, "raw_syscalls/*", error))
+        return NULL;
+    if (probesd_get(config, "atrace_apps")->count)
+        add_optional(source, names, catalog, "ftrace/print");
+    if (probesd_get_bool(config, "disable_generic_events") && !keep_typed(source, names, error))
         return NULL;
     return g_steal_pointer(&names);
 }

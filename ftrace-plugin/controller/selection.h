@@ -6,7 +6,8 @@
 
 #include <probesd/plugin.h>
 
-/* Returns copies of the names, each once, or NULL if one that is not optional matches nothing. */
+/* Returns copies of the names, each once, or NULL if one that is not optional matches nothing. An
+ * event that other kernels are known to have gets only a warning, unless none is left. */
 GPtrArray *select_events(struct probesd_source *source, const GPtrArray *catalog, GError **error);
 
 /* Like catalog_match, but no match is an error that suggests the nearest name. `among` says in

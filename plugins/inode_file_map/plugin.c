@@ -237,8 +237,8 @@ static const struct probesd_option *const members[] = {
     PROBESD_OPTION("do_not_scan", PROBESD_BOOL,
                    .help =
                        "List no directories, and take only the paths that the kernel has at hand"),
-    PROBESD_OPTION("scan_batch_size", PROBESD_INT, .flags = PROBESD_UNSUPPORTED,
-                   .help = "limit searches with scan_budget_ms"),
+    PROBESD_OPTION("scan_batch_size", PROBESD_INT, .max = UINT32_MAX,
+                   .help = "No effect: a search runs in the background, within scan_budget_ms"),
     PROBESD_OPTION("mount_point_mapping", PROBESD_OBJECT, .flags = PROBESD_UNSUPPORTED,
                    .help = "use scan_mount_points"),
     NULL,

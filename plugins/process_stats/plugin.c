@@ -173,6 +173,8 @@ static const struct probesd_option *const members[] = {
                    .default_value = "/proc", .help = "Where procfs is"),
     PROBESD_OPTION("resolve_process_fds", PROBESD_BOOL, .flags = PROBESD_UNSUPPORTED,
                    .help = "use linux.inode_file_map for paths"),
+    PROBESD_OPTION("record_process_dmabuf_rss", PROBESD_BOOL, .flags = PROBESD_UNSUPPORTED,
+                   .help = "it is for Android's kernels"),
     NULL,
 };
 

@@ -80,11 +80,15 @@ const struct probesd_plugin probesd_plugin_entry = {
     .abi_major = PROBESD_ABI_MAJOR,
     .name = "linux.system_info",
     .help = "The model, frequencies and capacity of each CPU",
-    .options =
-        PROBESD_OPTIONS(PROBESD_OPTION("proc_path", PROBESD_STRING, .flags = PROBESD_ROOT_ONLY,
-                                       .default_value = "/proc", .help = "Where procfs is"),
-                        PROBESD_OPTION("sys_path", PROBESD_STRING, .flags = PROBESD_ROOT_ONLY,
-                                       .default_value = "/sys", .help = "Where sysfs is")),
+    .options = PROBESD_OPTIONS(
+        PROBESD_OPTION("proc_path", PROBESD_STRING, .flags = PROBESD_ROOT_ONLY,
+                       .default_value = "/proc", .help = "Where procfs is"),
+        PROBESD_OPTION("sys_path", PROBESD_STRING, .flags = PROBESD_ROOT_ONLY,
+                       .default_value = "/sys", .help = "Where sysfs is"),
+        PROBESD_OPTION("system_info_config", PROBESD_OBJECT,
+                       .members = PROBESD_OPTIONS(PROBESD_OPTION(
+                           "irq_names", PROBESD_BOOL, .flags = PROBESD_UNSUPPORTED,
+                           .help = "irq/irq_handler_entry has each interrupt's name")))),
     .min_host_size = sizeof(struct probesd_host),
     .start = start,
     .clear_state = clear_state,

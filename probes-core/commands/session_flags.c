@@ -144,11 +144,8 @@ void session_flags_explain_common(void)
 static bool merge_file(json_t *config, const char *path, canonicalize_fn *canonicalize, void *data,
                        GError **error)
 {
-    g_autoptr(json_t) given = json_file_load(path, error);
-    g_autoptr(json_t) clean = given ? canonicalize(data, given, error) : NULL;
+    g_autoptr(json_t) clean = config_file_load(path, canonicalize, data, error);
 
-    if (given && !clean)
-        g_prefix_error(error, "%s: ", strcmp(path, "-") == 0 ? "standard input" : path);
     if (clean)
         merge_sessions(config, clean);
     return clean != NULL;

@@ -3,6 +3,7 @@
 #define PROBESD_COMMANDS_SESSION_FLAGS_H
 
 #include "commands/ftrace_flags.h"
+#include "config/config_file.h"
 
 struct session_flags {
     GPtrArray *files; /* of -c and --preset, in order */
@@ -20,9 +21,6 @@ void session_flags_clear(struct session_flags *flags);
 void session_flags_explain(void);
 /* Only the dozen that most recordings need. */
 void session_flags_explain_common(void);
-
-/* Returns a configuration's canonical spelling, or NULL. */
-typedef json_t *canonicalize_fn(void *data, json_t *config, GError **error);
 
 /* Merges the files and the flags into one configuration. */
 json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn *canonicalize,

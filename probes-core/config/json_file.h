@@ -1,3 +1,4 @@
+/* JSON as people write it by hand. */
 #ifndef PROBESD_CONFIG_JSON_FILE_H
 #define PROBESD_CONFIG_JSON_FILE_H
 
@@ -6,7 +7,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-/* Reads a JSON file; "-" is standard input. An error gives the place and the cause. */
-json_t *json_file_load(const char *path, GError **error);
+/* An error begins "LINE:COLUMN: ", and gives the cause. */
+json_t *json_text_parse(const GString *text, GError **error);
 
 #endif

@@ -73,6 +73,17 @@ static json_t *value_schema(const struct probesd_option *option, const char *poi
     }
 }
 
+/* What an unsupported key may still be. */
+static json_t *empty_values(const struct probesd_option *option)
+{
+    json_t *values = json_pack("[bis]", false, 0, "");
+
+    for (const struct probesd_choice *choice = option->choices; choice && choice->name; choice++)
+        if (choice->number == 0)
+            json_array_append_new(values, new_text(choice->name));
+    return values;
+}
+
 static json_t *option_schema(const struct probesd_option *option, const char *pointer)
 {
     g_autofree char *items = g_strconcat(pointer, "/items", NULL);
@@ -81,8 +92,8 @@ static json_t *option_schema(const struct probesd_option *option, const char *po
     if (option->flags & PROBESD_UNSUPPORTED) {
         g_autofree char *reason = g_strconcat("Not supported: ", help, NULL);
 
-        return json_pack("{sosbs[bis[]]}", "description", new_text(reason), "doNotSuggest", true,
-                         "enum", false, 0, "");
+        return json_pack("{sosbso}", "description", new_text(reason), "doNotSuggest", true, "enum",
+                         empty_values(option));
     }
     json_t *schema =
         option->flags & PROBESD_REPEATED

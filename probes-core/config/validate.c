@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum {
-    DEEPEST_OPTION = 16
+    DEEPEST_OPTION = 16,
+    FEW_CHOICES = 5,
 };
 
 G_GNUC_PRINTF(2, 3)
@@ -57,13 +58,21 @@ static bool read_integer(const json_t *value, gint64 *integer)
     return (double)*integer == real;
 }
 
+/* Whatever its case, and the spaces around it. */
+static bool spells(const char *text, const char *name)
+{
+    g_autofree char *trimmed = text ? g_strstrip(g_strdup(text)) : NULL;
+
+    return trimmed && g_ascii_strcasecmp(trimmed, name) == 0;
+}
+
 static json_t *validate_bool(const struct validation *validation, json_t *value)
 {
     const char *text = json_string_value(value);
 
-    if (json_is_true(value) || g_strcmp0(text, "true") == 0)
+    if (json_is_true(value) || spells(text, "true"))
         return json_true();
-    if (json_is_false(value) || g_strcmp0(text, "false") == 0)
+    if (json_is_false(value) || spells(text, "false"))
         return json_false();
     return refuse_value(validation, value, "true or false");
 }
@@ -81,23 +90,45 @@ static json_t *validate_integer(const struct validation *validation, const json_
     return json_integer(integer);
 }
 
+static json_t *refuse_choice(const struct validation *validation, const json_t *value,
+                             const struct probesd_choice *choices)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GString) all = g_string_new(NULL);
+
+    for (; choices->name; choices++) {
+        g_ptr_array_add(names, (void *)choices->name);
+        g_string_append_printf(all, "%s%s", all->len ? " or " : "", choices->name);
+    }
+    const char *expected =
+        names->len <= FEW_CHOICES ? all->str : "a value that --list-plugins names";
+    if (!json_is_string(value))
+        return refuse_value(validation, value, expected);
+    g_autofree char *otherwise = g_strconcat("it takes ", expected, NULL);
+    g_autofree char *hint = suggest_name(json_string_value(value), names, otherwise);
+    return refuse(validation, "unknown value \"%.200s\"%s", json_string_value(value), hint);
+}
+
 static json_t *validate_enum(const struct validation *validation, const json_t *value,
                              const struct probesd_option *option)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
     gint64 number;
     const bool is_number = read_integer(value, &number);
     const char *text = json_string_value(value);
+    const char *alike = NULL;
+    int alike_count = 0;
 
-    for (const struct probesd_choice *choice = option->choices; choice->name; choice++) {
+    for (const struct probesd_choice *choice = option->choices; choice->name; choice++)
         if (is_number ? number == choice->number : g_strcmp0(text, choice->name) == 0)
             return json_string(choice->name);
-        g_ptr_array_add(names, (void *)choice->name);
+    for (const struct probesd_choice *choice = option->choices; choice->name; choice++) {
+        if (spells(text, choice->name)) {
+            alike = choice->name;
+            alike_count++;
+        }
     }
-    if (!text)
-        return refuse_value(validation, value, "a value that --list-plugins names");
-    g_autofree char *hint = suggest_name(text, names, "--list-plugins names the values");
-    return refuse(validation, "unknown value \"%s\"%s", text, hint);
+    return alike_count == 1 ? json_string(alike)
+                            : refuse_choice(validation, value, option->choices);
 }
 
 static json_t *validate_one(struct validation *validation, json_t *value,
@@ -131,8 +162,6 @@ static json_t *validate_list(struct validation *validation, json_t *list,
     size_t index;
     json_t *element;
 
-    if (!json_is_array(list))
-        return refuse_value(validation, list, "a list in [brackets]");
     json_array_foreach (list, index, element) {
         g_string_append_printf(validation->place, "[%zu]", index);
         if (json_array_append_new(clean, validate_one(validation, element, option)) != 0)
@@ -162,7 +191,7 @@ char *camel_case(const char *name)
     return g_string_free(camel, false);
 }
 
-static bool is_camel_case_of(const char *key, const char *name)
+bool is_camel_case_of(const char *key, const char *name)
 {
     g_autofree char *camel = *key == *name || *name == '_' ? camel_case(name) : NULL;
 
@@ -181,25 +210,46 @@ static const struct probesd_option *find_option(const struct validation *validat
             g_ptr_array_add(names, (void *)(*options)->name);
     }
     g_autofree char *hint = suggest_name(key, names, "--list-plugins names the keys");
-    refuse(validation, "unknown key \"%s\"%s", key, hint);
+    refuse(validation, UNKNOWN_KEY "%.200s\"%s", key, hint);
     return NULL;
 }
 
-static bool add_member(struct validation *validation, json_t *clean,
-                       const struct probesd_option *option, json_t *value)
+/* In any spelling, since no other check reads the value of an unsupported key. */
+static bool asks_for_nothing(const json_t *value, const struct probesd_option *option)
 {
-    if (json_is_null(value) || (option->flags & PROBESD_UNSUPPORTED && is_empty(value)))
+    const char *text = json_string_value(value);
+
+    for (const struct probesd_choice *choice = option->choices; choice && choice->name; choice++)
+        if (choice->number == 0 && spells(text, choice->name))
+            return true;
+    return is_empty(value) || (json_is_object(value) && json_object_size(value) == 0) ||
+           (option->type != PROBESD_STRING && (g_strcmp0(text, "0") == 0 || spells(text, "false")));
+}
+
+static bool add_member(struct validation *validation, json_t *clean,
+                       const struct probesd_option *option, json_t *given)
+{
+    const bool is_list = option->flags & PROBESD_REPEATED;
+    /* The text form cannot tell a list of one from a single value. */
+    g_autoptr(json_t) value =
+        is_list && !json_is_array(given) ? json_pack("[O]", given) : json_incref(given);
+
+    if (json_is_null(given))
         return true;
     if (option->flags & PROBESD_UNSUPPORTED)
-        return refuse(validation, "not supported: %s", option->help);
+        return asks_for_nothing(given, option) ||
+               refuse(validation, "not supported: %s", option->help);
     if (option->flags & PROBESD_ROOT_ONLY && !validation->is_root && !is_empty(value))
         return refuse(validation, "only root may set this");
     if (json_object_get(clean, option->name))
         return refuse(validation, "given twice, in two spellings");
+    if (!is_list && json_array_size(value) > 1) {
+        g_string_append(validation->place, "[1]");
+        return refuse(validation, "this key takes one value only");
+    }
     return json_object_set_new(clean, option->name,
-                               option->flags & PROBESD_REPEATED
-                                   ? validate_list(validation, value, option)
-                                   : validate_one(validation, value, option)) == 0;
+                               is_list ? validate_list(validation, value, option)
+                                       : validate_one(validation, value, option)) == 0;
 }
 
 json_t *validate_object(struct validation *validation, json_t *object, option_list options)

@@ -11,6 +11,22 @@ enum {
     MOST_SOURCES = 256
 };
 
+/* A shared prefix alone would make linux.perf, which is another source, look like linux.kmsg. */
+static char *suggest_source(const struct registry *registry, const char *name)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const char *ending = strrchr(name, '.');
+
+    for (guint i = 0; i < registry->plugins->len; i++) {
+        const char *known = ((const struct plugin *)registry->plugins->pdata[i])->entry.name;
+        const char *known_ending = strrchr(known, '.');
+
+        if (!ending || !known_ending || nearest_name(ending, &known_ending, 1))
+            g_ptr_array_add(names, (void *)known);
+    }
+    return suggest_name(name, names, "see --list-plugins, or add its directory with --plugin-dir");
+}
+
 static const struct plugin *find_plugin(const struct registry *registry, const json_t *config,
                                         const struct validation *validation)
 {
@@ -21,14 +37,9 @@ static const struct plugin *find_plugin(const struct registry *registry, const j
         fail(validation->error, STATUS_BAD_USAGE, "%s: \"name\" must be the name of a data source",
              validation->place->str);
     } else if (!plugin) {
-        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        g_autofree char *hint = suggest_source(registry, name);
 
-        for (guint i = 0; i < registry->plugins->len; i++)
-            g_ptr_array_add(
-                names, (void *)((const struct plugin *)registry->plugins->pdata[i])->entry.name);
-        g_autofree char *hint =
-            suggest_name(name, names, "see --list-plugins, or add its directory with --plugin-dir");
-        fail(validation->error, STATUS_BAD_USAGE, "%s: no plugin provides \"%s\"%s",
+        fail(validation->error, STATUS_BAD_USAGE, "%s.name: no plugin provides \"%s\"%s",
              validation->place->str, name, hint);
     } else if (plugin->entry.flags & PROBESD_FOR_ROOT && !validation->is_root) {
         fail(validation->error, STATUS_BAD_USAGE, "%s: only root may use %s",
@@ -74,8 +85,12 @@ bool plan_rotates(const struct plan *plan)
 
 enum trigger_mode plan_trigger_mode(const struct plan *plan)
 {
-    return (enum trigger_mode)probesd_get_int(probesd_get(plan->options, "trigger_config"),
-                                              "trigger_mode");
+    const struct probesd_value *config = probesd_get(plan->options, "trigger_config");
+    const enum trigger_mode mode = (enum trigger_mode)probesd_get_int(config, "trigger_mode");
+
+    return mode == TRIGGER_STOP && probesd_get_bool(config, "use_clone_snapshot_if_available")
+               ? TRIGGER_SNAPSHOT
+               : mode;
 }
 
 bool plan_writes_series(const struct plan *plan)

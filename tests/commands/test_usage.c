@@ -26,6 +26,7 @@ static const char *const bad_flags[][3] = {
     {"-f", "pid == 1", "goes after the -e"},
     {"-c", "missing.json", "cannot read missing.json: No such file"},
     {"-c", ".", "Is a directory"},
+    {"-c", "/dev/zero", "over the 4 MiB limit"},
     {"--preset", "shed", "there is no preset \"shed\""},
     {"--plugin-dir", "missing", "cannot read the plugin directory missing"},
     {"--list-plugins", "--version", "do not go together"},
@@ -44,14 +45,14 @@ END_TEST
 #define SOURCES(sources) "{'data_sources': [" sources "]}"
 
 static const char *const bad_configurations[][2] = {
-    {"", "session.json:1:0: not valid JSON"},
+    {"", "session.json:1:1: the configuration is empty"},
     {"{\n'duration_ms': 1,\n}", "remove the trailing comma"},
     {"{\n// why\n}", "session.json:2:1: not valid JSON"},
     {"{# why\n}", "JSON has no comments"},
     {"{\xe2\x80\x9c"
      "a\xe2\x80\x9d: 1}",
      "straight double quotes"},
-    {"duration_ms: 1000", "not valid JSON"},
+    {"duration_ms: 1000", "nothing to record"},
     {"{'duration_ms': 1, 'duration_ms': 2}", "duplicate"},
     {"[]", "expected an object"},
     {"{}", "nothing to record"},
@@ -61,6 +62,7 @@ static const char *const bad_configurations[][2] = {
     {SOURCES("{}"), "data_sources[0]: \"config\" is missing"},
     {SOURCES("{'config': {}}"), "\"name\" must be the name of a data source"},
     {SOURCES("{'config': {'name': 'ftrace'}}"), "did you mean \"linux.ftrace\"?"},
+    {SOURCES("{'config': {'name': 'linux.perf'}}"), "\"linux.perf\"; see --list-plugins"},
     {SOURCES(SCRIPTED(", 'flush': 'LATTER'")), "config.flush: unknown value \"LATTER\""},
     {SOURCES("{'config': {'name': 'linux.ftrace', 'ftrace_config': {'ftrace_event': []}}}"),
      "ftrace_config: unknown key \"ftrace_event\"; did you mean \"ftrace_events\"?"},

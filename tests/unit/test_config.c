@@ -72,7 +72,9 @@ static const struct probesd_option *const options[] = {
                    .members = PROBESD_OPTIONS(
                        PROBESD_OPTION("match_text", PROBESD_STRING, .flags = PROBESD_REQUIRED))),
     PROBESD_OPTION("secret", PROBESD_BOOL, .flags = PROBESD_ROOT_ONLY),
-    PROBESD_OPTION("legacy", PROBESD_INT, .flags = PROBESD_UNSUPPORTED, .help = "use mode"),
+    PROBESD_OPTION("paths", PROBESD_STRING, .flags = PROBESD_ROOT_ONLY | PROBESD_REPEATED),
+    PROBESD_OPTION("legacy", PROBESD_ENUM, .flags = PROBESD_UNSUPPORTED, .help = "use mode",
+                   .choices = PROBESD_CHOICES({"UNSET", 0}, {"OLD", 1})),
     NULL,
 };
 
@@ -94,6 +96,11 @@ static const char *const spellings[][2] = {
     {"{'mode': 1}", "{'mode': 'FAST'}"},
     {"{'rules': [{'matchText': 'a'}]}", "{'rules': [{'match_text': 'a'}]}"},
     {"{'poll_ms': null, 'legacy': 0}", "{}"},
+    {"{'mode': ' fast', 'is_on': 'True'}", "{'mode': 'FAST', 'is_on': true}"},
+    {"{'names': 'a'}", "{'names': ['a']}"},
+    {"{'legacy': 'UNSET'}", "{}"},
+    {"{'legacy': '0'}", "{}"},
+    {"{'legacy': {}}", "{}"},
     {"{'secret': false}", "{'secret': false}"},
 };
 
@@ -116,9 +123,12 @@ static const char *const refusals[][2] = {
     {"{'poll_ms': '5ms'}", "expected a whole number"},
     {"{'total': '9223372036854775808'}", "expected a whole number"},
     {"{'ratio': 'nan'}", "expected a number"},
-    {"{'names': 'a'}", "expected a list"},
+    {"{'poll_ms': [1, 2]}", "poll_ms[1]: this key takes one value only"},
+    {"{'paths': ''}", "paths: only root"},
+    {"{'legacy': 'OLD'}", "legacy: not supported"},
+    {"{'mode': 'neither one'}", "it takes FAST or SLOW"},
     {"{'names': ['a', 2]}", "names[1]: expected a string"},
-    {"{'mode': 'fast'}", "did you mean \"FAST\"?"},
+    {"{'mode': 'FASY'}", "did you mean \"FAST\"?"},
     {"{'mode': 2}", "mode: expected"},
     {"{'rules': [{'match_text': 'a'}, {}]}", "rules[1]: \"match_text\" is missing"},
     {"{'poll_ms': 1, 'pollMs': 2}", "given twice"},
