@@ -26,6 +26,8 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/controller/probes.h \
 	ftrace-plugin/controller/replay.c \
 	ftrace-plugin/controller/replay.h \
+	ftrace-plugin/controller/replay_facts.c \
+	ftrace-plugin/controller/replay_facts.h \
 	ftrace-plugin/controller/request.c \
 	ftrace-plugin/controller/request.h \
 	ftrace-plugin/controller/ring.c \
@@ -38,8 +40,6 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/controller/settings.h \
 	ftrace-plugin/controller/sink.c \
 	ftrace-plugin/controller/sink.h \
-	ftrace-plugin/controller/snapshot_facts.c \
-	ftrace-plugin/controller/snapshot_facts.h \
 	ftrace-plugin/controller/stats_packet.c \
 	ftrace-plugin/controller/stats_packet.h \
 	ftrace-plugin/controller/syscalls.c \
@@ -95,8 +95,8 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/readers/raw_pipe.c \
 	ftrace-plugin/readers/raw_pipe.h \
 	ftrace-plugin/readers/receipt.h \
-	ftrace-plugin/readers/snapshot_reader.c \
-	ftrace-plugin/readers/snapshot_reader.h \
+	ftrace-plugin/readers/replay_reader.c \
+	ftrace-plugin/readers/replay_reader.h \
 	ftrace-plugin/readers/trace_clock.c \
 	ftrace-plugin/readers/trace_clock.h \
 	ftrace-plugin/tracefs/catalog.c \

@@ -1,30 +1,23 @@
 #include "controller/replay.h"
 
 #include "controller/options.h"
+#include "controller/replay_facts.h"
 #include "controller/selection.h"
-#include "controller/snapshot_facts.h"
 #include "controller/translation.h"
-#include "readers/snapshot_reader.h"
-#include "tracefs/catalog.h"
-#include "tracefs/cpus.h"
-#include "tracefs/files.h"
+#include "import/survey.h"
+#include "readers/replay_reader.h"
 
-#include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
-#include <unistd.h>
+#include <inttypes.h>
 
 struct replay {
     struct probesd_source *source;
-    int directory;
-    struct page_layout layout;
-    GArray *cpus;
+    struct recording *recording;
     GPtrArray *events;
     bool wants_everything;
     struct table *table;
+    struct copy_ids copy_ids;
     struct window window;
-    struct snapshot_reader *reader;
+    struct replay_reader *reader;
 };
 
 /* These act in the kernel, so on recorded pages they could only be ignored. */
@@ -44,7 +37,6 @@ static bool refuse_live_options(const struct probesd_value *config, GError **err
                                           "function_filters",
                                           "function_graph_roots",
                                           "function_graph_max_depth",
-                                          "instance_name",
                                           "event_triggers",
                                           "latency_triggers"};
 
@@ -61,47 +53,22 @@ static bool names_events(const struct probesd_value *config)
            probesd_get(config, "atrace_categories")->count;
 }
 
-static bool has_pages(const struct replay *replay)
+static bool open_recording(struct replay *replay, const char *path, GError **error)
 {
-    struct stat status;
+    const struct probesd_value *config = ftrace_config(replay->source);
+    const struct probesd_value *instance = probesd_get(config, "instance_name");
 
-    for (guint i = 0; i < replay->cpus->len; i++) {
-        g_autofree char *path =
-            g_strdup_printf("per_cpu/cpu%d/trace_pipe_raw", g_array_index(replay->cpus, int, i));
-
-        if (fstatat(replay->directory, path, &status, 0) == 0 && status.st_size > 0)
-            return true;
-    }
-    return false;
-}
-
-static bool open_snapshot(struct replay *replay, const char *path, GError **error)
-{
-    struct statfs filesystem;
-
-    replay->directory = directory_open(AT_FDCWD, path);
-    if (replay->directory < 0)
-        return failure(error, EIO,
-                       "%s; a snapshot is a directory with events/ and per_cpu/, as in tracefs",
-                       g_strerror(errno));
-    if (fstatfs(replay->directory, &filesystem) == 0 && filesystem.f_type == TRACEFS_MAGIC)
-        return failure(error, EINVAL,
-                       "it is the live tracefs; read that with preserve_ftrace_buffer");
-    if (!refuse_live_options(ftrace_config(replay->source), error) ||
-        !page_layout_read(replay->directory, replay->directory, &replay->layout, error))
+    replay->recording =
+        recording_open(replay->source, path, instance->is_set ? instance->string : NULL, error);
+    if (!replay->recording || !refuse_live_options(config, error))
         return false;
-    replay->cpus = cpus_with_buffers(replay->directory);
-    if (!has_pages(replay))
-        return failure(error, EIO, "it has no pages in per_cpu/cpuN/trace_pipe_raw");
-
-    g_autoptr(GPtrArray) catalog = catalog_of_snapshot(replay->directory);
+    const GPtrArray *catalog = replay->recording->catalog;
     if (!(replay->events = select_events(replay->source, catalog, error)))
         return false;
-    replay->wants_everything = !names_events(ftrace_config(replay->source));
-    if (!replay->wants_everything)
-        return replay->events->len || failure(error, EINVAL, "it has no event that was asked for");
-    g_ptr_array_extend_and_steal(replay->events, g_steal_pointer(&catalog));
-    return replay->events->len || failure(error, EIO, "it has no format files under events/");
+    replay->wants_everything = !names_events(config);
+    for (guint i = 0; replay->wants_everything && i < catalog->len; i++)
+        g_ptr_array_add(replay->events, g_strdup(catalog->pdata[i]));
+    return replay->events->len || failure(error, EINVAL, "it has no event that was asked for");
 }
 
 struct replay *replay_new(struct probesd_source *source, const char *path, GError **error)
@@ -111,7 +78,7 @@ struct replay *replay_new(struct probesd_source *source, const char *path, GErro
     replay->source = source;
     replay->window = (struct window){0, UINT64_MAX};
     source->host->declare_replay(source);
-    if (!open_snapshot(replay, path, error)) {
+    if (!open_recording(replay, path, error)) {
         g_prefix_error(error, "cannot replay %s: ", path);
         g_clear_pointer(&replay, replay_free);
     }
@@ -120,11 +87,15 @@ struct replay *replay_new(struct probesd_source *source, const char *path, GErro
 
 bool replay_setup(struct replay *replay, GError **error)
 {
-    if (!(replay->table = translation_new(replay->source, replay->layout.long_size, error)))
+    const struct recording *recording = replay->recording;
+
+    if (!(replay->table = translation_new(replay->source, recording->layout.long_size, error)))
         return false;
     replay->table->counts_unknown = replay->wants_everything;
-    translation_add_events(replay->source, replay->table, replay->directory, replay->events);
-    translation_finish(replay->source, replay->table, replay->directory, "kallsyms");
+    survey_drop_absent_events(recording, replay->events);
+    translation_add_recording(replay->source, replay->table, recording, replay->events);
+    if (recording->has_several_instances)
+        replay->copy_ids = translation_add_copies(replay->table, recording, replay->events);
     return true;
 }
 
@@ -133,33 +104,41 @@ bool replay_start(struct replay *replay, GError **error)
     const struct encoder_setup setup = {.source = replay->source,
                                         .table = replay->table,
                                         .window = &replay->window,
+                                        .clock = replay_clock_link(replay->recording),
                                         .instructions = best_instructions()};
 
-    write_snapshot_facts(replay->source->writer, replay->directory);
-    replay->reader =
-        snapshot_reader_start(replay->directory, &replay->layout, replay->cpus, &setup, error);
+    write_replay_facts(replay->source->writer, replay->recording);
+    replay->reader = replay_reader_start(replay->recording, &replay->copy_ids, &setup, error);
     return replay->reader != NULL;
 }
 
 bool replay_stop(struct replay *replay, GError **error)
 {
+    const char *noun = recording_noun(replay->recording);
+
     /* The threads may be waiting for the output, so only replay_free can wait for them. */
-    if (!snapshot_reader_cancel(replay->reader))
-        return failure(error, EINTR, "stopped before the end of the snapshot");
-    return snapshot_reader_join(g_steal_pointer(&replay->reader)) ||
-           failure(error, EIO, "the snapshot holds no event that was asked for and can be decoded");
+    if (!replay_reader_cancel(replay->reader))
+        return failure(error, EINTR, "stopped before the end of the %s", noun);
+    const struct replay_totals totals = replay_reader_join(g_steal_pointer(&replay->reader));
+    if (totals.copies)
+        probesd_log(replay->source, PROBESD_LOG_WARNING,
+                    "several instances recorded the same kinds of event; Perfetto draws its tracks "
+                    "from the fullest, and lists the others' %" PRIu64
+                    " as plain events; -B NAME converts one instance alone",
+                    totals.copies);
+    return totals.events ||
+           failure(error, EIO, "the %s holds no event that was asked for and can be decoded", noun);
 }
 
 void replay_free(struct replay *replay)
 {
     if (replay->reader) {
-        snapshot_reader_cancel(replay->reader);
-        snapshot_reader_join(replay->reader);
+        replay_reader_cancel(replay->reader);
+        replay_reader_join(replay->reader);
     }
+    g_free(replay->copy_ids.of);
     g_clear_pointer(&replay->table, table_free);
     g_clear_pointer(&replay->events, g_ptr_array_unref);
-    g_clear_pointer(&replay->cpus, g_array_unref);
-    if (replay->directory >= 0)
-        close(replay->directory);
+    g_clear_pointer(&replay->recording, recording_free);
     g_free(replay);
 }

@@ -1,4 +1,5 @@
-/* A source that decodes a snapshot of tracefs. The functions follow the plugin's lifecycle. */
+/* A source that decodes a snapshot of tracefs or a trace.dat. The functions follow the plugin's
+ * lifecycle. */
 #ifndef PROBESD_FTRACE_REPLAY_H
 #define PROBESD_FTRACE_REPLAY_H
 

@@ -2,6 +2,7 @@
 
 #include "controller/options.h"
 #include "controller/selection.h"
+#include "import/trace_dat.h"
 #include "tracefs/catalog.h"
 #include "tracefs/files.h"
 
@@ -24,11 +25,19 @@ struct table *translation_new(struct probesd_source *source, uint32_t long_size,
     return table;
 }
 
-struct format *read_format(int directory, const char *event, GError **error)
+/* Where format files are: in a table of texts by event, or without one in a directory. */
+struct format_files {
+    int directory;
+    GHashTable *texts;
+};
+
+static struct format *load_format(const struct format_files *files, const char *event,
+                                  GError **error)
 {
     g_autofree char *path = g_strconcat("events/", event, "/format", NULL);
     g_autofree char *group = g_strndup(event, strcspn(event, "/"));
-    g_autofree char *text = file_read(directory, path);
+    g_autofree char *text = files->texts ? g_strdup(g_hash_table_lookup(files->texts, event))
+                                         : file_read(files->directory, path);
     struct format *format = text ? format_parse(group, text, error) : NULL;
 
     if (!text)
@@ -36,6 +45,11 @@ struct format *read_format(int directory, const char *event, GError **error)
     if (!format)
         g_prefix_error(error, "the format file of %s is unusable: ", event);
     return format;
+}
+
+struct format *read_format(int directory, const char *event, GError **error)
+{
+    return load_format(&(struct format_files){.directory = directory}, event, error);
 }
 
 static GPtrArray *select_untyped(const struct probesd_source *source, const GPtrArray *events)
@@ -47,8 +61,8 @@ static GPtrArray *select_untyped(const struct probesd_source *source, const GPtr
     return untyped;
 }
 
-void translation_add_events(struct probesd_source *source, struct table *table, int directory,
-                            GPtrArray *events)
+static void add_events(struct probesd_source *source, struct table *table,
+                       const struct format_files *files, GPtrArray *events)
 {
     g_autoptr(GPtrArray) untyped = select_untyped(source, events);
     g_autoptr(GPtrArray) unusable = g_ptr_array_new();
@@ -56,7 +70,7 @@ void translation_add_events(struct probesd_source *source, struct table *table, 
 
     for (guint i = 0; i < events->len; i++) {
         g_autoptr(GError) error = NULL;
-        struct format *format = read_format(directory, events->pdata[i], &error);
+        struct format *format = load_format(files, events->pdata[i], &error);
 
         if (!format) {
             probesd_log(source, PROBESD_LOG_WARNING, "%s; that event is left out", error->message);
@@ -69,6 +83,12 @@ void translation_add_events(struct probesd_source *source, struct table *table, 
     }
     for (guint i = 0; i < unusable->len; i++)
         g_ptr_array_remove(events, unusable->pdata[i]);
+}
+
+void translation_add_events(struct probesd_source *source, struct table *table, int directory,
+                            GPtrArray *events)
+{
+    add_events(source, table, &(struct format_files){.directory = directory}, events);
 }
 
 static void load_symbols(struct probesd_source *source, struct table *table, int directory,
@@ -96,16 +116,78 @@ static void load_symbols(struct probesd_source *source, struct table *table, int
         fclose(file);
 }
 
-void translation_finish(struct probesd_source *source, struct table *table, int directory,
-                        const char *kallsyms)
+static void load_stored_symbols(struct probesd_source *source, struct table *table,
+                                const struct recording *recording)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) text = trace_dat_kallsyms(recording, &error);
+    FILE *file =
+        text ? fmemopen((void *)g_bytes_get_data(text, NULL), g_bytes_get_size(text), "r") : NULL;
+    struct symbols *symbols = file ? symbols_read(file, NULL) : NULL;
+
+    if (symbols)
+        addresses_set_symbols(&table->addresses, symbols);
+    else
+        probesd_log(source, PROBESD_LOG_WARNING,
+                    "kernel functions will show as numbers, because the file's symbol table %s",
+                    error ? error->message : "has no addresses");
+    if (file)
+        fclose(file);
+}
+
+static bool wants_symbols(const struct probesd_source *source, const struct table *table)
 {
     const struct probesd_value *config = ftrace_config(source);
     const struct probesd_value *symbolize = probesd_get(config, "symbolize_ksyms");
+
+    return (symbolize->is_set ? symbolize->integer : !probesd_get_bool(config, "raw_pointers")) &&
+           table_needs_symbols(table);
+}
+
+void translation_finish(struct probesd_source *source, struct table *table, int directory,
+                        const char *kallsyms)
+{
     g_autofree char *strings = file_read(directory, "printk_formats");
 
     if (strings)
         addresses_add_strings(&table->addresses, strings);
-    if ((symbolize->is_set ? symbolize->integer : !probesd_get_bool(config, "raw_pointers")) &&
-        table_needs_symbols(table))
+    if (wants_symbols(source, table))
         load_symbols(source, table, directory, kallsyms);
+}
+
+void translation_add_recording(struct probesd_source *source, struct table *table,
+                               const struct recording *recording, GPtrArray *events)
+{
+    add_events(source, table, &(struct format_files){recording->fd, recording->formats}, events);
+    if (recording->is_snapshot) {
+        translation_finish(source, table, recording->fd, "kallsyms");
+        return;
+    }
+    if (recording->printk_formats)
+        addresses_add_strings(&table->addresses, recording->printk_formats);
+    if (wants_symbols(source, table))
+        load_stored_symbols(source, table, recording);
+}
+
+struct copy_ids translation_add_copies(struct table *table, const struct recording *recording,
+                                       const GPtrArray *events)
+{
+    const struct format_files files = {recording->fd, recording->formats};
+    const struct copy_ids ids = {g_new0(uint16_t, table->id_count), table->id_count};
+    struct plan_options options = table->options;
+
+    options.avoids_typed = true;
+    /* The last id stays free, for the merger to give to records that have no plan. */
+    for (guint i = 0; i < events->len && table->id_count < UINT16_MAX; i++) {
+        struct format *format = load_format(&files, events->pdata[i], NULL);
+        const uint16_t id = format->id;
+
+        /* Each instance has its own trace_marker, so no marker repeats another. */
+        if (table->plans[id]->form == FORM_TYPED && strcmp(events->pdata[i], "ftrace/print") != 0) {
+            ids.of[id] = format->id = (uint16_t)table->id_count;
+            table_add(table, format, plan_build(format, &options));
+        }
+        format_free(format);
+    }
+    return ids;
 }

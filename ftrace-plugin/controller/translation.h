@@ -1,8 +1,9 @@
-/* Builds a session's translation table from the files of tracefs or of a snapshot. */
+/* Builds a session's translation table from the files of tracefs, or copies of them. */
 #ifndef PROBESD_FTRACE_TRANSLATION_H
 #define PROBESD_FTRACE_TRANSLATION_H
 
 #include "formats/table.h"
+#include "import/merger.h"
 
 #include <probesd/plugin.h>
 
@@ -15,5 +16,13 @@ void translation_add_events(struct probesd_source *source, struct table *table, 
  */
 void translation_finish(struct probesd_source *source, struct table *table, int directory,
                         const char *kallsyms);
+
+/* Does both for a replay. */
+void translation_add_recording(struct probesd_source *source, struct table *table,
+                               const struct recording *recording, GPtrArray *events);
+/* After that, adds a copy of each event that Perfetto gives a meaning to: see import/merger.h. Free
+ * the result's array. */
+struct copy_ids translation_add_copies(struct table *table, const struct recording *recording,
+                                       const GPtrArray *events);
 
 #endif

@@ -1,0 +1,110 @@
+#include "import/cursor.h"
+
+#include "import/bounds.h"
+
+#define IS_CUT "is cut short"
+#define IS_TOO_LARGE "is larger than the limit of 128 MiB"
+
+Cursor cursor_in_file(FILE *file, uint64_t file_size, uint64_t offset)
+{
+    Cursor cursor = {.file = file, .at = offset, .end = file_size};
+
+    if (offset > file_size || fseeko(file, (off_t)offset, SEEK_SET) != 0)
+        cursor_fail(&cursor, "is past the end of the file");
+    return cursor;
+}
+
+Cursor cursor_in_memory(const void *bytes, size_t size)
+{
+    return (Cursor){.bytes = bytes, .end = size};
+}
+
+void cursor_clear(Cursor *cursor)
+{
+    g_clear_pointer(&cursor->owned, g_free);
+}
+
+void cursor_fail(Cursor *cursor, const char *fault)
+{
+    if (!cursor->fault)
+        cursor->fault = fault;
+}
+
+static bool has(Cursor *cursor, uint64_t size)
+{
+    if (size > cursor->end - cursor->at)
+        cursor_fail(cursor, IS_CUT);
+    return !cursor->fault;
+}
+
+static bool take(Cursor *cursor, void *bytes, size_t size)
+{
+    if (!has(cursor, size))
+        return false;
+    if (!cursor->file)
+        memcpy(bytes, cursor->bytes + cursor->at, size);
+    else if (fread(bytes, 1, size, cursor->file) != size)
+        cursor_fail(cursor, "cannot be read");
+    cursor->at += size;
+    return !cursor->fault;
+}
+
+void cursor_skip(Cursor *cursor, uint64_t size)
+{
+    if (!has(cursor, size))
+        return;
+    cursor->at += size;
+    if (cursor->file && fseeko(cursor->file, (off_t)cursor->at, SEEK_SET) != 0)
+        cursor_fail(cursor, "cannot be read");
+}
+
+uint64_t take_number(Cursor *cursor, size_t width)
+{
+    uint64_t number = 0;
+
+    return take(cursor, &number, width) ? number : 0;
+}
+
+char *take_bytes(Cursor *cursor, uint64_t size)
+{
+    if (has(cursor, size) && size > LARGEST_DAT_SECTION - cursor->allocated)
+        cursor_fail(cursor, IS_TOO_LARGE);
+    if (cursor->fault)
+        return g_strdup("");
+    char *bytes = g_malloc(size + 1);
+    cursor->allocated += size;
+    bytes[take(cursor, bytes, size) ? size : 0] = '\0';
+    return bytes;
+}
+
+char *take_blob(Cursor *cursor, size_t width)
+{
+    return take_bytes(cursor, take_number(cursor, width));
+}
+
+char *take_name(Cursor *cursor)
+{
+    char name[LONGEST_DAT_NAME];
+
+    for (size_t i = 0; i < sizeof name && take(cursor, &name[i], 1); i++)
+        if (!name[i])
+            return g_strdup(name);
+    cursor_fail(cursor, "has a name of more than 255 bytes");
+    return g_strdup("");
+}
+
+Cursor cursor_expand(Cursor *cursor, enum compression compression)
+{
+    const uint64_t block_size = take_number(cursor, 4);
+    const uint64_t size = take_number(cursor, 4);
+    g_autofree char *block = take_bytes(cursor, block_size);
+
+    if (cursor->fault || size > LARGEST_DAT_SECTION)
+        return (Cursor){.fault = cursor->fault ? cursor->fault : IS_TOO_LARGE};
+    g_autoptr(Expander) expander = expander_new(compression);
+    uint8_t *bytes = g_malloc(size + 1);
+    Cursor inside = {.bytes = bytes, .owned = bytes, .end = size};
+    if (!expander_expand(expander, block, block_size, bytes, size))
+        cursor_fail(&inside, "does not decompress");
+    return inside;
+}

@@ -1,0 +1,13 @@
+/* trace-cmd's files, of versions 6 and 7. Nothing in one is trusted. */
+#ifndef PROBESD_FTRACE_TRACE_DAT_H
+#define PROBESD_FTRACE_TRACE_DAT_H
+
+#include "import/recording.h"
+
+/* Fills in a recording whose descriptor is open. `instance` is as for recording_open. */
+bool trace_dat_read(struct recording *recording, struct probesd_source *source,
+                    const char *instance, GError **error);
+/* The text of the file's copy of kallsyms. */
+GBytes *trace_dat_kallsyms(const struct recording *recording, GError **error);
+
+#endif
