@@ -39,11 +39,14 @@ static const struct {
 };
 
 /* Perfetto's configurations serve many kernels, and count on it to pass over the events that one
- * lacks. These are real ones, and so no misspelling: all that it has a message for, and one more
- * group that its recording page offers. */
+ * lacks. These are real ones, and so no misspelling: all that it has a message for, and the other
+ * groups that its recording page offers. */
 static const char *const events_of_other_kernels[] = {
 #include "ftrace-event-names.inc"
+    "cfg80211/*",
+    "mac80211/*",
     "memory_bus/*",
+    "mmc/*",
 };
 
 bool has_name(const GPtrArray *names, const char *name)

@@ -61,9 +61,13 @@ static bool read_integer(const json_t *value, gint64 *integer)
 /* Whatever its case, and the spaces around it. */
 static bool spells(const char *text, const char *name)
 {
-    g_autofree char *trimmed = text ? g_strstrip(g_strdup(text)) : NULL;
+    const size_t length = strlen(name);
 
-    return trimmed && g_ascii_strcasecmp(trimmed, name) == 0;
+    if (!text)
+        return false;
+    text += strspn(text, " \t");
+    return g_ascii_strncasecmp(text, name, length) == 0 &&
+           !text[length + strspn(text + length, " \t")];
 }
 
 static json_t *validate_bool(const struct validation *validation, json_t *value)

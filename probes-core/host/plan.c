@@ -39,7 +39,7 @@ static const struct plugin *find_plugin(const struct registry *registry, const j
     } else if (!plugin) {
         g_autofree char *hint = suggest_source(registry, name);
 
-        fail(validation->error, STATUS_BAD_USAGE, "%s.name: no plugin provides \"%s\"%s",
+        fail(validation->error, STATUS_BAD_USAGE, "%s.name: no plugin provides \"%.200s\"%s",
              validation->place->str, name, hint);
     } else if (plugin->entry.flags & PROBESD_FOR_ROOT && !validation->is_root) {
         fail(validation->error, STATUS_BAD_USAGE, "%s: only root may use %s",
