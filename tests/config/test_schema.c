@@ -18,15 +18,17 @@ static void write_schema(void)
 static Run *judge(const char *pattern)
 {
     g_autofree char *script = source_path("tests/config/judge_schema.py");
-    glob_t words = {.gl_offs = 2};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    glob_t files;
 
     write_schema();
-    ck_assert_int_eq(glob(pattern, GLOB_DOOFFS | GLOB_BRACE, NULL, &words), 0);
-    words.gl_pathv[0] = script;
-    words.gl_pathv[1] = (char *)"schema";
-    Run *run = run_wait(run_start(&(struct run_setup){.program = "/usr/bin/python3"},
-                                  (const char *const *)words.gl_pathv));
-    globfree(&words);
+    ck_assert_int_eq(glob(pattern, GLOB_BRACE, NULL, &files), 0);
+    g_strv_builder_add_many(builder, script, "schema", NULL);
+    g_strv_builder_addv(builder, (const char **)files.gl_pathv);
+    globfree(&files);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    Run *run = run_wait(
+        run_start(&(struct run_setup){.program = "/usr/bin/python3"}, (const char *const *)words));
     assert_status(run, 0);
     return run;
 }
