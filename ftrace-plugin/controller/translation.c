@@ -184,6 +184,9 @@ struct copy_ids translation_add_copies(struct table *table, const struct recordi
 
         /* Each instance has its own trace_marker, so no marker repeats another. */
         if (table->plans[id]->form == FORM_TYPED && strcmp(events->pdata[i], "ftrace/print") != 0) {
+            g_autofree char *group = format->group;
+
+            format->group = g_strconcat(group, COPY_GROUP_SUFFIX, NULL);
             ids.of[id] = format->id = (uint16_t)table->id_count;
             table_add(table, format, plan_build(format, &options));
         }

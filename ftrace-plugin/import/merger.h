@@ -8,6 +8,9 @@
 
 #include "import/page_stream.h"
 
+/* By which a reader of the trace can tell a copy. */
+#define COPY_GROUP_SUFFIX ".copy"
+
 struct copy_ids {
     uint16_t *of;   /* by an event's id: that of its copy, or 0; NULL where nothing is copied */
     uint32_t count; /* which is also the first id of a copy */
