@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "base/nearest.h"
+#include "commands/read_trace.h"
 #include "commands/record.h"
 #include "commands/remote_record.h"
 
@@ -8,13 +9,20 @@
 #include <pwd.h>
 
 static const char usage[] =
-    "Usage: probesctl record [OPTION]... [-- COMMAND ARG...]   record through the daemon\n"
-    "       probesctl sessions                    list the sessions\n"
-    "       probesctl start NAME                  start one that has deferred_start\n"
-    "       probesctl flush NAME                  bring its output up to date\n"
-    "       probesctl snapshot NAME -o FILE       save its ring, and go on\n"
-    "       probesctl trigger TRIGGER [NAME]      fire a trigger, by default in all of yours\n"
-    "       probesctl stop NAME                   end it, and wait for its output\n"
+    "Usage: probesctl COMMAND [OPTION]...\n"
+    "\n"
+    "Read a trace, with no daemon or privilege:\n"
+    "  summary FILE               events, losses, top threads and wake-up latency\n"
+    "  dump FILE                  the events in order, as text or JSON\n"
+    "\n"
+    "Use the daemon:\n"
+    "  record [-- COMMAND ARG...] record a session\n"
+    "  sessions                   list the sessions\n"
+    "  start NAME                 start one that has deferred_start\n"
+    "  flush NAME                 bring its output up to date\n"
+    "  snapshot NAME -o FILE      save its ring, and go on\n"
+    "  trigger TRIGGER [NAME]     fire a trigger, by default in all of yours\n"
+    "  stop NAME                  end it, and wait for its output\n"
     "\n";
 
 struct invocation {
@@ -24,6 +32,7 @@ struct invocation {
     bool detach;
     bool verbose;
     bool wants_help;
+    bool wants_all_help;
     bool wants_version;
     GPtrArray *operands;
     struct session_flags session;
@@ -53,7 +62,8 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
     invocation->detach |= strcmp(flag->name, "detach") == 0;
     invocation->wants_version |= strcmp(flag->name, "version") == 0;
     invocation->verbose |= flag->letter == 'v';
-    invocation->wants_help |= flag->letter == 'h';
+    invocation->wants_all_help |= strcmp(flag->name, "help-all") == 0;
+    invocation->wants_help |= flag->letter == 'h' || invocation->wants_all_help;
     return true;
 }
 
@@ -61,6 +71,7 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
 #define COMMON_FLAGS                                                                    \
     {"socket", 0, "SOCKET", take_setting, NULL, "by default, " PROBESD_DEFAULT_SOCKET}, \
         {"verbose", 'v', NULL, take_setting, NULL, "say what the sources are doing"},   \
+        {"help-all", 0, NULL, take_setting, NULL, NULL},                                \
         {"version", 0, NULL, take_setting, NULL, NULL},                                 \
     {                                                                                   \
         "help", 'h', NULL, take_setting, NULL, NULL                                     \
@@ -212,6 +223,12 @@ static const struct verb verbs[] = {
     {"stop", "a session's name", 1, 1, common_flags, run_stop},
 };
 
+/* These have flags of their own, and need no daemon. */
+static const struct {
+    const char *name;
+    int (*run)(char **argv, GError **error);
+} file_verbs[] = {{"dump", run_dump}, {"summary", run_summary}};
+
 /* Removes the verb from the words, where only the common flags may come before it. */
 static const char *take_verb(char **argv)
 {
@@ -232,6 +249,8 @@ static const struct verb *find_verb(const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
+    for (size_t i = 0; i < G_N_ELEMENTS(file_verbs); i++)
+        g_ptr_array_add(names, (void *)file_verbs[i].name);
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
         if (strcmp(verbs[i].name, name) == 0)
             return &verbs[i];
@@ -257,17 +276,34 @@ static bool parse(struct invocation *invocation, const struct verb *verb, char *
     return true;
 }
 
+static void explain(const struct invocation *invocation, const struct verb *verb)
+{
+    if (!verb || verb->run != run_record) {
+        fputs(usage, stdout);
+        flags_explain(common_flags);
+        puts("\nFor more, give --help after summary, dump or record.");
+        return;
+    }
+    puts("Usage: probesctl record [OPTION]... [-- COMMAND ARG...]\n"
+         "Records a session through the daemon.\n");
+    (invocation->wants_all_help ? session_flags_explain : session_flags_explain_common)();
+    flags_explain(record_flags);
+    if (!invocation->wants_all_help)
+        puts("\n--help-all lists every option.");
+}
+
 static int run(struct invocation *invocation, char **argv, GError **error)
 {
     const char *name = take_verb(argv);
-    const struct verb *verb = name ? find_verb(name, error) : NULL;
 
+    for (size_t i = 0; name && i < G_N_ELEMENTS(file_verbs); i++)
+        if (strcmp(file_verbs[i].name, name) == 0)
+            return file_verbs[i].run(argv, error);
+    const struct verb *verb = name ? find_verb(name, error) : NULL;
     if ((name && !verb) || !parse(invocation, verb, argv, error))
         return STATUS_BAD_USAGE;
     if (invocation->wants_help) {
-        fputs(usage, stdout);
-        session_flags_explain();
-        flags_explain(record_flags);
+        explain(invocation, verb);
     } else if (invocation->wants_version) {
         puts(PACKAGE_STRING);
     } else if (!verb) {

@@ -1,292 +1,317 @@
 #include "reading/cpu_timeline.h"
 
+#include "reading/columns.h"
 #include "reading/payload.h"
 
 enum {
-    TYPED_SCHED_SWITCH = 4
+    EVENT_TIMESTAMP = VARINT_TAG(1),
+    EVENT_PID = VARINT_TAG(2),
+    KEY_VALUE_EVENT_NAME = BYTES_TAG(1),
 };
 
+struct message {
+    uint64_t time; /* NO_TIME if there is none */
+    int32_t pid;
+    uint64_t number; /* of the payload */
+    struct wire payload;
+    struct wire supplement;
+};
+
+/* probesd follows a bundle of events with one that has the columns of the same stretch of time.
+ * Perfetto puts both in one. */
 struct cpu_timeline {
-    const struct layouts *layouts;
-    const struct trace_visitor *visitor;
-    struct trace_summary *summary;
-    /* probesd follows a bundle of events with one that has the columns of the same stretch. */
-    Pftrace__Packet *held;
-    Pftrace__Packet *held_columns;
-    GHashTable *symbols; /* as they were when `held` arrived */
-    GArray *fields;
+    struct raw_event event;
+    struct message message; /* the next of the stretch */
+    struct wire messages;
+    struct columns columns;
+    struct message exact_switch;
+    struct wire exact_switches;
+    uint64_t clock_shift;
+    bool has_gap;
+
     int32_t running_pid;
-    uint64_t running_prio;
-    GString *running_name;
+    int32_t running_priority;
+    struct wire running_name;
+    GBytes *kept_name; /* once the bundle that had it is gone */
+
+    struct bundle held[3]; /* the stretch, and the bundle that follows it */
+    size_t held_count;
+    size_t stretch_size; /* 0 between stretches */
+    bool has_ended;
+    uint64_t resumed_at; /* where the last bundle after a loss says that it begins */
+    struct layouts *layouts;
+    uint64_t *unreadable;
 };
 
-/* A position in the held bundles. */
-struct merge {
-    const Pftrace__Bundle *bundle;
-    const Pftrace__Bundle *following; /* may be NULL */
-    const Pftrace__CompactSched *columns;
-    struct payload_context payloads;
-    size_t event;
-    size_t exact_switch;
-    size_t switch_row;
-    size_t waking_row;
-    uint64_t switch_time; /* of the row before */
-    uint64_t waking_time;
-};
-
-struct cpu_timeline *cpu_timeline_new(const struct layouts *layouts,
-                                      const struct trace_visitor *visitor,
-                                      struct trace_summary *summary)
+struct cpu_timeline *cpu_timeline_new(struct layouts *layouts, uint64_t *unreadable)
 {
-    struct cpu_timeline *timeline = g_new(struct cpu_timeline, 1);
+    struct cpu_timeline *timeline = g_new0(struct cpu_timeline, 1);
 
-    *timeline =
-        (struct cpu_timeline){.layouts = layouts,
-                              .visitor = visitor,
-                              .summary = summary,
-                              .fields = g_array_new(false, false, sizeof(struct trace_field)),
-                              .running_pid = TRACE_UNKNOWN_PID,
-                              .running_name = g_string_new(NULL)};
+    timeline->layouts = layouts;
+    timeline->unreadable = unreadable;
+    timeline->columns.names = g_array_new(false, false, sizeof(struct wire));
+    timeline->running_pid = TRACE_UNKNOWN_PID;
     return timeline;
 }
 
-static void note_switch(struct cpu_timeline *timeline, const struct trace_event *event)
+static void release(struct cpu_timeline *timeline, size_t count)
 {
-    const struct trace_field *name = trace_event_field(event, "next_comm");
-    const struct trace_field *pid = trace_event_field(event, "next_pid");
-    const struct trace_field *prio = trace_event_field(event, "next_prio");
-
-    timeline->running_pid = pid ? (int32_t)pid->number : TRACE_UNKNOWN_PID;
-    timeline->running_prio = prio ? prio->number : 0;
-    g_string_truncate(timeline->running_name, 0);
-    if (name && name->text)
-        g_string_append_len(timeline->running_name, name->text, (gssize)name->size);
+    for (size_t i = 0; i < count; i++) {
+        g_bytes_unref(timeline->held[i].storage);
+        g_clear_pointer(&timeline->held[i].symbols, g_hash_table_unref);
+    }
+    timeline->held_count -= count;
+    memmove(timeline->held, timeline->held + count, timeline->held_count * sizeof *timeline->held);
 }
 
-static void visit(struct cpu_timeline *timeline, struct trace_event *event)
+void cpu_timeline_free(struct cpu_timeline *timeline)
 {
-    event->cpu = timeline->held->ftrace_events->cpu;
-    timeline->summary->event_count++;
-    timeline->visitor->event(event, timeline->visitor->data);
-    if (strcmp(event->name, "sched_switch") == 0)
-        note_switch(timeline, event);
+    release(timeline, timeline->held_count);
+    g_array_unref(timeline->columns.names);
+    g_bytes_unref(timeline->kept_name);
+    g_free(timeline);
 }
 
-static void visit_message(struct cpu_timeline *timeline, struct payload_context *payloads,
-                          const Pftrace__Event *message)
+void cpu_timeline_add(struct cpu_timeline *timeline, const struct bundle *bundle)
 {
-    struct trace_event event;
-
-    if (payload_decode(payloads, message, timeline->fields, &event))
-        visit(timeline, &event);
-    else
-        timeline->summary->unreadable_events++;
+    g_assert(timeline->held_count < G_N_ELEMENTS(timeline->held));
+    timeline->held[timeline->held_count++] = *bundle;
+    g_bytes_ref(bundle->storage);
+    if (bundle->symbols)
+        g_hash_table_ref(bundle->symbols);
 }
 
-static struct trace_field signed_field(const char *name, int64_t value)
+void cpu_timeline_end(struct cpu_timeline *timeline)
 {
-    return (struct trace_field){.name = name, .kind = TRACE_SIGNED, .number = (uint64_t)value};
+    timeline->has_ended = true;
 }
 
-static struct trace_field name_field(const char *name, const ProtobufCBinaryData *text)
+WIRE_INLINE bool parse_message(struct wire bytes, struct message *message)
 {
-    return (struct trace_field){.name = name,
-                                .kind = TRACE_TEXT,
-                                .text = text->len ? (const char *)text->data : "",
-                                .size = text->len};
+    struct wire_field field;
+
+    *message = (struct message){0};
+    while (wire_next(&bytes, &field)) {
+        if (field.tag == EVENT_TIMESTAMP) {
+            message->time = field.number;
+        } else if (field.tag == EVENT_PID) {
+            message->pid = (int32_t)field.number;
+        } else if (field.bytes.at && !message->payload.at) {
+            message->number = field.tag >> 3;
+            message->payload = field.bytes;
+        }
+    }
+    return bytes.at == bytes.end && message->payload.at && message->time != NO_TIME;
 }
 
-static void visit_row(struct cpu_timeline *timeline, uint64_t time, const char *name,
-                      const struct trace_field *fields, size_t field_count)
+/* Finds the next message with that tag, and the supplement that may follow it. */
+WIRE_INLINE void find_message(struct wire *run, uint64_t tag, struct message *message,
+                              uint64_t *unreadable)
 {
-    visit(timeline, &(struct trace_event){.time = time,
-                                          .pid = timeline->running_pid,
-                                          .form = TRACE_FORM_COMPACT,
-                                          .group = "sched",
-                                          .name = name,
-                                          .fields = fields,
-                                          .field_count = field_count});
+    struct wire rest = *run;
+    struct wire_field field;
+
+    while (wire_next(&rest, &field)) {
+        if (field.tag != tag)
+            continue;
+        if (G_UNLIKELY(!parse_message(field.bytes, message))) {
+            ++*unreadable;
+            continue;
+        }
+        *run = rest;
+        if (rest.at != rest.end && *rest.at != IN_BUNDLE_EVENT && wire_next(&rest, &field) &&
+            field.tag == IN_BUNDLE_SUPPLEMENT) {
+            message->supplement = field.bytes;
+            *run = rest;
+        }
+        return;
+    }
+    *run = rest;
+    message->time = NO_TIME;
+}
+
+static void find_exact_switch(struct wire *run, struct message *message)
+{
+    uint64_t ignored = 0; /* the row stands in for a broken copy */
+
+    find_message(run, IN_BUNDLE_EXACT_SWITCH, message, &ignored);
+}
+
+static bool completes(const struct bundle *first, const struct bundle *second)
+{
+    return !first->columns.at && second->columns.at && !second->events.at &&
+           !second->follows_loss && second->previous_end == first->previous_end;
+}
+
+static bool open_stretch(struct cpu_timeline *timeline)
+{
+    const struct bundle *held = timeline->held;
+    const size_t size = timeline->held_count > 1 && completes(&held[0], &held[1]) ? 2 : 1;
+
+    if (timeline->held_count < size + !timeline->has_ended)
+        return false;
+    timeline->stretch_size = size;
+    timeline->clock_shift = held->clock_shift;
+    timeline->event.cpu = held->cpu;
+    timeline->event.symbols = held->symbols;
+    if (held->follows_loss) {
+        timeline->has_gap = true;
+        timeline->resumed_at = held->previous_end + held->clock_shift;
+        timeline->running_pid = TRACE_UNKNOWN_PID;
+    }
+    *timeline->unreadable += !columns_open(&timeline->columns, held[size - 1].columns);
+    timeline->messages = held->events;
+    find_message(&timeline->messages, IN_BUNDLE_EVENT, &timeline->message, timeline->unreadable);
+    timeline->exact_switches = held->exact_switches;
+    find_exact_switch(&timeline->exact_switches, &timeline->exact_switch);
+    return true;
+}
+
+static void close_stretch(struct cpu_timeline *timeline)
+{
+    const size_t size = MIN(wire_size(timeline->running_name), LONGEST_LAYOUT_NAME);
+    GBytes *name = g_bytes_new(timeline->running_name.at, size);
+
+    g_bytes_unref(timeline->kept_name);
+    timeline->kept_name = name;
+    timeline->running_name = wire_of(g_bytes_get_data(name, NULL), size);
+    release(timeline, timeline->stretch_size);
+    timeline->stretch_size = 0;
+}
+
+WIRE_INLINE void note_switch(struct cpu_timeline *timeline)
+{
+    const struct task_change *task = &timeline->event.task;
+
+    timeline->running_pid = task->pid;
+    timeline->running_priority = task->priority;
+    timeline->running_name = task->name.at ? task->name : wire_of("", 0);
+}
+
+WIRE_INLINE bool use_message(struct cpu_timeline *timeline, const struct message *message)
+{
+    struct raw_event *event = &timeline->event;
+
+    event->layout =
+        G_UNLIKELY(message->number == LAYOUT_KEY_VALUE)
+            ? layouts_find_named(timeline->layouts,
+                                 wire_find(message->payload, KEY_VALUE_EVENT_NAME).bytes)
+            : layouts_find(timeline->layouts, message->number);
+    event->pid = message->pid;
+    event->payload = message->payload;
+    event->supplement = message->supplement;
+    if (G_UNLIKELY(!event->layout || (event->layout->role && !payload_read_task(event)))) {
+        ++*timeline->unreadable;
+        return false;
+    }
+    if (event->layout->role == ROLE_SWITCH)
+        note_switch(timeline);
+    return true;
+}
+
+WIRE_INLINE bool take_message(struct cpu_timeline *timeline)
+{
+    const bool is_usable = use_message(timeline, &timeline->message);
+
+    timeline->event.is_row = false;
+    find_message(&timeline->messages, IN_BUNDLE_EVENT, &timeline->message, timeline->unreadable);
+    return is_usable;
+}
+
+WIRE_INLINE bool take_row(struct cpu_timeline *timeline, struct rows *rows, uint32_t number)
+{
+    struct raw_event *event = &timeline->event;
+    struct row row;
+
+    if (G_UNLIKELY(!rows_take(rows, timeline->columns.names, &row))) {
+        *timeline->unreadable += rows_abandon(rows);
+        return false;
+    }
+    event->layout = timeline->layouts->by_number[number];
+    event->pid = timeline->running_pid;
+    event->is_row = true;
+    event->payload = (struct wire){0};
+    event->task = (struct task_change){.pid = (int32_t)row.pid,
+                                       .priority = (int32_t)row.priority,
+                                       .name = row.name,
+                                       .detail = row.detail,
+                                       .previous_pid = timeline->running_pid,
+                                       .previous_priority = timeline->running_priority,
+                                       .previous_name = timeline->running_name};
+    return true;
 }
 
 /* The copy of the last row's switch is in the following bundle if this one was full. */
-static const Pftrace__Event *take_exact_switch(struct merge *merge)
+static bool take_exact_switch(struct cpu_timeline *timeline, uint64_t time, struct message *copy)
 {
-    const Pftrace__Bundle *bundle = merge->bundle;
-    const Pftrace__Bundle *following = merge->following;
+    while (timeline->exact_switch.time < time)
+        find_exact_switch(&timeline->exact_switches, &timeline->exact_switch);
+    *copy = timeline->exact_switch;
+    if (copy->time == time) {
+        find_exact_switch(&timeline->exact_switches, &timeline->exact_switch);
+    } else if (copy->time == NO_TIME && timeline->held_count > timeline->stretch_size) {
+        struct wire following = timeline->held[timeline->stretch_size].exact_switches;
 
-    for (; merge->exact_switch < bundle->n_exact_switch; merge->exact_switch++) {
-        const uint64_t time = bundle->exact_switch[merge->exact_switch]->timestamp;
-
-        if (time >= merge->switch_time)
-            return time == merge->switch_time ? bundle->exact_switch[merge->exact_switch++] : NULL;
+        find_exact_switch(&following, copy);
     }
-    return following && following->n_exact_switch &&
-                   following->exact_switch[0]->timestamp == merge->switch_time
-               ? following->exact_switch[0]
-               : NULL;
+    return copy->time == time;
 }
 
-static void visit_switch_row(struct cpu_timeline *timeline, struct merge *merge)
+WIRE_INLINE bool take_switch(struct cpu_timeline *timeline)
 {
-    enum {
-        INFERRED_FIELDS = 3
-    };
-    const Pftrace__CompactSched *columns = merge->columns;
-    const size_t row = merge->switch_row++;
-    const struct trace_field fields[] = {
-        {"prev_comm", TRACE_TEXT, true, 0, timeline->running_name->str,
-         timeline->running_name->len},
-        {"prev_pid", TRACE_SIGNED, true, (uint64_t)timeline->running_pid, NULL, 0},
-        {"prev_prio", TRACE_SIGNED, true, timeline->running_prio, NULL, 0},
-        signed_field("prev_state", columns->switch_prev_state[row]),
-        name_field("next_comm", &columns->intern_table[columns->switch_next_comm_index[row]]),
-        signed_field("next_pid", columns->switch_next_pid[row]),
-        signed_field("next_prio", columns->switch_next_prio[row]),
-    };
-    const size_t unknown = timeline->running_pid == TRACE_UNKNOWN_PID ? INFERRED_FIELDS : 0;
-    struct payload_context unsupplemented = {.layouts = timeline->layouts,
-                                             .symbols = timeline->symbols};
+    struct rows *rows = &timeline->columns.switches;
+    const uint64_t time = rows->time;
+    struct message copy;
 
-    merge->switch_time += columns->switch_timestamp[row];
-    const Pftrace__Event *exact = take_exact_switch(merge);
-    if (exact)
-        visit_message(timeline, &unsupplemented, exact);
-    else
-        visit_row(timeline, merge->switch_time, "sched_switch", fields + unknown,
-                  G_N_ELEMENTS(fields) - unknown);
-}
-
-static void visit_waking_row(struct cpu_timeline *timeline, struct merge *merge)
-{
-    const Pftrace__CompactSched *columns = merge->columns;
-    const size_t row = merge->waking_row++;
-    const struct trace_field fields[] = {
-        name_field("comm", &columns->intern_table[columns->waking_comm_index[row]]),
-        signed_field("pid", columns->waking_pid[row]),
-        signed_field("prio", columns->waking_prio[row]),
-        signed_field("target_cpu", columns->waking_target_cpu[row]),
-    };
-
-    merge->waking_time += columns->waking_timestamp[row];
-    visit_row(timeline, merge->waking_time, "sched_waking", fields, G_N_ELEMENTS(fields));
-}
-
-static bool are_below(const uint32_t *indexes, size_t count, size_t limit)
-{
-    for (size_t i = 0; i < count; i++)
-        if (indexes[i] >= limit)
-            return false;
-    return true;
-}
-
-static bool are_sound(const Pftrace__CompactSched *columns)
-{
-    const size_t switches = columns->n_switch_timestamp;
-    const size_t wakings = columns->n_waking_timestamp;
-
-    return columns->n_switch_prev_state == switches && columns->n_switch_next_pid == switches &&
-           columns->n_switch_next_prio == switches &&
-           columns->n_switch_next_comm_index == switches && columns->n_waking_pid == wakings &&
-           columns->n_waking_target_cpu == wakings && columns->n_waking_prio == wakings &&
-           columns->n_waking_comm_index == wakings &&
-           are_below(columns->switch_next_comm_index, switches, columns->n_intern_table) &&
-           are_below(columns->waking_comm_index, wakings, columns->n_intern_table);
-}
-
-static const Pftrace__CompactSched *usable_columns(const struct cpu_timeline *timeline)
-{
-    static const Pftrace__CompactSched none = PFTRACE__COMPACT_SCHED__INIT;
-    const Pftrace__CompactSched *columns =
-        (timeline->held_columns ? timeline->held_columns : timeline->held)
-            ->ftrace_events->compact_sched;
-
-    if (!columns)
-        return &none;
-    if (are_sound(columns))
-        return columns;
-    timeline->summary->unreadable_events +=
-        columns->n_switch_timestamp + columns->n_waking_timestamp;
-    return &none;
-}
-
-static bool is_switch(const Pftrace__Event *message)
-{
-    return message->base.n_unknown_fields &&
-           message->base.unknown_fields[0].tag == TYPED_SCHED_SWITCH;
-}
-
-/* A trace does not say which of two simultaneous events came first. A waking is the likelier cause
- * of a switch. */
-static bool visit_earliest(struct cpu_timeline *timeline, struct merge *merge)
-{
-    const Pftrace__CompactSched *columns = merge->columns;
-    const bool has_switch = merge->switch_row < columns->n_switch_timestamp;
-    const bool has_waking = merge->waking_row < columns->n_waking_timestamp;
-    const uint64_t switch_time =
-        has_switch ? merge->switch_time + columns->switch_timestamp[merge->switch_row] : UINT64_MAX;
-    const uint64_t waking_time =
-        has_waking ? merge->waking_time + columns->waking_timestamp[merge->waking_row] : UINT64_MAX;
-    const Pftrace__Event *message =
-        merge->event < merge->bundle->n_event ? merge->bundle->event[merge->event] : NULL;
-
-    if (message && message->timestamp <= MIN(switch_time, waking_time) &&
-        !(has_waking && message->timestamp == waking_time && is_switch(message))) {
-        merge->event++;
-        visit_message(timeline, &merge->payloads, message);
-    } else if (has_waking && waking_time <= switch_time) {
-        visit_waking_row(timeline, merge);
-    } else if (has_switch) {
-        visit_switch_row(timeline, merge);
-    } else {
+    if (!take_row(timeline, rows, LAYOUT_SWITCH))
         return false;
-    }
+    if (G_UNLIKELY(timeline->exact_switch.time <= time || rows->time == NO_TIME) &&
+        take_exact_switch(timeline, time, &copy))
+        return use_message(timeline, &copy);
+    note_switch(timeline);
     return true;
 }
 
-static void release_held(struct cpu_timeline *timeline, const Pftrace__Bundle *following)
+static const struct raw_event *end_gap(struct cpu_timeline *timeline, uint64_t time)
 {
-    const Pftrace__Bundle *bundle = timeline->held->ftrace_events;
-    struct merge merge = {.bundle = bundle,
-                          .following = following,
-                          .columns = usable_columns(timeline),
-                          .payloads = {timeline->layouts, timeline->symbols, bundle->supplement,
-                                       bundle->n_supplement}};
+    struct raw_event *event = &timeline->event;
 
-    if (bundle->lost_events)
-        timeline->running_pid = TRACE_UNKNOWN_PID;
-    while (visit_earliest(timeline, &merge)) {
+    timeline->has_gap = false;
+    event->layout = NULL;
+    event->gap_start = MIN(event->time, time);
+    event->time = time;
+    return event;
+}
+
+const struct raw_event *cpu_timeline_next(struct cpu_timeline *timeline)
+{
+    while (G_LIKELY(timeline->stretch_size) || open_stretch(timeline)) {
+        const uint64_t message_time = timeline->message.time;
+        const uint64_t waking_time = timeline->columns.wakings.time;
+        const uint64_t time = MIN(message_time, MIN(waking_time, timeline->columns.switches.time));
+        bool is_usable;
+
+        if (G_UNLIKELY(time == NO_TIME)) {
+            close_stretch(timeline);
+            continue;
+        }
+        if (G_UNLIKELY(timeline->has_gap))
+            return end_gap(timeline, time + timeline->clock_shift);
+        /* A trace does not say which of two simultaneous events came first. A waking is the
+         * likelier cause of a switch. */
+        if (message_time == time &&
+            !(waking_time == time && timeline->message.number == LAYOUT_SWITCH))
+            is_usable = take_message(timeline);
+        else if (waking_time == time)
+            is_usable = take_row(timeline, &timeline->columns.wakings, LAYOUT_WAKING);
+        else
+            is_usable = take_switch(timeline);
+        if (G_LIKELY(is_usable)) {
+            timeline->event.time = time + timeline->clock_shift;
+            return &timeline->event;
+        }
     }
-    pftrace__packet__free_unpacked(g_steal_pointer(&timeline->held), NULL);
-    pftrace__packet__free_unpacked(g_steal_pointer(&timeline->held_columns), NULL);
-    g_hash_table_unref(timeline->symbols);
-}
-
-static bool completes_held(const struct cpu_timeline *timeline, const Pftrace__Bundle *bundle)
-{
-    const Pftrace__Bundle *held = timeline->held->ftrace_events;
-
-    return !timeline->held_columns && !held->compact_sched && bundle->compact_sched &&
-           !bundle->n_event && !bundle->lost_events &&
-           bundle->previous_bundle_end_timestamp == held->previous_bundle_end_timestamp;
-}
-
-void cpu_timeline_add(struct cpu_timeline *timeline, Pftrace__Packet *packet, GHashTable *symbols)
-{
-    if (timeline->held && completes_held(timeline, packet->ftrace_events)) {
-        timeline->held_columns = packet;
-        return;
-    }
-    if (timeline->held)
-        release_held(timeline, packet->ftrace_events);
-    timeline->held = packet;
-    timeline->symbols = g_hash_table_ref(symbols);
-}
-
-void cpu_timeline_finish(struct cpu_timeline *timeline)
-{
-    if (timeline->held)
-        release_held(timeline, NULL);
-    g_array_unref(timeline->fields);
-    g_string_free(timeline->running_name, true);
-    g_free(timeline);
+    return timeline->has_ended && timeline->has_gap
+               ? end_gap(timeline, MAX(timeline->event.time, timeline->resumed_at))
+               : NULL;
 }

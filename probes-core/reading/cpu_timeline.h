@@ -1,20 +1,21 @@
 /* Puts one CPU's ordinary and compact events back in order, and restores what the compact ones
- * leave out. It holds two bundles at most. */
+ * leave out. It holds three bundles at most. */
 #ifndef PROBESD_READING_CPU_TIMELINE_H
 #define PROBESD_READING_CPU_TIMELINE_H
 
-#include "reading/layouts.h"
-#include "reading/trace_reader.h"
+#include "reading/raw_event.h"
 
 struct cpu_timeline;
 
-/* All three must outlive it. */
-struct cpu_timeline *cpu_timeline_new(const struct layouts *layouts,
-                                      const struct trace_visitor *visitor,
-                                      struct trace_summary *summary);
-/* Visits the events that it still holds. */
-void cpu_timeline_finish(struct cpu_timeline *timeline);
-/* Takes over a packet that has a bundle. */
-void cpu_timeline_add(struct cpu_timeline *timeline, Pftrace__Packet *packet, GHashTable *symbols);
+/* Both must outlive it. It adds to `unreadable` the events that it has to skip. */
+struct cpu_timeline *cpu_timeline_new(struct layouts *layouts, uint64_t *unreadable);
+void cpu_timeline_free(struct cpu_timeline *timeline);
+
+/* The event lasts until the next call. NULL asks for one of the two functions below, or says
+ * after cpu_timeline_end that nothing is left. */
+const struct raw_event *cpu_timeline_next(struct cpu_timeline *timeline);
+/* Takes references of its own to the bundle's storage and symbols. */
+void cpu_timeline_add(struct cpu_timeline *timeline, const struct bundle *bundle);
+void cpu_timeline_end(struct cpu_timeline *timeline);
 
 #endif

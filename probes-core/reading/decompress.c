@@ -5,33 +5,34 @@
 #include <zstd_errors.h>
 
 enum {
-    USUAL_SIZE = 512 * 1024,
-    LARGEST_SIZE = 64 << 20,
+    USUAL_SIZE = 1 << 20
 };
 
-GByteArray *decompress_packet(const Pftrace__Packet *packet)
+GBytes *decompress_packet(const struct packet *packet)
 {
-    g_autoptr(GByteArray) packets = g_byte_array_new();
     bool needs_room = true;
 
-    for (guint room = USUAL_SIZE; needs_room && room <= LARGEST_SIZE; room *= 2) {
-        uLongf size = g_byte_array_set_size(packets, room)->len;
+    for (size_t room = USUAL_SIZE; needs_room && room <= LARGEST_PACKET; room *= 4) {
+        uint8_t *packets = g_malloc(room);
+        uLongf size = room;
         bool is_whole;
 
-        if (packet->has_zstd_packets) {
-            size = ZSTD_decompress(packets->data, room, packet->zstd_packets.data,
-                                   packet->zstd_packets.len);
+        if (packet->zstd.at) {
+            size = ZSTD_decompress(packets, room, packet->zstd.at, wire_size(packet->zstd));
             is_whole = !ZSTD_isError(size);
             needs_room = ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall;
         } else {
-            const int result = uncompress(packets->data, &size, packet->deflated_packets.data,
-                                          packet->deflated_packets.len);
+            const int result =
+                uncompress(packets, &size, packet->deflated.at, wire_size(packet->deflated));
 
             is_whole = result == Z_OK;
             needs_room = result == Z_BUF_ERROR;
         }
-        if (is_whole)
-            return g_byte_array_set_size(g_steal_pointer(&packets), (guint)size);
+        /* A copy, so that the next call finds the same pages and need not fault in new ones. */
+        GBytes *result = is_whole ? g_bytes_new(packets, size) : NULL;
+        g_free(packets);
+        if (result)
+            return result;
     }
     return NULL;
 }

@@ -20,6 +20,8 @@ struct trace_field {
     const char *name;
     enum trace_value_kind kind;
     bool is_inferred; /* taken from the CPU's previous switch */
+    bool is_in_list;
+    uint16_t slot; /* the same for this field in every event of its kind */
     uint64_t number;
     const char *text; /* not terminated; NULL in a number */
     size_t size;

@@ -1,9 +1,11 @@
 #include "reading/layouts.h"
 
-struct layouts {
-    GHashTable *by_number;
-    GPtrArray *all;
-    GStringChunk *names;
+#include "trace.pb-c.h"
+
+enum {
+    DESCRIPTOR_FIELD_ID = VARINT_TAG(1),
+    LARGEST_DESCRIPTOR = 1 << 16,
+    MOST_NAMED_LAYOUTS = 1 << 16,
 };
 
 static const char *const typed_lines[] = {
@@ -31,7 +33,62 @@ enum {
 
 static const char *keep(struct layouts *layouts, const char *name)
 {
-    return g_string_chunk_insert_const(layouts->names, name ? name : "");
+    char cut[LONGEST_LAYOUT_NAME + 1];
+
+    g_strlcpy(cut, name ? name : "", sizeof cut);
+    return g_string_chunk_insert_const(layouts->names, cut);
+}
+
+static enum event_role event_role_of(const char *name)
+{
+    static const char *const names[] = {
+        [ROLE_SWITCH] = "sched_switch", [ROLE_WAKING] = "sched_waking",
+        [ROLE_WAKEUP] = "sched_wakeup", [ROLE_NEW_TASK] = "task_newtask",
+        [ROLE_RENAME] = "task_rename",  [ROLE_FREE] = "sched_process_free"};
+
+    for (size_t role = ROLE_NONE + 1; role < G_N_ELEMENTS(names); role++)
+        if (strcmp(names[role], name) == 0)
+            return (enum event_role)role;
+    return ROLE_NONE;
+}
+
+static enum field_role field_role_of(const char *name)
+{
+    static const struct {
+        const char *name;
+        enum field_role role;
+    } known[] = {{"pid", FIELD_PID},
+                 {"next_pid", FIELD_PID},
+                 {"comm", FIELD_NAME},
+                 {"next_comm", FIELD_NAME},
+                 {"newcomm", FIELD_NAME},
+                 {"next_prio", FIELD_PRIORITY},
+                 {"prev_state", FIELD_DETAIL},
+                 {"clone_flags", FIELD_DETAIL},
+                 {"prev_pid", FIELD_PREVIOUS_PID},
+                 {"prev_comm", FIELD_PREVIOUS_NAME}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (strcmp(known[i].name, name) == 0)
+            return known[i].role;
+    return FIELD_OTHER;
+}
+
+static struct layout_field *field_at(const struct layout *layout, size_t position)
+{
+    return &g_array_index(layout->fields, struct layout_field, position);
+}
+
+static const struct layout_field *add_field(struct layout *layout, struct layout_field field)
+{
+    if (layout->fields->len == MOST_LAYOUT_FIELDS)
+        return NULL;
+    field.slot = (uint16_t)(layout->first_slot + layout->fields->len);
+    field.role = layout->role ? field_role_of(field.name) : FIELD_OTHER;
+    g_array_append_val(layout->fields, field);
+    if (field.number < G_N_ELEMENTS(layout->position_after))
+        layout->position_after[field.number] = (uint8_t)layout->fields->len;
+    return field_at(layout, layout->fields->len - 1);
 }
 
 static void free_layout(void *layout)
@@ -47,8 +104,11 @@ static struct layout *add_layout(struct layouts *layouts, const char *group, con
 
     *layout = (struct layout){.group = keep(layouts, group),
                               .name = keep(layouts, name),
+                              .index = layouts->all->len,
                               .form = form,
                               .fields = g_array_new(false, false, sizeof(struct layout_field))};
+    if (form != TRACE_FORM_KEY_VALUE)
+        layout->role = event_role_of(layout->name);
     g_ptr_array_add(layouts->all, layout);
     return layout;
 }
@@ -65,37 +125,41 @@ static enum trace_value_kind typed_kind(const char *name, const char *kind)
 }
 
 /* "GROUP/EVENT NUMBER FIELD=NUMBER[:KIND]..." */
-static void add_typed(struct layouts *layouts, const char *line)
+static void add_typed(struct layouts *layouts, const char *line, enum trace_event_form form)
 {
     g_auto(GStrv) words = g_strsplit_set(line, "/ ", -1);
-    struct layout *layout = add_layout(layouts, words[0], words[1], TRACE_FORM_TYPED);
+    struct layout *layout = add_layout(layouts, words[0], words[1], form);
 
     for (char **word = words + 3; *word; word++) {
         g_auto(GStrv) parts = g_strsplit_set(*word, "=:", -1);
         const struct layout_field field = {.name = keep(layouts, parts[0]),
                                            .number = (uint32_t)strtoul(parts[1], NULL, 10),
-                                           .kind = typed_kind(parts[0], parts[2])};
+                                           .kind = typed_kind(parts[0], parts[2]),
+                                           .is_list = g_strcmp0(parts[2], "list") == 0};
 
-        g_array_append_val(layout->fields, field);
+        add_field(layout, field);
     }
-    g_hash_table_insert(layouts->by_number, GUINT_TO_POINTER(strtoul(words[2], NULL, 10)), layout);
+    layouts->by_number[strtoul(words[2], NULL, 10)] = layout;
 }
 
 struct layouts *layouts_new(void)
 {
     struct layouts *layouts = g_new(struct layouts, 1);
 
-    layouts->by_number = g_hash_table_new(NULL, NULL);
+    layouts->by_number = g_new0(struct layout *, LAYOUT_NUMBERS);
+    layouts->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     layouts->all = g_ptr_array_new_with_free_func(free_layout);
     layouts->names = g_string_chunk_new(4096);
     for (size_t i = 0; i < G_N_ELEMENTS(typed_lines); i++)
-        add_typed(layouts, typed_lines[i]);
+        add_typed(layouts, typed_lines[i], TRACE_FORM_TYPED);
+    add_typed(layouts, "/kprobe_event 542 name=1:text type=2", TRACE_FORM_KPROBE);
     return layouts;
 }
 
 void layouts_free(struct layouts *layouts)
 {
-    g_hash_table_unref(layouts->by_number);
+    g_free((void *)layouts->by_number);
+    g_hash_table_unref(layouts->by_name);
     g_ptr_array_unref(layouts->all);
     g_string_chunk_free(layouts->names);
     g_free(layouts);
@@ -124,11 +188,12 @@ static enum trace_value_kind described_kind(int32_t type)
 }
 
 static struct layout *add_described(struct layouts *layouts,
-                                    const Pftrace__EventDescriptor *descriptor)
+                                    const Pftrace__EventDescriptor *descriptor, guint first_slot)
 {
     struct layout *layout =
         add_layout(layouts, descriptor->group_name, descriptor->layout->name, TRACE_FORM_DESCRIBED);
 
+    layout->first_slot = (uint16_t)first_slot;
     for (size_t i = 0; i < descriptor->layout->n_field; i++) {
         const Pftrace__EventDescriptor__Field *described = descriptor->layout->field[i];
         const struct layout_field field = {.name = keep(layouts, described->name),
@@ -137,42 +202,83 @@ static struct layout *add_described(struct layouts *layouts,
                                            .is_zigzag = described->type == TYPE_SINT32 ||
                                                         described->type == TYPE_SINT64};
 
-        g_array_append_val(layout->fields, field);
+        add_field(layout, field);
     }
     return layout;
 }
 
-void layouts_learn(struct layouts *layouts, const Pftrace__Bundle *bundle)
+static void add_supplement(struct layouts *layouts, struct layout *typed,
+                           const Pftrace__EventDescriptor *descriptor)
 {
-    for (size_t i = 0; i < bundle->n_descriptors; i++) {
-        const Pftrace__EventDescriptor *descriptor = bundle->descriptors[i];
-        void *key = GUINT_TO_POINTER((uint32_t)descriptor->field_id);
+    const struct layout *supplement = add_described(layouts, descriptor, typed->fields->len);
 
-        if (descriptor->layout && !g_hash_table_contains(layouts->by_number, key))
-            g_hash_table_insert(layouts->by_number, key, add_described(layouts, descriptor));
-    }
-    for (size_t i = 0; i < bundle->n_supplement_descriptors; i++) {
-        const Pftrace__EventDescriptor *descriptor = bundle->supplement_descriptors[i];
-        struct layout *typed = g_hash_table_lookup(
-            layouts->by_number, GUINT_TO_POINTER((uint32_t)descriptor->field_id));
-
-        if (descriptor->layout && typed && !typed->supplement)
-            typed->supplement = add_described(layouts, descriptor);
-    }
+    for (guint i = 0; i < typed->fields->len; i++)
+        for (guint j = 0; j < supplement->fields->len; j++)
+            field_at(typed, i)->is_in_supplement_too |=
+                strcmp(field_at(typed, i)->name, field_at(supplement, j)->name) == 0;
+    typed->supplement = supplement;
 }
 
-const struct layout *layouts_find(const struct layouts *layouts, uint32_t number)
+static void learn(struct layouts *layouts, struct wire bytes, bool is_supplement)
 {
-    return g_hash_table_lookup(layouts->by_number, GUINT_TO_POINTER(number));
+    const uint64_t number = wire_find(bytes, DESCRIPTOR_FIELD_ID).number;
+    struct layout *known = layouts_find(layouts, number);
+    const bool is_new = is_supplement ? known && !known->supplement : !known;
+
+    if (!is_new || number >= LAYOUT_NUMBERS || wire_size(bytes) > LARGEST_DESCRIPTOR)
+        return;
+    Pftrace__EventDescriptor *descriptor =
+        pftrace__event_descriptor__unpack(NULL, wire_size(bytes), bytes.at);
+    if (descriptor && descriptor->layout && is_supplement)
+        add_supplement(layouts, known, descriptor);
+    else if (descriptor && descriptor->layout)
+        layouts->by_number[number] = add_described(layouts, descriptor, 0);
+    pftrace__event_descriptor__free_unpacked(descriptor, NULL);
 }
 
-const struct layout_field *layout_find_field(const struct layout *layout, uint32_t number)
+void layouts_learn(struct layouts *layouts, const struct bundle *bundle)
 {
+    struct wire rest = bundle->descriptors;
+    struct wire_field field;
+
+    while (wire_next(&rest, &field))
+        if (field.tag == IN_BUNDLE_DESCRIPTOR || field.tag == IN_BUNDLE_SUPPLEMENT_DESCRIPTOR)
+            learn(layouts, field.bytes, field.tag == IN_BUNDLE_SUPPLEMENT_DESCRIPTOR);
+}
+
+static void terminate(char text[static LONGEST_LAYOUT_NAME + 1], struct wire name)
+{
+    const size_t size = MIN(wire_size(name), LONGEST_LAYOUT_NAME);
+
+    if (size)
+        memcpy(text, name.at, size);
+    text[size] = '\0';
+}
+
+struct layout *layouts_find_named(struct layouts *layouts, struct wire name)
+{
+    char text[LONGEST_LAYOUT_NAME + 1];
+
+    terminate(text, name);
+    struct layout *layout = g_hash_table_lookup(layouts->by_name, text);
+    if (!layout && g_hash_table_size(layouts->by_name) < MOST_NAMED_LAYOUTS) {
+        layout = add_layout(layouts, "", text, TRACE_FORM_KEY_VALUE);
+        g_hash_table_insert(layouts->by_name, (void *)layout->name, layout);
+    }
+    return layout;
+}
+
+const struct layout_field *layouts_find_named_field(struct layouts *layouts, struct layout *layout,
+                                                    struct wire name, size_t position)
+{
+    char text[LONGEST_LAYOUT_NAME + 1];
+
+    terminate(text, name);
     for (guint i = 0; i < layout->fields->len; i++) {
-        const struct layout_field *field = &g_array_index(layout->fields, struct layout_field, i);
+        const struct layout_field *field = field_at(layout, (position + i) % layout->fields->len);
 
-        if (field->number == number)
+        if (strcmp(field->name, text) == 0)
             return field;
     }
-    return NULL;
+    return add_field(layout, (struct layout_field){.name = keep(layouts, text)});
 }

@@ -8,7 +8,7 @@ bool trace_find_loss(struct loss_finder *finder, const Pftrace__Packet *packet,
     const Pftrace__TrackDescriptor *track = packet->track_descriptor;
     const Pftrace__TrackEvent *event = packet->track_event;
 
-    if (track && g_strcmp0(track->name, "Lost data") == 0)
+    if (track && g_strcmp0(track->name, LOSS_TRACK_NAME) == 0)
         *finder = (struct loss_finder){.has_track = true, .track = track->uuid};
     if (!event || !finder->has_track || event->track_uuid != finder->track)
         return false;

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+#define LOSS_TRACK_NAME "Lost data"
+
 struct trace_loss {
     uint64_t time;
     const char *source; /* the strings are the packet's */

@@ -1,212 +1,208 @@
 #include "reading/payload.h"
 
-/* Payloads have no compiled schema, so protobuf-c hands them over as unknown fields. */
-struct wire {
-    const uint8_t *at;
-    const uint8_t *end;
+enum {
+    KEY_VALUE_PAIR = BYTES_TAG(2),
+    PAIR_NAME = BYTES_TAG(1),
+    PAIR_TEXT = BYTES_TAG(3),
+    PAIR_SIGNED = VARINT_TAG(4),
+    PAIR_UNSIGNED = VARINT_TAG(5),
 };
 
-static bool take_varint(struct wire *wire, uint64_t *value)
+static uint64_t widen_fixed32(enum trace_value_kind kind, uint64_t number)
 {
-    *value = 0;
-    for (unsigned shift = 0; shift < 64 && wire->at < wire->end; shift += 7) {
-        const uint8_t byte = *wire->at++;
-
-        *value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return true;
-    }
-    return false;
-}
-
-static bool take_fixed(struct wire *wire, size_t size, uint64_t *value)
-{
-    if ((size_t)(wire->end - wire->at) < size)
-        return false;
-    *value = 0;
-    for (size_t i = 0; i < size; i++)
-        *value |= (uint64_t)*wire->at++ << 8 * i;
-    return true;
-}
-
-static bool take_bytes(struct wire *wire, struct trace_field *field)
-{
-    uint64_t size;
-
-    if (!take_varint(wire, &size) || size > (size_t)(wire->end - wire->at))
-        return false;
-    field->text = (const char *)wire->at;
-    field->size = (size_t)size;
-    wire->at += size;
-    return true;
-}
-
-static bool take_value(struct wire *wire, uint64_t wire_type, struct trace_field *field)
-{
-    switch (wire_type) {
-    case PROTOBUF_C_WIRE_TYPE_VARINT:
-        return take_varint(wire, &field->number);
-    case PROTOBUF_C_WIRE_TYPE_64BIT:
-        return take_fixed(wire, sizeof(uint64_t), &field->number);
-    case PROTOBUF_C_WIRE_TYPE_32BIT:
-        return take_fixed(wire, sizeof(uint32_t), &field->number);
-    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-        return take_bytes(wire, field);
-    default:
-        return false;
-    }
-}
-
-static void widen_fixed32(struct trace_field *field)
-{
-    const uint32_t bits = (uint32_t)field->number;
+    const uint32_t bits = (uint32_t)number;
     float narrow;
 
     memcpy(&narrow, &bits, sizeof narrow);
     const double wide = narrow;
-    if (field->kind == TRACE_REAL)
-        memcpy(&field->number, &wide, sizeof wide);
-    else if (field->kind == TRACE_SIGNED)
-        field->number = (uint64_t)(int64_t)(int32_t)bits;
+    if (kind == TRACE_REAL)
+        memcpy(&number, &wide, sizeof wide);
+    return kind == TRACE_SIGNED ? (uint64_t)(int64_t)(int32_t)bits : number;
+}
+
+WIRE_INLINE uint64_t number_of(const struct layout_field *declared, const struct wire_field *stored)
+{
+    if (declared->is_zigzag)
+        return stored->number >> 1 ^ -(stored->number & 1);
+    return G_UNLIKELY((stored->tag & 7) == WIRE_FIXED32)
+               ? widen_fixed32(declared->kind, stored->number)
+               : stored->number;
 }
 
 static void resolve_symbol(GHashTable *symbols, struct trace_field *field)
 {
-    field->text = g_hash_table_lookup(symbols, &field->number);
+    field->text = symbols ? g_hash_table_lookup(symbols, &field->number) : NULL;
     if (field->text)
         field->size = strlen(field->text);
     else
         field->kind = TRACE_UNSIGNED;
 }
 
-static bool add_fields(const struct payload_context *context, const struct layout *layout,
-                       struct wire wire, GArray *fields)
+/* probesd writes an event's numbers before its texts, so a field may have to move up. */
+WIRE_INLINE struct trace_field *insert_field(struct field_list *list, uint16_t slot)
 {
-    while (wire.at < wire.end) {
-        struct trace_field field = {0};
-        uint64_t tag;
+    struct trace_field *field = &list->fields[list->count++];
 
-        if (!take_varint(&wire, &tag) || !take_value(&wire, tag & 7, &field))
-            return false;
-        const struct layout_field *declared = layout_find_field(layout, (uint32_t)(tag >> 3));
-        if (!declared)
+    for (; field > list->fields && field[-1].slot > slot; field--)
+        *field = field[-1];
+    return field;
+}
+
+static bool add_fields(const struct raw_event *event, const struct layout *layout, struct wire wire,
+                       struct field_list *list)
+{
+    const bool has_supplement = event->supplement.at && layout->supplement;
+    struct wire_field stored;
+
+    while (wire_next(&wire, &stored)) {
+        const struct layout_field *declared = layout_find_field(layout, stored.tag >> 3);
+
+        /* Where both have a field, as for a CPU mask, the supplement has the whole of it. */
+        if (!declared || (has_supplement && declared->is_in_supplement_too))
             continue;
-        field.name = declared->name;
-        field.kind = declared->kind;
-        if ((field.kind == TRACE_TEXT || field.kind == TRACE_BYTES) !=
-            ((tag & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED))
+        if ((declared->kind == TRACE_TEXT || declared->kind == TRACE_BYTES) !=
+                (stored.bytes.at != NULL) ||
+            list->count == MOST_DECODED_FIELDS)
             return false;
-        if (declared->is_zigzag)
-            field.number = field.number >> 1 ^ -(field.number & 1);
-        if ((tag & 7) == PROTOBUF_C_WIRE_TYPE_32BIT)
-            widen_fixed32(&field);
-        if (field.kind == TRACE_SYMBOL)
-            resolve_symbol(context->symbols, &field);
-        g_array_append_val(fields, field);
+        struct trace_field *field = insert_field(list, declared->slot);
+        *field = (struct trace_field){.name = declared->name,
+                                      .kind = declared->kind,
+                                      .is_in_list = declared->is_list,
+                                      .slot = declared->slot,
+                                      .number = number_of(declared, &stored),
+                                      .text = (const char *)stored.bytes.at,
+                                      .size = wire_size(stored.bytes)};
+        if (declared->kind == TRACE_SYMBOL)
+            resolve_symbol(event->symbols, field);
     }
-    return true;
+    return wire.at == wire.end;
 }
 
-/* Where both have a field, as for a CPU mask, the supplement has the whole of it. */
-static bool add_supplement(const struct payload_context *context, const struct layout *layout,
-                           const ProtobufCBinaryData *supplement, GArray *fields)
+static bool add_pair(struct layouts *layouts, struct layout *layout, struct wire pair,
+                     struct field_list *list)
 {
-    for (guint i = fields->len; i-- > 0;) {
-        const char *name = g_array_index(fields, struct trace_field, i).name;
-        bool is_repeated = false;
+    const struct layout_field *declared =
+        layouts_find_named_field(layouts, layout, wire_find(pair, PAIR_NAME).bytes, list->count);
+    struct wire_field stored;
 
-        for (guint j = 0; j < layout->fields->len; j++)
-            is_repeated |=
-                strcmp(g_array_index(layout->fields, struct layout_field, j).name, name) == 0;
-        if (is_repeated)
-            g_array_remove_index(fields, i);
-    }
-    return !supplement->len ||
-           add_fields(context, layout,
-                      (struct wire){supplement->data, supplement->data + supplement->len}, fields);
-}
-
-static bool decode_by_layout(struct payload_context *context,
-                             const ProtobufCMessageUnknownField *payload, GArray *fields,
-                             struct trace_event *event)
-{
-    const struct layout *layout = layouts_find(context->layouts, payload->tag);
-    struct wire wire = {payload->data, payload->data + payload->len};
-    const ProtobufCBinaryData *supplement = NULL;
-    uint64_t size;
-
-    if (!layout || !take_varint(&wire, &size))
+    if (!declared || list->count == MOST_DECODED_FIELDS)
         return false;
-    if (layout->supplement && context->supplement_count) {
-        supplement = context->supplements++;
-        context->supplement_count--;
+    struct trace_field *field = &list->fields[list->count++];
+    *field = (struct trace_field){.name = declared->name, .slot = declared->slot};
+    while (wire_next(&pair, &stored)) {
+        if (stored.tag != PAIR_TEXT && stored.tag != PAIR_SIGNED && stored.tag != PAIR_UNSIGNED)
+            continue;
+        field->kind = stored.tag == PAIR_TEXT     ? TRACE_TEXT
+                      : stored.tag == PAIR_SIGNED ? TRACE_SIGNED
+                                                  : TRACE_UNSIGNED;
+        field->number = stored.number;
+        field->text = (const char *)stored.bytes.at;
+        field->size = wire_size(stored.bytes);
     }
-    event->form = layout->form;
-    event->group = layout->group;
-    event->name = layout->name;
-    return add_fields(context, layout, wire, fields) &&
-           (!supplement || add_supplement(context, layout->supplement, supplement, fields));
+    return pair.at == pair.end;
 }
 
-static void decode_key_values(const Pftrace__KeyValueEvent *message, GArray *fields,
-                              struct trace_event *event)
+static bool add_pairs(struct layouts *layouts, const struct raw_event *event,
+                      struct field_list *list)
 {
-    event->form = TRACE_FORM_KEY_VALUE;
-    event->name = message->event_name ? message->event_name : "";
-    for (size_t i = 0; i < message->n_field; i++) {
-        const Pftrace__KeyValueEvent__Field *pair = message->field[i];
-        struct trace_field field = {.name = pair->name ? pair->name : "",
-                                    .number = pair->uint_value};
+    struct wire wire = event->payload;
+    struct wire_field stored;
 
-        if (pair->has_str_value) {
-            field.kind = TRACE_TEXT;
-            field.size = pair->str_value.len;
-            field.text = field.size ? (const char *)pair->str_value.data : "";
-        } else if (pair->has_int_value) {
-            field.kind = TRACE_SIGNED;
-            field.number = (uint64_t)pair->int_value;
+    while (wire_next(&wire, &stored))
+        if (stored.tag == KEY_VALUE_PAIR && !add_pair(layouts, event->layout, stored.bytes, list))
+            return false;
+    return wire.at == wire.end;
+}
+
+/* Adds the field that has `number` in the typed message. */
+WIRE_INLINE void add_column(const struct layout *layout, uint32_t number, int64_t value,
+                            struct wire text, bool is_inferred, struct field_list *list)
+{
+    const struct layout_field *declared = layout_find_field(layout, number);
+
+    list->fields[list->count++] = (struct trace_field){.name = declared->name,
+                                                       .kind = declared->kind,
+                                                       .is_inferred = is_inferred,
+                                                       .slot = declared->slot,
+                                                       .number = (uint64_t)value,
+                                                       .text = (const char *)text.at,
+                                                       .size = wire_size(text)};
+}
+
+static void add_row(const struct raw_event *event, struct field_list *list)
+{
+    const struct layout *layout = event->layout;
+    const struct task_change *task = &event->task;
+    const struct wire none = {0};
+
+    if (layout->role == ROLE_WAKING) {
+        add_column(layout, 1, 0, task->name, false, list);
+        add_column(layout, 2, task->pid, none, false, list);
+        add_column(layout, 3, task->priority, none, false, list);
+        add_column(layout, 5, (int32_t)task->detail, none, false, list);
+        return;
+    }
+    if (task->previous_pid != TRACE_UNKNOWN_PID) {
+        add_column(layout, 1, 0, task->previous_name, true, list);
+        add_column(layout, 2, task->previous_pid, none, true, list);
+        add_column(layout, 3, task->previous_priority, none, true, list);
+    }
+    add_column(layout, 4, (int64_t)task->detail, none, false, list);
+    add_column(layout, 5, 0, task->name, false, list);
+    add_column(layout, 6, task->pid, none, false, list);
+    add_column(layout, 7, task->priority, none, false, list);
+}
+
+bool payload_decode(struct layouts *layouts, const struct raw_event *event, struct field_list *list)
+{
+    const struct layout *layout = event->layout;
+
+    list->count = 0;
+    if (!event->payload.at) {
+        add_row(event, list);
+        return true;
+    }
+    if (layout->form == TRACE_FORM_KEY_VALUE)
+        return add_pairs(layouts, event, list);
+    return add_fields(event, layout, event->payload, list) &&
+           (!layout->supplement || add_fields(event, layout->supplement, event->supplement, list));
+}
+
+bool payload_read_task(struct raw_event *event)
+{
+    struct task_change *task = &event->task;
+    struct wire wire = event->payload;
+    struct wire_field stored;
+
+    /* Since Linux 6.14, task_rename has no pid. */
+    *task = (struct task_change){.pid = event->layout->role == ROLE_RENAME ? event->pid
+                                                                           : TRACE_UNKNOWN_PID,
+                                 .previous_pid = TRACE_UNKNOWN_PID};
+    while (wire_next(&wire, &stored)) {
+        const struct layout_field *declared = layout_find_field(event->layout, stored.tag >> 3);
+
+        switch (declared ? declared->role : FIELD_OTHER) {
+        case FIELD_PID:
+            task->pid = (int32_t)number_of(declared, &stored);
+            break;
+        case FIELD_NAME:
+            task->name = stored.bytes;
+            break;
+        case FIELD_PRIORITY:
+            task->priority = (int32_t)number_of(declared, &stored);
+            break;
+        case FIELD_DETAIL:
+            task->detail = number_of(declared, &stored);
+            break;
+        case FIELD_PREVIOUS_PID:
+            task->previous_pid = (int32_t)number_of(declared, &stored);
+            break;
+        case FIELD_PREVIOUS_NAME:
+            task->previous_name = stored.bytes;
+            break;
+        case FIELD_OTHER:
+            break;
         }
-        g_array_append_val(fields, field);
     }
-}
-
-static void decode_kprobe(const Pftrace__KprobeEvent *message, GArray *fields,
-                          struct trace_event *event)
-{
-    const char *name = message->name ? message->name : "";
-    const struct trace_field both[] = {
-        {.name = "name", .kind = TRACE_TEXT, .text = name, .size = strlen(name)},
-        {.name = "type", .number = message->type},
-    };
-
-    event->form = TRACE_FORM_KPROBE;
-    event->name = "kprobe_event";
-    g_array_append_vals(fields, both, G_N_ELEMENTS(both));
-}
-
-static const ProtobufCMessageUnknownField *find_payload(const ProtobufCMessage *message)
-{
-    for (unsigned i = 0; i < message->n_unknown_fields; i++)
-        if (message->unknown_fields[i].wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
-            return &message->unknown_fields[i];
-    return NULL;
-}
-
-bool payload_decode(struct payload_context *context, const Pftrace__Event *message, GArray *fields,
-                    struct trace_event *event)
-{
-    const ProtobufCMessageUnknownField *payload = find_payload(&message->base);
-
-    g_array_set_size(fields, 0);
-    *event = (struct trace_event){
-        .time = message->timestamp, .pid = (int32_t)message->pid, .group = "", .name = ""};
-    if (message->generic)
-        decode_key_values(message->generic, fields, event);
-    else if (message->kprobe_event)
-        decode_kprobe(message->kprobe_event, fields, event);
-    else if (!payload || !decode_by_layout(context, payload, fields, event))
-        return false;
-    event->fields = (const struct trace_field *)fields->data;
-    event->field_count = fields->len;
-    return true;
+    return wire.at == wire.end;
 }

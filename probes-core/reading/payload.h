@@ -1,20 +1,22 @@
-/* Gives names and values to the fields of one event message. */
+/* Gives names and values to the fields of one event. */
 #ifndef PROBESD_READING_PAYLOAD_H
 #define PROBESD_READING_PAYLOAD_H
 
-#include "reading/layouts.h"
+#include "reading/raw_event.h"
 
-struct payload_context {
-    const struct layouts *layouts;
-    GHashTable *symbols; /* id to name */
-    /* Those not yet used. Each belongs to the next event whose layout has a supplement. */
-    const ProtobufCBinaryData *supplements;
-    size_t supplement_count;
+enum {
+    MOST_DECODED_FIELDS = 1024
 };
 
-/* Sets all of `event` but its CPU, with `fields` for storage. Fails on a payload that is broken or
- * that nothing explains. */
-bool payload_decode(struct payload_context *context, const Pftrace__Event *message, GArray *fields,
-                    struct trace_event *event);
+struct field_list {
+    size_t count;
+    struct trace_field fields[MOST_DECODED_FIELDS];
+};
+
+/* The fields come in the order of their layout. Fails on a payload that is broken. */
+bool payload_decode(struct layouts *layouts, const struct raw_event *event,
+                    struct field_list *list);
+/* Sets `task` from the payload of an event that has a role. */
+bool payload_read_task(struct raw_event *event);
 
 #endif

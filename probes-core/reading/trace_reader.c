@@ -3,25 +3,14 @@
 #include "base/error.h"
 #include "reading/cpu_timeline.h"
 #include "reading/decompress.h"
+#include "reading/payload.h"
+#include "reading/symbols.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
-enum {
-    PACKET_TAG = 0x0a,
-    LARGEST_PACKET = (1 << 28) - 1, /* as in Perfetto */
-    STATE_CLEARED = 1,
-};
-
-enum framing {
-    FRAME_READ,
-    FRAMES_ENDED,
-    FRAME_CUT,
-    FRAME_FOREIGN,
-};
-
 struct sequence {
-    GHashTable *symbols;   /* id to name */
+    GHashTable *symbols;
     GHashTable *timelines; /* by CPU */
 };
 
@@ -29,24 +18,46 @@ struct reader {
     const struct trace_visitor *visitor;
     struct trace_summary *summary;
     struct layouts *layouts;
+    struct field_list *list;
     GHashTable *sequences;
     bool is_decompressing;
 };
 
-static GHashTable *symbol_table_new(void)
+static void visit_events(const struct reader *reader, struct cpu_timeline *timeline)
 {
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    for (const struct raw_event *raw; (raw = cpu_timeline_next(timeline));) {
+        if (!raw->layout)
+            continue;
+        if (!payload_decode(reader->layouts, raw, reader->list)) {
+            reader->summary->unreadable_events++;
+            continue;
+        }
+        const struct trace_event event = {.time = raw->time,
+                                          .cpu = raw->cpu,
+                                          .pid = raw->pid,
+                                          .form = raw->payload.at ? raw->layout->form
+                                                                  : TRACE_FORM_COMPACT,
+                                          .group = raw->layout->group,
+                                          .name = raw->layout->name,
+                                          .fields = reader->list->fields,
+                                          .field_count = reader->list->count};
+        reader->summary->event_count++;
+        reader->visitor->event(&event, reader->visitor->data);
+    }
 }
 
-static void finish_timeline(void *timeline)
+static void finish_timeline(void *cpu G_GNUC_UNUSED, void *timeline, void *reader)
 {
-    cpu_timeline_finish(timeline);
+    cpu_timeline_end(timeline);
+    visit_events(reader, timeline);
+    cpu_timeline_free(timeline);
 }
 
-static void finish_sequence(void *data)
+static void finish_sequence(void *id G_GNUC_UNUSED, void *data, void *reader)
 {
     struct sequence *sequence = data;
 
+    g_hash_table_foreach(sequence->timelines, finish_timeline, reader);
     g_hash_table_unref(sequence->timelines);
     g_hash_table_unref(sequence->symbols);
     g_free(sequence);
@@ -59,7 +70,7 @@ static struct sequence *sequence_of(struct reader *reader, uint32_t id)
     if (!sequence) {
         sequence = g_new(struct sequence, 1);
         sequence->symbols = symbol_table_new();
-        sequence->timelines = g_hash_table_new_full(NULL, NULL, NULL, finish_timeline);
+        sequence->timelines = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(reader->sequences, GUINT_TO_POINTER(id), sequence);
     }
     return sequence;
@@ -71,116 +82,125 @@ static struct cpu_timeline *timeline_of(struct reader *reader, struct sequence *
     struct cpu_timeline *timeline = g_hash_table_lookup(sequence->timelines, GUINT_TO_POINTER(cpu));
 
     if (!timeline) {
-        timeline = cpu_timeline_new(reader->layouts, reader->visitor, reader->summary);
+        timeline = cpu_timeline_new(reader->layouts, &reader->summary->unreadable_events);
         g_hash_table_insert(sequence->timelines, GUINT_TO_POINTER(cpu), timeline);
     }
     return timeline;
 }
 
-static void update_symbols(struct sequence *sequence, const Pftrace__Packet *packet)
+static bool add_events(struct reader *reader, const struct packet *packet, GBytes *storage)
 {
-    const Pftrace__InternedData *interned = packet->interned_data;
+    struct sequence *sequence = sequence_of(reader, packet->sequence);
+    struct bundle bundle;
 
     /* A new table, since bundles that are still held need the old one. */
-    if (packet->sequence_flags & STATE_CLEARED) {
+    if (packet->clears_state) {
         g_hash_table_unref(sequence->symbols);
         sequence->symbols = symbol_table_new();
     }
-    for (size_t i = 0; interned && i < interned->n_kernel_symbols; i++) {
-        const Pftrace__InternedData__Symbol *symbol = interned->kernel_symbols[i];
-
-        g_hash_table_insert(sequence->symbols, g_memdup2(&symbol->iid, sizeof symbol->iid),
-                            g_strdup(symbol->name));
-    }
+    symbol_table_add(sequence->symbols, packet->interned);
+    if (!packet->bundle.at)
+        return true;
+    if (!bundle_parse(packet->bundle, &bundle))
+        return false;
+    bundle.storage = storage;
+    bundle.symbols = sequence->symbols;
+    layouts_learn(reader->layouts, &bundle);
+    struct cpu_timeline *timeline = timeline_of(reader, sequence, bundle.cpu);
+    cpu_timeline_add(timeline, &bundle);
+    visit_events(reader, timeline);
+    return true;
 }
 
-static enum framing read_frames(struct reader *reader, FILE *stream);
-
-static void add_compressed(struct reader *reader, const Pftrace__Packet *packet)
+static bool visit_packet(const struct reader *reader, const struct packet *packet)
 {
-    g_autoptr(GByteArray) packets = reader->is_decompressing ? NULL : decompress_packet(packet);
-    FILE *stream = packets ? fmemopen(packets->data, packets->len, "rb") : NULL;
+    const struct trace_visitor *visitor = reader->visitor;
 
-    if (!stream) {
-        reader->summary->unreadable_packets++;
-        return;
-    }
+    /* Unpacking also checks a packet, which decoding does for a bundle. */
+    if (packet->bundle.at && visitor->event && !visitor->packet)
+        return true;
+    Pftrace__Packet *unpacked =
+        pftrace__packet__unpack(NULL, wire_size(packet->whole), packet->whole.at);
+    if (!unpacked)
+        return false;
+    if (visitor->packet)
+        visitor->packet(unpacked, visitor->data);
+    pftrace__packet__free_unpacked(unpacked, NULL);
+    return true;
+}
+
+static void add_packet(struct reader *reader, struct wire bytes, GBytes *storage);
+
+static bool add_compressed(struct reader *reader, const struct packet *packet)
+{
+    g_autoptr(GBytes) storage = reader->is_decompressing ? NULL : decompress_packet(packet);
+    struct wire inner;
+
+    if (!storage)
+        return false;
+    struct wire frames = wire_of_bytes(storage);
     reader->is_decompressing = true;
-    reader->summary->unreadable_packets += read_frames(reader, stream) != FRAMES_ENDED;
+    while (frame_take(&frames, &inner) == FRAME_READ)
+        add_packet(reader, inner, storage);
     reader->is_decompressing = false;
-    fclose(stream);
+    return frames.at == frames.end;
 }
 
-static void add_packet(struct reader *reader, const GByteArray *bytes)
+static void add_packet(struct reader *reader, struct wire bytes, GBytes *storage)
 {
-    Pftrace__Packet *packet = pftrace__packet__unpack(NULL, bytes->len, bytes->data);
+    struct packet packet;
+    bool is_readable = packet_parse(bytes, &packet);
 
     reader->summary->packet_count++;
-    reader->summary->unreadable_packets += !packet;
-    if (!packet)
-        return;
-    if (packet_is_compressed(packet)) {
-        add_compressed(reader, packet);
-        pftrace__packet__free_unpacked(packet, NULL);
-        return;
-    }
-    if (reader->visitor->packet)
-        reader->visitor->packet(packet, reader->visitor->data);
-    if (reader->visitor->event) {
-        struct sequence *sequence = sequence_of(reader, packet->sequence_id);
-        const Pftrace__Bundle *bundle = packet->ftrace_events;
-
-        update_symbols(sequence, packet);
-        if (bundle) {
-            layouts_learn(reader->layouts, bundle);
-            cpu_timeline_add(timeline_of(reader, sequence, bundle->cpu), packet, sequence->symbols);
-            return;
-        }
-    }
-    pftrace__packet__free_unpacked(packet, NULL);
+    if (is_readable && packet_is_compressed(&packet))
+        is_readable = add_compressed(reader, &packet);
+    else if (is_readable)
+        is_readable = visit_packet(reader, &packet) &&
+                      (!reader->visitor->event || add_events(reader, &packet, storage));
+    reader->summary->unreadable_packets += !is_readable;
 }
 
-static enum framing read_frame(FILE *stream, GByteArray *bytes)
+static enum framing read_header(FILE *stream, size_t *size)
 {
-    int byte = getc(stream);
-    uint64_t size = 0;
-    unsigned shift = 0;
+    uint8_t header[LONGEST_FRAME_HEADER];
+    enum framing framing = FRAMES_ENDED;
+    size_t length = 0;
 
-    if (byte != PACKET_TAG)
-        return byte == EOF ? FRAMES_ENDED : FRAME_FOREIGN;
-    do {
-        if ((byte = getc(stream)) == EOF)
-            return FRAME_CUT;
-        if (shift >= 64)
-            return FRAME_FOREIGN;
-        size |= (uint64_t)(byte & 0x7f) << shift;
-        shift += 7;
-    } while (byte & 0x80);
-    if (size > LARGEST_PACKET)
-        return FRAME_FOREIGN;
-    g_byte_array_set_size(bytes, (guint)size);
-    return fread(bytes->data, 1, bytes->len, stream) == size ? FRAME_READ : FRAME_CUT;
+    for (int byte;
+         (framing == FRAMES_ENDED || framing == FRAME_CUT) && (byte = getc(stream)) != EOF;) {
+        header[length++] = (uint8_t)byte;
+        framing = frame_take_header(&(struct wire){header, header + length}, size);
+    }
+    return framing;
 }
 
 static enum framing read_frames(struct reader *reader, FILE *stream)
 {
-    g_autoptr(GByteArray) bytes = g_byte_array_sized_new(BUFSIZ);
     enum framing framing;
+    size_t size;
 
-    while ((framing = read_frame(stream, bytes)) == FRAME_READ)
-        add_packet(reader, bytes);
+    while ((framing = read_header(stream, &size)) == FRAME_READ) {
+        uint8_t *bytes = g_malloc(size + 1);
+        g_autoptr(GBytes) storage = g_bytes_new_take(bytes, size);
+
+        if (fread(bytes, 1, size, stream) != size)
+            return FRAME_CUT;
+        add_packet(reader, wire_of(bytes, size), storage);
+    }
     return framing;
 }
 
 bool trace_read_stream(FILE *stream, const char *name, const struct trace_visitor *visitor,
                        struct trace_summary *summary, GError **error)
 {
-    struct reader reader = {visitor, summary, layouts_new(),
-                            g_hash_table_new_full(NULL, NULL, NULL, finish_sequence), false};
+    g_autofree struct field_list *list = g_new(struct field_list, 1);
+    struct reader reader = {visitor, summary, layouts_new(), list, g_hash_table_new(NULL, NULL),
+                            false};
 
     *summary = (struct trace_summary){0};
     const enum framing framing = read_frames(&reader, stream);
     const int cause = errno;
+    g_hash_table_foreach(reader.sequences, finish_sequence, &reader);
     g_hash_table_unref(reader.sequences);
     layouts_free(reader.layouts);
     summary->is_cut = framing == FRAME_CUT;
