@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE static __attribute__((noinline))
 
 /* Passed as a constant, so that the hot loop is compiled once for each. */
 enum instructions {
@@ -25,15 +26,20 @@ static inline enum instructions best_instructions(void)
     return PORTABLE;
 }
 
-/* Moves each of the low eight groups of seven bits into a byte of its own. */
-ALWAYS_INLINE uint64_t spread_septets(uint64_t value, enum instructions instructions G_GNUC_UNUSED)
+/* Only for WITH_BMI2. */
+ALWAYS_INLINE uint64_t deposit_bits(uint64_t value, uint64_t places G_GNUC_UNUSED)
 {
 #ifdef __x86_64__
-    if (instructions == WITH_BMI2) {
-        __asm__("pdep %2, %1, %0" : "=r"(value) : "r"(value), "r"(UINT64_C(0x7f7f7f7f7f7f7f7f)));
-        return value;
-    }
+    __asm__("pdep %2, %1, %0" : "=r"(value) : "r"(value), "rm"(places));
 #endif
+    return value;
+}
+
+/* Moves each of the low eight groups of seven bits into a byte of its own. */
+ALWAYS_INLINE uint64_t spread_septets(uint64_t value, enum instructions instructions)
+{
+    if (instructions == WITH_BMI2)
+        return deposit_bits(value, 0x7f7f7f7f7f7f7f7f);
     value = (value & 0x000000000fffffff) | (value & 0x00fffffff0000000) << 4;
     value = (value & 0x00003fff00003fff) | (value & 0x0fffc0000fffc000) << 2;
     return value + (value & 0x3f803f803f803f80);
@@ -47,30 +53,43 @@ ALWAYS_INLINE uint64_t leading_zeros(uint64_t value, enum instructions instructi
         return value;
     }
 #endif
-    return (uint64_t)__builtin_clzll(value | 1);
+    return (uint64_t)__builtin_clzll(value);
 }
 
-#define SEVEN_TIMES(x) x, x, x, x, x, x, x
-#define CONTINUATIONS(size) (UINT64_C(0x0080808080808080) >> 8 * (8 - (size)))
-#define BY_LEADING_ZEROS(f)                                                               \
-    {                                                                                     \
-        f(8), SEVEN_TIMES(f(8)), SEVEN_TIMES(f(8)), SEVEN_TIMES(f(7)), SEVEN_TIMES(f(6)), \
-            SEVEN_TIMES(f(5)), SEVEN_TIMES(f(4)), SEVEN_TIMES(f(3)), SEVEN_TIMES(f(2)),   \
-            SEVEN_TIMES(f(1)), f(1)                                                       \
+/* In `septets`, the top bit of a varint's first byte. It keeps a zero from having no bytes. */
+#define FIRST_BYTE_MARK(offset) (UINT64_C(0x80) << 8 * (offset))
+
+#define EIGHT_TIMES(x) x, x, x, x, x, x, x, x
+#define FLIPS(offset, size)                                                                       \
+    EIGHT_TIMES((UINT64_C(0x0080808080808080) >> 8 * (8 - (size)) & UINT64_MAX << 8 * (offset)) ^ \
+                FIRST_BYTE_MARK(offset))
+#define FLIPS_BY_ZEROS(offset)                                                                    \
+    {                                                                                             \
+        FLIPS(offset, 8), FLIPS(offset, 7), FLIPS(offset, 6), FLIPS(offset, 5), FLIPS(offset, 4), \
+            FLIPS(offset, 3), FLIPS(offset, 2), FLIPS(offset, 1)                                  \
     }
-#define ITSELF(size) (size)
+
+/* Stores a word that has septets from the byte `offset` on, which is 0 or 1, as a varint. Its end
+ * is worked out and not looked up, since a load on the way to the next address is far slower. */
+ALWAYS_INLINE uint8_t *put_septets(uint8_t *at, uint64_t septets, size_t offset,
+                                   enum instructions instructions)
+{
+    static const uint64_t flips[2][64] = {FLIPS_BY_ZEROS(0), FLIPS_BY_ZEROS(1)};
+    const uint64_t zeros = leading_zeros(septets, instructions);
+    const uint64_t bytes = septets ^ flips[offset][zeros];
+
+    memcpy(at, &bytes, sizeof bytes);
+    return at + sizeof bytes - zeros / 8;
+}
 
 ALWAYS_INLINE uint8_t *put_varint(uint8_t *at, uint64_t value, enum instructions instructions)
 {
-    static const uint64_t continuations[65] = BY_LEADING_ZEROS(CONTINUATIONS);
-    static const uint8_t sizes[65] = BY_LEADING_ZEROS(ITSELF);
-    const uint64_t zeros = leading_zeros(value, instructions);
-    const uint64_t bytes = spread_septets(value, instructions) | continuations[zeros];
+    const uint64_t septets = spread_septets(value, instructions);
 
+    if (G_LIKELY(value >> 56 == 0))
+        return put_septets(at, septets | FIRST_BYTE_MARK(0), 0, instructions);
+    const uint64_t bytes = septets | 0x8080808080808080;
     memcpy(at, &bytes, sizeof bytes);
-    if (G_LIKELY(zeros >= 8))
-        return at + sizes[zeros];
-    at[7] |= 0x80;
     at[8] = (uint8_t)(value >> 56);
     at[9] = 1;
     return at + 9 + (value >> 63);

@@ -20,12 +20,12 @@ struct encoder *encoder_new(const struct encoder_setup *setup)
     /* For every possible id, so that looking one up needs no check. Little of it is ever touched.
      */
     encoder->ready = g_new0(const struct plan *, UINT16_MAX + 1);
+    encoder->is_described = g_new0(bool, table->id_count + 1);
     encoder->is_interned = g_new0(bool, symbols ? symbols_count(symbols) + 1 : 1);
     encoder->new_symbols = g_byte_array_new();
     encoder->text = g_string_new(NULL);
     encoder->sightings.source = setup->source;
-    encoder->pid_field = EVENT_PID << 3;
-    encoder->pid_size = 2;
+    encoder->stamp.high_time = UINT64_MAX;
     return encoder;
 }
 
@@ -33,6 +33,7 @@ void encoder_free(struct encoder *encoder)
 {
     g_free(encoder->compact);
     g_free((void *)encoder->ready);
+    g_free(encoder->is_described);
     g_free(encoder->is_interned);
     g_byte_array_unref(encoder->new_symbols);
     g_string_free(encoder->text, true);
@@ -47,6 +48,7 @@ static void forget_epoch(struct encoder *encoder)
         memset(encoder->is_interned, false, symbols_count(symbols) + 1);
     encoder->epoch = encoder->writer->epoch;
     memset((void *)encoder->ready, 0, encoder->table->id_count * sizeof *encoder->ready);
+    memset(encoder->is_described, false, encoder->table->id_count);
     memset(encoder->symbols, 0, sizeof encoder->symbols);
     sightings_forget(&encoder->sightings);
 }
@@ -228,6 +230,8 @@ void encoder_report(struct encoder *encoder)
         [LOST_IN_OUTPUT] = "output buffer", [LOST_AS_UNDECODABLE] = "undecodable record"};
 
     sightings_publish(&encoder->sightings);
+    probesd_count_events(encoder->writer, encoder->event_count - encoder->reported_events);
+    encoder->reported_events = encoder->event_count;
     for (size_t stage = 0; stage < LOSS_STAGE_COUNT; stage++) {
         if (encoder->lost[stage])
             report_loss(encoder, stages[stage], encoder->lost[stage]);

@@ -1,4 +1,4 @@
-/* What the parts of the encoder share: walk.c is the loop over records, message.h writes one event,
+/* What the parts of the encoder share: walk.c is the loop over records, message.c writes events,
  * and encoder.c the packets around them. */
 #ifndef PROBESD_FTRACE_ENCODER_STATE_H
 #define PROBESD_FTRACE_ENCODER_STATE_H
@@ -9,7 +9,6 @@
 enum {
     CACHED_SYMBOLS = 512,
     CACHED_TEXTS = 256,
-    LONGEST_CACHED_TEXT = 48,
 };
 
 struct cached_symbol {
@@ -19,9 +18,8 @@ struct cached_symbol {
 
 struct cached_text {
     uint64_t address;
-    enum meaning meaning;
-    uint32_t size; /* 0 in an empty slot */
-    uint8_t text[LONGEST_CACHED_TEXT];
+    enum meaning meaning;          /* MEANS_NUMBER in an empty slot */
+    uint8_t text[SHORT_TEXT_ROOM]; /* after its length */
 };
 
 enum loss_stage {
@@ -30,19 +28,32 @@ enum loss_stage {
     LOSS_STAGE_COUNT,
 };
 
+/* What consecutive events mostly share: the high bits of their time, and their thread. */
+struct stamp {
+    uint64_t high_time;
+    uint32_t pid;
+    uint32_t size;
+    uint8_t bytes[16]; /* the end of the time's varint, and the pid's field */
+};
+
+enum outcome {
+    WRITTEN,
+    NO_ROOM,
+    UNDECODABLE,
+};
+
 struct encoder {
     /* The open bundle's free room; none if there is no bundle. */
     uint8_t *at;
     uint8_t *limit;
     const struct table *table;
     struct compact_sched *compact;
-    const struct plan **ready; /* by event id: the plans that this epoch has described */
-    uint32_t pid;              /* of the last event, */
-    uint32_t pid_size;         /* and as a field */
-    uint64_t pid_field;
+    const struct plan **ready; /* by event id: the plain plans that this epoch has described */
+    struct stamp stamp;
     struct veil veil;
     uint64_t event_count;
-    uint64_t time; /* of the last page */
+    enum outcome failure; /* of the last message that was not written */
+    uint64_t time;        /* of the last page */
 
     struct encoder_setup setup;
     struct probesd_writer *writer;
@@ -50,6 +61,7 @@ struct encoder {
     uint8_t *bundle;
     uint64_t previous_end; /* every event after this time is in the open bundle or a later one */
     uint64_t last_time;
+    uint64_t reported_events;
     bool follows_loss;
     bool is_blocked; /* the output had no room during this page */
     uint64_t lost[LOSS_STAGE_COUNT];
@@ -58,7 +70,8 @@ struct encoder {
     GString *text;
     struct cached_symbol symbols[CACHED_SYMBOLS];
     struct cached_text texts[CACHED_TEXTS];
-    bool *is_interned; /* by symbol id, in this epoch */
+    bool *is_described; /* by event id, in this epoch */
+    bool *is_interned;  /* by symbol id, in this epoch */
     struct sightings sightings;
 };
 

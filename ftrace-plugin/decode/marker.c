@@ -3,10 +3,11 @@
 /* Splits off what comes before the next bar. */
 static struct span take_part(struct span *text)
 {
-    const uint8_t *bar = memchr(text->bytes, '|', text->size);
-    const struct span part = {text->bytes, bar ? (size_t)(bar - text->bytes) : text->size};
-    const size_t taken = part.size + (bar != NULL);
+    struct span part = {text->bytes, 0};
 
+    while (part.size < text->size && part.bytes[part.size] != '|')
+        part.size++;
+    const size_t taken = MIN(part.size + 1, text->size);
     *text = (struct span){text->bytes + taken, text->size - taken};
     return part;
 }
@@ -46,8 +47,10 @@ static const char *parts_of(uint8_t letter)
 static bool has_parts(struct span rest, const char *parts)
 {
     for (; parts && *parts; parts++) {
+        /* A name may be long, and the last one need not be read to its end. */
+        if (*parts == 't' && !parts[1])
+            return rest.size && rest.bytes[0] != '|';
         const struct span part = take_part(&rest);
-
         if (*parts == 'n' ? !is_number(part) : part.size == 0)
             return false;
     }
@@ -70,18 +73,15 @@ static bool is_atrace(struct span text)
 
 struct span marker_prefix(struct span text)
 {
-    /* Process 0 leaves the thread where it is. The space is for names that would be empty. */
-    static const uint8_t instant[MARKER_PREFIX_ROOM] = "I|0| ";
-
     while (text.size && text.bytes[text.size - 1] == '\n')
         text.size--;
     if (is_atrace(text))
-        return (struct span){instant, 0};
+        return INSTANT_PREFIX(0);
     const bool has_name =
         text.size && text.bytes[0] != '|' &&
         (text.bytes[0] < 0x80 || g_unichar_validate(g_utf8_get_char_validated(
                                      (const char *)text.bytes, (gssize)text.size)));
-    return (struct span){instant, has_name ? 4 : 5};
+    return INSTANT_PREFIX(has_name ? 4 : 5);
 }
 
 static bool matches(const struct probesd_value *rule, struct span text)

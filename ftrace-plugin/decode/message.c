@@ -1,20 +1,56 @@
+/* The functions that write return the end of what they wrote, or NULL with encoder->failure set. */
 #include "decode/message.h"
 
 #include "decode/marker.h"
 #include "decode/render.h"
+#include "trace_fields.h"
 
 enum {
-
     LONGEST_SHORT_STRING = 32,
+    LOW_TIME_BITS = 28, /* four bytes of a varint */
 };
 
-/* The message in hand. `at` is NULL after a failure. */
-struct cursor {
-    uint8_t *at;
-    enum outcome failure;
-};
+ALWAYS_INLINE bool has_room(const struct encoder *encoder, const uint8_t *at, size_t size)
+{
+    return (size_t)(encoder->limit - at) >= size;
+}
 
-__attribute__((noinline)) static uint8_t *widen_length(uint8_t *start, uint8_t *end)
+ALWAYS_INLINE uint8_t *give_up(struct encoder *encoder, enum outcome failure)
+{
+    encoder->failure = failure;
+    return NULL;
+}
+
+ALWAYS_INLINE uint8_t *put_tag(uint8_t *at, struct tag tag)
+{
+    memcpy(at, &tag.bytes, sizeof tag.bytes);
+    return at + tag.size;
+}
+
+ALWAYS_INLINE uint64_t zigzag(uint64_t value)
+{
+    return value << 1 ^ -(value >> 63);
+}
+
+ALWAYS_INLINE uint8_t *put_number(uint8_t *at, const struct number *number, const uint8_t *record,
+                                  enum instructions instructions)
+{
+    const uint64_t bytes = load64(record + number->integer.offset);
+
+    if (G_UNLIKELY(bytes & number->unusual)) {
+        const uint64_t value = read_integer(&number->integer, record);
+
+        *at = (uint8_t)number->tag;
+        return put_varint(at + 1, number->is_zigzag ? zigzag(value) : value, instructions);
+    }
+    const uint64_t septets =
+        instructions == WITH_BMI2
+            ? deposit_bits(bytes, number->septets)
+            : spread_septets((bytes & number->integer.mask) << number->is_zigzag, PORTABLE) << 8;
+    return put_septets(at, septets | number->tag, 1, instructions);
+}
+
+NEVER_INLINE uint8_t *widen_length(uint8_t *start, uint8_t *end)
 {
     uint8_t length[PROBESD_MAX_VARINT_SIZE];
     const size_t size = (size_t)(end - start);
@@ -53,23 +89,31 @@ ALWAYS_INLINE uint8_t *copy_string(uint8_t *at, struct span span)
                    strnlen((const char *)span.bytes + length, span.size - length));
 }
 
+static struct span marker_text(struct span span)
+{
+    return (struct span){span.bytes, strnlen((const char *)span.bytes, span.size)};
+}
+
+ALWAYS_INLINE uint8_t *copy_marker(uint8_t *at, struct span span)
+{
+    const struct span prefix =
+        marker_is_plain(span) ? PLAIN_MARKER_PREFIX : marker_prefix(marker_text(span));
+
+    memcpy(at, prefix.bytes, MARKER_PREFIX_ROOM);
+    return copy_string(at + prefix.size, span);
+}
+
 static struct span text_of(const GString *text)
 {
     return (struct span){(const uint8_t *)text->str, text->len};
 }
 
-static struct span cache_address_text(struct encoder *encoder, struct cached_text *cached,
-                                      enum meaning meaning, uint64_t address)
+static uint8_t *put_span(struct encoder *encoder, const struct plan *plan, uint8_t *at,
+                         struct span span)
 {
-    GString *text = g_string_truncate(encoder->text, 0);
-
-    render_address(text, &encoder->table->addresses, meaning, address);
-    if (text->len <= sizeof cached->text) {
-        *cached = (struct cached_text){
-            .address = address, .meaning = meaning, .size = (uint32_t)text->len};
-        memcpy(cached->text, text->str, text->len);
-    }
-    return text_of(text);
+    return has_room(encoder, at, plan->room + span.size)
+               ? mempcpy(probesd_encode_varint(at, span.size), span.bytes, span.size)
+               : give_up(encoder, NO_ROOM);
 }
 
 ALWAYS_INLINE size_t slot_of(uint64_t address, size_t slots)
@@ -77,14 +121,29 @@ ALWAYS_INLINE size_t slot_of(uint64_t address, size_t slots)
     return (address * 0x9e3779b97f4a7c15 >> 40) % slots;
 }
 
-ALWAYS_INLINE struct span address_text(struct encoder *encoder, enum meaning meaning,
-                                       uint64_t address)
+NEVER_INLINE uint8_t *put_new_address_text(struct encoder *encoder, const struct plan *plan,
+                                           uint8_t *at, enum meaning meaning, uint64_t address)
 {
     struct cached_text *cached = &encoder->texts[slot_of(address, CACHED_TEXTS)];
+    GString *text = g_string_truncate(encoder->text, 0);
 
-    if (G_LIKELY(cached->address == address && cached->meaning == meaning && cached->size))
-        return (struct span){cached->text, cached->size};
-    return cache_address_text(encoder, cached, meaning, address);
+    render_address(text, &encoder->table->addresses, meaning, address);
+    if (text->len < sizeof cached->text) {
+        *cached = (struct cached_text){address, meaning, {(uint8_t)text->len}};
+        memcpy(cached->text + 1, text->str, text->len);
+    }
+    return put_span(encoder, plan, at, text_of(text));
+}
+
+ALWAYS_INLINE uint8_t *put_address_text(struct encoder *encoder, const struct plan *plan,
+                                        uint8_t *at, enum meaning meaning, uint64_t address)
+{
+    const struct cached_text *cached = &encoder->texts[slot_of(address, CACHED_TEXTS)];
+
+    if (G_UNLIKELY(cached->address != address || cached->meaning != meaning))
+        return put_new_address_text(encoder, plan, at, meaning, address);
+    memcpy(at, cached->text, sizeof cached->text);
+    return at + 1 + cached->text[0];
 }
 
 ALWAYS_INLINE uint64_t symbol_id(struct encoder *encoder, uint64_t address)
@@ -96,191 +155,231 @@ ALWAYS_INLINE uint64_t symbol_id(struct encoder *encoder, uint64_t address)
     return cached->id;
 }
 
-static struct span marker_text(struct span span)
-{
-    return (struct span){span.bytes, strnlen((const char *)span.bytes, span.size)};
-}
-
-static uint8_t *copy_marker(uint8_t *at, struct span span)
-{
-    const struct span text = marker_text(span);
-    const struct span prefix = marker_prefix(text);
-
-    memcpy(at, prefix.bytes, MARKER_PREFIX_ROOM);
-    return mempcpy(at + prefix.size, text.bytes, text.size);
-}
-
 /* The steps that are too rare or too slow to be worth inlining. */
-__attribute__((noinline)) static struct cursor put_unusual(struct encoder *encoder,
-                                                           const struct plan *plan,
-                                                           const struct step *step,
-                                                           struct record record, uint8_t *at)
+NEVER_INLINE uint8_t *put_unusual(struct encoder *encoder, const struct plan *plan,
+                                  const struct step *step, struct span record, uint8_t *at)
 {
-
     struct span span;
 
-    if (!read_span(step, &record, &span))
-        return (struct cursor){NULL, UNDECODABLE};
+    if (!read_span(step, record, &span))
+        return give_up(encoder, UNDECODABLE);
     if (step->kind == STEP_LEADING_BYTES) {
         uint32_t value = 0;
 
         memcpy(&value, span.bytes, MIN(span.size, sizeof value));
-        return (struct cursor){.at = probesd_encode_varint(at, value)};
+        return probesd_encode_varint(at, value);
     }
     if (step->kind == STEP_RENDERING) {
-        render_array(g_string_truncate(encoder->text, 0), encoder->table, step, &record, span);
+        render_array(g_string_truncate(encoder->text, 0), encoder->table, step, record, span);
         span = text_of(encoder->text);
     }
-    if (!has_room(encoder, at, plan->room + span.size))
-        return (struct cursor){NULL, NO_ROOM};
-    return (struct cursor){
-        .at = mempcpy(probesd_encode_varint(at, span.size), span.bytes, span.size)};
+    return put_span(encoder, plan, at, span);
 }
 
-ALWAYS_INLINE struct cursor put_step(struct encoder *encoder, const struct plan *plan,
-                                     const struct step *step, const struct record *record,
-                                     uint8_t *start, enum instructions instructions)
+ALWAYS_INLINE uint8_t *put_string(struct encoder *encoder, const struct plan *plan,
+                                  const struct step *step, struct span record, uint8_t *at)
 {
-    const uint64_t value = read_integer(&step->integer, record->bytes);
-    uint8_t *at = put_tag(start, step->tag);
+    struct span span;
+
+    if (G_UNLIKELY(!read_span(step, record, &span)))
+        return give_up(encoder, UNDECODABLE);
+    if (G_UNLIKELY(!has_room(encoder, at, plan->room + span.size)))
+        return give_up(encoder, NO_ROOM);
+    return close_length(at + 1, step->kind == STEP_MARKER ? copy_marker(at + 1, span)
+                                                          : copy_string(at + 1, span));
+}
+
+ALWAYS_INLINE uint8_t *put_step(struct encoder *encoder, const struct plan *plan,
+                                const struct step *step, struct span record, uint8_t *start,
+                                enum instructions instructions)
+{
+    const uint64_t bits = load64(record.bytes + step->integer.offset) & step->integer.mask;
+    uint8_t *const at = put_tag(start, step->tag);
     struct span span;
 
     switch (step->kind) {
     case STEP_NUMBER:
-        return (struct cursor){.at = put_varint(at, value, instructions)};
+        return put_varint(at, read_integer(&step->integer, record.bytes), instructions);
     case STEP_ZIGZAG:
-        return (struct cursor){.at =
-                                   put_likely_small(at, value << 1 ^ -(value >> 63), instructions)};
+        return put_varint(at, zigzag(read_integer(&step->integer, record.bytes)), instructions);
     case STEP_DEVICE:
-        return (struct cursor){.at = put_varint(at, userspace_device(value), instructions)};
+        return put_varint(at, userspace_device(bits), instructions);
     case STEP_POINTER:
-        return (struct cursor){
-            .at = put_varint(at, veil_address(&encoder->veil, value), instructions)};
+        return put_varint(at, veil_address(&encoder->veil, bits), instructions);
     case STEP_SYMBOL_ID:
-        return (struct cursor){.at = put_varint(at, symbol_id(encoder, value), instructions)};
+        return put_varint(at, symbol_id(encoder, bits), instructions);
     case STEP_STRING:
     case STEP_MARKER:
-        if (G_UNLIKELY(!read_span(step, record, &span)))
-            return (struct cursor){NULL, UNDECODABLE};
-        if (G_UNLIKELY(!has_room(encoder, at, plan->room + span.size)))
-            return (struct cursor){NULL, NO_ROOM};
-        return (struct cursor){.at = close_length(at + 1, step->kind == STEP_MARKER
-                                                              ? copy_marker(at + 1, span)
-                                                              : copy_string(at + 1, span))};
+        return put_string(encoder, plan, step, record, at);
     case STEP_ADDRESS_TEXT:
-        span = address_text(encoder, step->reading.meaning, value);
-        if (G_UNLIKELY(!has_room(encoder, at, plan->room + span.size)))
-            return (struct cursor){NULL, NO_ROOM};
-        return (struct cursor){
-            .at = mempcpy(put_likely_small(at, span.size, instructions), span.bytes, span.size)};
+        return put_address_text(encoder, plan, at, step->reading.meaning, bits);
     case STEP_CONSTANT:
         span.bytes = g_bytes_get_data(step->bytes, &span.size);
-        return (struct cursor){.at = mempcpy(start, span.bytes, span.size)};
+        return mempcpy(start, span.bytes, span.size);
     case STEP_NOTE_THREAD:
-        note_thread(&encoder->sightings, (int32_t)value);
-        return (struct cursor){.at = start};
+        note_thread(&encoder->sightings, (int32_t)bits);
+        return start;
     case STEP_NOTE_CHANGED_THREAD:
-        note_changed_thread(&encoder->sightings, (int32_t)value);
-        return (struct cursor){.at = start};
+        note_changed_thread(&encoder->sightings, (int32_t)bits);
+        return start;
     case STEP_NOTE_INODE:
         note_inode(&encoder->sightings,
                    (struct probesd_inode){
-                       userspace_device(read_integer(&step->partner, record->bytes)), value});
-        return (struct cursor){.at = start};
+                       userspace_device(read_integer(&step->partner, record.bytes)), bits});
+        return start;
     default:
-        return put_unusual(encoder, plan, step, *record, at);
+        return put_unusual(encoder, plan, step, record, at);
     }
 }
 
 /* In the key-value form, each value is in a message of its own with its name. */
-__attribute__((noinline)) static struct cursor
-put_key_values(struct encoder *encoder, const struct plan *plan, struct record record, uint8_t *at)
+NEVER_INLINE uint8_t *put_key_values(struct encoder *encoder, const struct plan *plan,
+                                     struct span record, uint8_t *at)
 {
-    struct cursor cursor = {.at = at};
-
-    for (const struct step *step = plan->steps; cursor.at && step < plan->steps + plan->step_count;
+    for (const struct step *step = plan->steps; at && step < plan->steps + plan->step_count;
          step++) {
         gsize name_size = 0;
         const void *name =
             step->kind < STEP_CONSTANT ? g_bytes_get_data(step->bytes, &name_size) : NULL;
-        uint8_t *field = probesd_encode_tag(cursor.at, KEY_VALUE_FIELD, PROBESD_WIRE_BYTES) + 1;
+        uint8_t *field = probesd_encode_tag(at, KEY_VALUE_FIELD, PROBESD_WIRE_BYTES) + 1;
 
-        cursor = put_step(encoder, plan, step, &record,
-                          name ? mempcpy(field, name, name_size) : cursor.at, PORTABLE);
-        if (name && cursor.at)
-            cursor.at = close_length(field, cursor.at);
+        at = put_step(encoder, plan, step, record, name ? mempcpy(field, name, name_size) : at,
+                      PORTABLE);
+        if (name && at)
+            at = close_length(field, at);
     }
-    return cursor;
+    return at;
 }
 
-ALWAYS_INLINE struct cursor put_payload(struct encoder *encoder, const struct plan *plan,
-                                        const struct record *record, uint8_t *at,
-                                        enum instructions instructions)
+ALWAYS_INLINE uint8_t *put_steps(struct encoder *encoder, const struct plan *plan,
+                                 struct span record, uint8_t *at, enum instructions instructions)
 {
-    uint8_t *const payload = put_tag(at, plan->tag) + 1;
-
-    const struct step *const steps_end = plan->steps + plan->step_count;
-    struct cursor cursor = {.at = put_numbers(payload, plan, record->bytes, instructions)};
+    const struct step *step = plan->steps;
+    const struct step *const end = step + plan->step_count;
 
     if (G_UNLIKELY(plan->form == FORM_KEY_VALUE))
-        cursor = put_key_values(encoder, plan, *record, cursor.at);
-    else
-        for (const struct step *step = plan->steps; step < steps_end && G_LIKELY(cursor.at); step++)
-            cursor = put_step(encoder, plan, step, record, cursor.at, instructions);
-    if (G_LIKELY(cursor.at))
-        cursor.at = close_length(payload, cursor.at);
-    return cursor;
+        return put_key_values(encoder, plan, record, at);
+    do
+        at = put_step(encoder, plan, step, record, at, instructions);
+    while (G_LIKELY(at) && ++step != end);
+    return at;
 }
 
-void message_change_thread(struct encoder *encoder, uint32_t pid)
+ALWAYS_INLINE uint8_t *put_payload(struct encoder *encoder, const struct plan *plan,
+                                   const struct record *record, uint8_t *at,
+                                   enum instructions instructions)
 {
-    uint8_t field[1 + PROBESD_MAX_VARINT_SIZE] = {EVENT_PID << 3};
+    uint8_t *const payload = put_tag(at, plan->tag) + 1;
+    const struct number *const numbers_end = plan->numbers_end;
 
-    encoder->pid = pid;
-    encoder->pid_size = (uint32_t)(probesd_encode_varint(field + 1, pid) - field);
-    encoder->pid_field = load64(field);
+    at = payload;
+    for (const struct number *number = plan->numbers; number != numbers_end; number++)
+        at = put_number(at, number, record->bytes, instructions);
+    if (plan->step_count &&
+        G_UNLIKELY(!(at = put_steps(encoder, plan, bytes_of(record), at, instructions))))
+        return NULL;
+    return close_length(payload, at);
+}
+
+NEVER_INLINE void restamp(struct encoder *encoder, uint64_t time, uint32_t pid)
+{
+    struct stamp *stamp = &encoder->stamp;
+    uint8_t *at = probesd_encode_varint(stamp->bytes, time >> LOW_TIME_BITS);
+
+    at = probesd_encode_varint(probesd_encode_tag(at, EVENT_PID, PROBESD_WIRE_VARINT), pid);
+    stamp->high_time = time >> LOW_TIME_BITS;
+    stamp->pid = pid;
+    stamp->size = (uint32_t)(at - stamp->bytes);
     note_thread(&encoder->sightings, (int32_t)pid);
 }
 
-/* Writes all of a record's messages to the open bundle, or none. */
-ALWAYS_INLINE enum outcome put_event(struct encoder *encoder, const struct plan *plan,
-                                     const struct record *record, enum instructions instructions)
+/* Writes the time and the thread, which begin an event. */
+ALWAYS_INLINE uint8_t *put_stamp(const struct stamp *stamp, uint8_t *at, uint64_t time,
+                                 enum instructions instructions)
+{
+    const uint32_t low_time = (uint32_t)spread_septets(time, instructions) | 0x80808080;
+
+    /* The output thread, on another CPU, was the last to touch this chunk. */
+    __builtin_prefetch(at + 512, 1);
+    *at = EVENT_TIMESTAMP << 3;
+    memcpy(at + 1, &low_time, sizeof low_time);
+    memcpy(at + 1 + sizeof low_time, stamp->bytes, sizeof stamp->bytes);
+    return at + 1 + sizeof low_time + stamp->size;
+}
+
+ALWAYS_INLINE uint8_t *put_message(struct encoder *encoder, const struct plan *plan,
+                                   const struct record *record, uint8_t *at, struct tag envelope,
+                                   enum instructions instructions)
+{
+    if (G_UNLIKELY(!has_room(encoder, at, plan->room)))
+        return give_up(encoder, NO_ROOM);
+    if (!envelope.size)
+        return put_payload(encoder, plan, record, at, instructions);
+    uint8_t *const event = put_tag(at, envelope) + 1;
+    at = put_stamp(&encoder->stamp, event, record->time, instructions);
+    at = put_payload(encoder, plan, record, at, instructions);
+    return G_LIKELY(at) ? close_length(event, at) : NULL;
+}
+
+ALWAYS_INLINE uint8_t *put_event(struct encoder *encoder, const struct plan *plan,
+                                 const struct record *record, uint8_t *at, struct tag envelope,
+                                 enum instructions instructions)
 {
     const uint32_t pid = load32(record->bytes + plan->pid_offset);
-    const bool is_copy = plan == &encoder->table->exact_switch;
-    uint8_t *at = encoder->at;
 
-    if (G_UNLIKELY(pid != encoder->pid))
-        message_change_thread(encoder, pid);
-    do {
-        uint8_t *event = NULL;
+    if (G_UNLIKELY(pid != encoder->stamp.pid ||
+                   record->time >> LOW_TIME_BITS != encoder->stamp.high_time))
+        restamp(encoder, record->time, pid);
+    at = put_message(encoder, plan, record, at, envelope, instructions);
+    while (G_UNLIKELY(plan->next) && at) {
+        plan = plan->next;
+        at = put_message(encoder, plan, record, at, plan->envelope, instructions);
+    }
+    return at;
+}
 
-        if (G_UNLIKELY(!has_room(encoder, at, plan->room)))
-            return NO_ROOM;
-        if (plan->envelope.size) {
-            event = put_tag(at, plan->envelope) + 1;
-            at = put_time_and_pid(event, encoder, record->time, instructions);
-        }
-        const struct cursor cursor = put_payload(encoder, plan, record, at, instructions);
-        if (G_UNLIKELY(!cursor.at))
-            return cursor.failure;
-        at = event ? close_length(event, cursor.at) : cursor.at;
-    } while ((plan = plan->next));
+enum outcome message_put(struct encoder *encoder, const struct plan *plan,
+                         const struct record *record)
+{
+    uint8_t *const at = put_event(encoder, plan, record, encoder->at, plan->envelope, PORTABLE);
+
+    if (!at)
+        return encoder->failure;
     encoder->at = at;
-    encoder->event_count += !is_copy;
+    encoder->event_count += plan != &encoder->table->exact_switch;
     return WRITTEN;
 }
 
-enum outcome message_put_portably(struct encoder *encoder, const struct plan *plan,
-                                  const struct record *record)
+ALWAYS_INLINE void put_events(struct encoder *encoder, struct page *shared,
+                              enum instructions instructions)
 {
-    return put_event(encoder, plan, record, PORTABLE);
+    const struct tag envelope = {BUNDLE_EVENT << 3 | PROBESD_WIRE_BYTES, 1};
+    struct page page = *shared;
+    uint8_t *at = encoder->at;
+
+    for (struct record record; page_peek(&page, &record); page_pass(&page, &record)) {
+        const struct plan *plan = encoder->ready[load16(record.bytes)];
+
+        __builtin_prefetch(record.bytes + PREFETCH_DISTANCE);
+        if (G_UNLIKELY(!plan || record.length < plan->least_length))
+            break;
+        if (G_UNLIKELY(!(at = put_event(encoder, plan, &record, at, envelope, instructions))))
+            break;
+        encoder->at = at;
+        encoder->event_count++;
+    }
+    shared->at = page.at;
+    shared->time = page.time;
 }
 
-enum outcome message_put_with_bmi2(struct encoder *encoder, const struct plan *plan,
-                                   const struct record *record)
+void messages_put_portably(struct encoder *encoder, struct page *page)
 {
-    return put_event(encoder, plan, record, WITH_BMI2);
+    put_events(encoder, page, PORTABLE);
+}
+
+void messages_put_with_bmi2(struct encoder *encoder, struct page *page)
+{
+    put_events(encoder, page, WITH_BMI2);
 }
 
 bool message_is_filtered_out(const struct table *table, const struct plan *plan,
@@ -288,6 +387,6 @@ bool message_is_filtered_out(const struct table *table, const struct plan *plan,
 {
     struct span text;
 
-    return read_span(&plan->steps[plan->step_count - 1], record, &text) &&
+    return read_span(&plan->steps[plan->step_count - 1], bytes_of(record), &text) &&
            !marker_is_allowed(table->marker_rules, marker_text(text));
 }

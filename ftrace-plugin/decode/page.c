@@ -8,7 +8,7 @@
 #define ABSOLUTE_TIME_BITS 59
 
 enum {
-    RECORD_LARGE = 0,
+
     RECORD_PADDING = 29,
     RECORD_TIME_EXTEND = 30,
     RECORD_ABSOLUTE_TIME = 31,
@@ -86,7 +86,7 @@ static uint64_t complete_time(uint64_t low_bits, uint64_t previous)
     return high_bits && time < previous ? time + (UINT64_C(1) << ABSOLUTE_TIME_BITS) : time;
 }
 
-uint32_t page_take_unusual(struct page *page)
+void page_skip(struct page *page)
 {
     const size_t left = (size_t)(page->end - page->at);
     const uint32_t header = load32(page->at);
@@ -98,16 +98,14 @@ uint32_t page_take_unusual(struct page *page)
 
     if (type == RECORD_PADDING && delta == 0) {
         page->at = page->end;
-        return 0;
+        return;
     }
-    if ((type != RECORD_LARGE && type <= LAST_SMALL_RECORD_TYPE) || size > left || size % 4 ||
-        size < (type == RECORD_LARGE ? 12 : 8)) {
+    if (type < RECORD_PADDING || size > left || size % 4 || size < 8) {
         page->at = page->end;
         page->is_damaged = true;
-        return 0;
+        return;
     }
     const uint64_t time = is_time ? word << RECORD_DELTA_BITS | delta : delta;
     page->time = type == RECORD_ABSOLUTE_TIME ? complete_time(time, page->time) : page->time + time;
     page->at += size;
-    return type == RECORD_LARGE ? (uint32_t)word - 4 : 0;
 }

@@ -12,6 +12,8 @@
 
 /* Decoding loads whole words, so this much past a page must be readable. */
 #define PAGE_SLACK 64
+/* Enough to make the system calls cheap, and little enough to be decoded from the L2 cache. */
+#define PAGE_BATCH_SIZE ((size_t)128 * 1024)
 
 struct page_layout {
     uint32_t size;
@@ -47,6 +49,7 @@ enum {
     RECORD_TYPE_BITS = 5,
     RECORD_DELTA_BITS = 27,
     LAST_SMALL_RECORD_TYPE = 28,
+    PREFETCH_DISTANCE = 768,
 };
 
 static inline uint16_t load16(const uint8_t *at)
@@ -73,9 +76,8 @@ static inline uint64_t load64(const uint8_t *at)
     return value;
 }
 
-/* Steps over one record that is not a small event. Returns its length if it is a large event, which
- * then ends at page->at, and 0 otherwise. */
-uint32_t page_take_unusual(struct page *page);
+/* Steps over one record that is not an event: a time, padding or damage. */
+void page_skip(struct page *page);
 
 /* Looks at the next record, if it is a small event as nearly all are. */
 static inline bool page_peek_small(const struct page *page, struct record *record)
@@ -86,6 +88,19 @@ static inline bool page_peek_small(const struct page *page, struct record *recor
     *record = (struct record){page->at + sizeof header, length,
                               page->time + (header >> RECORD_TYPE_BITS)};
     return length - 1 < LAST_SMALL_RECORD_TYPE * 4 && length < (size_t)(page->end - page->at);
+}
+
+/* The same for an event of any size. */
+static inline bool page_peek(const struct page *page, struct record *record)
+{
+    if (G_LIKELY(page_peek_small(page, record)))
+        return true;
+    const uint64_t size = UINT64_C(4) + load32(record->bytes);
+    const bool is_large = record->length == 0;
+
+    record->bytes += 4;
+    record->length = (uint32_t)size - 8;
+    return is_large && size >= 12 && size % 4 == 0 && size <= (size_t)(page->end - page->at);
 }
 
 /* The id and the length that small records of one kind share. */
@@ -128,14 +143,11 @@ static inline void page_pass(struct page *page, const struct record *record)
 static inline bool page_next(struct page *page, struct record *record)
 {
     while (page->at < page->end) {
-        if (page_peek_small(page, record)) {
+        if (page_peek(page, record)) {
             page_pass(page, record);
             return true;
         }
-        const uint32_t length = page_take_unusual(page);
-        *record = (struct record){page->at - length, length, page->time};
-        if (length)
-            return true;
+        page_skip(page);
     }
     return false;
 }

@@ -131,12 +131,12 @@ static void render_ip_address(GString *text, struct span span)
 }
 
 void render_array(GString *text, const struct table *table, const struct step *step,
-                  const struct record *record, struct span span)
+                  struct span record, struct span span)
 {
     const struct addresses *addresses = &table->addresses;
     const char *format =
         step->reading.meaning == MEANS_PRINTK_ARGUMENTS
-            ? addresses_string(addresses, read_integer(&step->partner, record->bytes))
+            ? addresses_string(addresses, read_integer(&step->partner, record.bytes))
             : NULL;
 
     if (format)

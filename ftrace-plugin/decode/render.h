@@ -9,6 +9,6 @@
 void render_address(GString *text, const struct addresses *addresses, enum meaning meaning,
                     uint64_t address);
 void render_array(GString *text, const struct table *table, const struct step *step,
-                  const struct record *record, struct span span);
+                  struct span record, struct span span);
 
 #endif

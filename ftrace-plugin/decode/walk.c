@@ -2,11 +2,8 @@
  * state in registers and hand any other record to add_record. */
 #include "decode/message.h"
 
-#define NEVER_INLINE __attribute__((noinline)) static
-
 enum {
     USUAL_BUNDLE_ROOM = 16 * 1024,
-    PREFETCH_DISTANCE = 768,
 };
 
 static enum outcome describe_and_put(struct encoder *encoder, const struct plan *plan,
@@ -14,11 +11,11 @@ static enum outcome describe_and_put(struct encoder *encoder, const struct plan 
 {
     const uint16_t id = load16(record->bytes);
 
-    if (!encoder->bundle || (!encoder->ready[id] && !bundle_describe(encoder, plan)))
+    if (!encoder->bundle || (!encoder->is_described[id] && !bundle_describe(encoder, plan)))
         return NO_ROOM;
-    encoder->ready[id] = encoder->table->plans[id];
-    return encoder->setup.instructions == WITH_BMI2 ? message_put_with_bmi2(encoder, plan, record)
-                                                    : message_put_portably(encoder, plan, record);
+    encoder->is_described[id] = true;
+    encoder->ready[id] = plan->role == ROLE_PLAIN ? plan : NULL;
+    return message_put(encoder, plan, record);
 }
 
 static void put_message(struct encoder *encoder, const struct plan *plan,
@@ -76,12 +73,10 @@ NEVER_INLINE void add_record(struct encoder *encoder, const struct record *recor
         encoder->lost[LOST_AS_UNDECODABLE] += plan || table->counts_unknown;
         return;
     }
-    /* Columns need no descriptor. */
-    if (plan->role == ROLE_SWITCH || plan->role == ROLE_WAKING) {
-        encoder->ready[id] = plan;
+
+    if (plan->role == ROLE_SWITCH || plan->role == ROLE_WAKING)
         *(plan->role == ROLE_SWITCH ? &encoder->compact->switch_likeness
                                     : &encoder->compact->waking_likeness) = likeness_of(record);
-    }
     if (plan->role == ROLE_SWITCH)
         add_switch(encoder, plan, record);
     else if (plan->role == ROLE_WAKING)
@@ -89,40 +84,6 @@ NEVER_INLINE void add_record(struct encoder *encoder, const struct record *recor
                           plan, record);
     else if (plan->role != ROLE_FILTERED_MARKER || !message_is_filtered_out(table, plan, record))
         put_message(encoder, plan, record);
-}
-
-/* The plan of the page's next record, if that is a small one and the plan can be followed at once.
- */
-ALWAYS_INLINE const struct plan *peek(const struct encoder *encoder, const struct page *page,
-                                      struct record *record)
-{
-    __builtin_prefetch(page->at + PREFETCH_DISTANCE);
-    if (G_UNLIKELY(!page_peek_small(page, record)))
-        return NULL;
-    const struct plan *plan = encoder->ready[load16(record->bytes)];
-    return G_LIKELY(plan && record->length >= plan->least_length) ? plan : NULL;
-}
-
-ALWAYS_INLINE void take_simple_events(struct encoder *encoder, struct page *shared,
-                                      enum instructions instructions)
-{
-    struct page page = *shared;
-    uint8_t *at = encoder->at;
-    struct record record;
-
-    for (const struct plan *plan; (plan = peek(encoder, &page, &record)) &&
-                                  G_LIKELY(plan->is_simple && has_room(encoder, at, plan->room));
-         page_pass(&page, &record)) {
-        const uint32_t pid = load32(record.bytes + plan->pid_offset);
-
-        if (G_UNLIKELY(pid != encoder->pid))
-            message_change_thread(encoder, pid);
-        at = message_put_simple(at, encoder, plan, &record, instructions);
-        encoder->event_count++;
-    }
-    encoder->at = at;
-    shared->at = page.at;
-    shared->time = page.time;
 }
 
 ALWAYS_INLINE void take_sched_events(struct encoder *encoder, struct page *shared,
@@ -153,20 +114,14 @@ ALWAYS_INLINE void take_sched_events(struct encoder *encoder, struct page *share
     shared->time = page.time;
 }
 
-NEVER_INLINE void take_run_portably(struct encoder *encoder, struct page *page, bool of_simple)
+NEVER_INLINE void take_sched_portably(struct encoder *encoder, struct page *page)
 {
-    if (of_simple)
-        take_simple_events(encoder, page, PORTABLE);
-    else
-        take_sched_events(encoder, page, PORTABLE);
+    take_sched_events(encoder, page, PORTABLE);
 }
 
-NEVER_INLINE void take_run_with_bmi2(struct encoder *encoder, struct page *page, bool of_simple)
+NEVER_INLINE void take_sched_with_bmi2(struct encoder *encoder, struct page *page)
 {
-    if (of_simple)
-        take_simple_events(encoder, page, WITH_BMI2);
-    else
-        take_sched_events(encoder, page, WITH_BMI2);
+    take_sched_events(encoder, page, WITH_BMI2);
 }
 
 /* Takes one record or more, and returns false at the end of the page. */
@@ -175,15 +130,9 @@ static bool take_some(struct encoder *encoder, struct page *page)
     const bool has_bmi2 = encoder->setup.instructions == WITH_BMI2;
     const uint8_t *const start = page->at;
     struct record record;
-    const struct plan *plan = peek(encoder, page, &record);
 
-    if (plan && (plan->role == ROLE_PLAIN ? plan->is_simple : plan->role != ROLE_FILTERED_MARKER))
-        (has_bmi2 ? take_run_with_bmi2 : take_run_portably)(encoder, page,
-                                                            plan->role == ROLE_PLAIN);
-    else if (plan && plan->role == ROLE_PLAIN &&
-             (has_bmi2 ? message_put_with_bmi2 : message_put_portably)(encoder, plan, &record) ==
-                 WRITTEN)
-        page_pass(page, &record);
+    (has_bmi2 ? take_sched_with_bmi2 : take_sched_portably)(encoder, page);
+    (has_bmi2 ? messages_put_with_bmi2 : messages_put_portably)(encoder, page);
     if (G_LIKELY(page->at != start))
         return true;
     if (!page_next(page, &record))

@@ -88,11 +88,12 @@ static enum meaning meaning_of_long(const struct format *format, const struct fi
             field->type,
             "char [*]|const char [*]|char const [*]|const char [*] const|char[*]|const char[*]"))
         return MEANS_STRING_POINTER;
-    if (field->shown_as == SHOWN_AS_SYMBOL ||
+    /* The kernel prints the address of a fault as a symbol, but it is that of data. */
+    if ((field->shown_as == SHOWN_AS_SYMBOL && strcmp(field->name, "address") != 0) ||
         (may_be_address &&
          is_any_of(field->name, "func|function|caller|call_site|callsite|ip|*_ip|__probe_func")))
         return MEANS_CODE_ADDRESS;
-    if (is_pointer || field->shown_as == SHOWN_AS_POINTER)
+    if (is_pointer || field->shown_as == SHOWN_AS_POINTER || field->shown_as == SHOWN_AS_SYMBOL)
         return MEANS_POINTER;
     /* Only 64 bits have room to tell a kernel address from other numbers by its value. */
     const bool is_probe =

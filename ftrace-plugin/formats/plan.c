@@ -4,13 +4,14 @@
 #include "formats/typed_events.h"
 #include "trace.pb-c.h"
 #include "trace_fields.h"
+#include "varint.h"
 
 enum {
     EVENT_ROOM = 64, /* the envelope, and the bytes that wide stores touch past the end */
     FIELD_ROOM = 32,
     SYMBOL_ROOM = LONGEST_SYMBOL + 2 * FIELD_ROOM,
     LONGEST_LIST = 32,
-    MOST_SIMPLE_NUMBERS = 8, /* so many, with their envelope, still have a one-byte length */
+    USUAL_NUMBER_BITS = 48,
 };
 
 struct draft {
@@ -118,24 +119,48 @@ static struct plan *draft_finish(struct draft *draft)
 {
     struct plan *plan = draft->plan;
 
-    plan->number_count = draft->numbers->len;
+    const guint number_count = draft->numbers->len;
+
     plan->step_count = draft->steps->len;
     plan->numbers = (struct number *)g_array_free(draft->numbers, false);
+    plan->numbers_end = number_count ? plan->numbers + number_count : plan->numbers;
     plan->steps = (struct step *)g_array_free(draft->steps, false);
     g_ptr_array_unref(draft->described);
     return plan;
 }
 
+static struct number number_for(const struct step *step)
+{
+    const struct integer *integer = &step->integer;
+    const bool is_zigzag = step->kind == STEP_ZIGZAG;
+    const uint64_t usual =
+        integer->mask & ~integer->sign & ((UINT64_C(1) << USUAL_NUMBER_BITS) - 1);
+
+    return (struct number){.unusual = integer->mask & ~usual,
+                           .septets = spread_septets(usual << is_zigzag, PORTABLE) << 8,
+                           .tag = step->tag.bytes | FIRST_BYTE_MARK(1),
+                           .integer = *integer,
+                           .is_zigzag = is_zigzag};
+}
+
+static uint32_t room_for(enum step_kind kind)
+{
+    return kind == STEP_SYMBOL_ID      ? SYMBOL_ROOM
+           : kind == STEP_ADDRESS_TEXT ? FIELD_ROOM + SHORT_TEXT_ROOM
+                                       : FIELD_ROOM;
+}
+
 static void add_step(struct draft *draft, const struct step *step)
 {
-    const struct number number = {step->integer, step->tag};
+    if (step->kind <= STEP_ZIGZAG && step->tag.size == 1 && !step->bytes) {
+        const struct number number = number_for(step);
 
-    if (step->kind == STEP_NUMBER && !step->bytes)
         g_array_append_val(draft->numbers, number);
-    else
+    } else {
         g_array_append_vals(draft->steps, step, 1);
-    draft->plan->room += (step->kind == STEP_SYMBOL_ID ? SYMBOL_ROOM : FIELD_ROOM) +
-                         (step->bytes ? (uint32_t)g_bytes_get_size(step->bytes) : 0);
+    }
+    draft->plan->room +=
+        room_for(step->kind) + (step->bytes ? (uint32_t)g_bytes_get_size(step->bytes) : 0);
     draft->plan->needs_symbols |= step->reading.meaning == MEANS_CODE_ADDRESS ||
                                   step->reading.meaning == MEANS_STACK ||
                                   step->reading.meaning == MEANS_PRINTK_ARGUMENTS;
@@ -397,10 +422,7 @@ struct plan *plan_build(const struct format *format, const struct plan_options *
             ? build_typed(format, options, &typed)
             : NULL;
 
-    if (!plan)
-        plan = build_described(format, options);
-    plan->is_simple = !plan->step_count && !plan->next && plan->number_count <= MOST_SIMPLE_NUMBERS;
-    return plan;
+    return plan ? plan : build_described(format, options);
 }
 
 struct plan *plan_build_slice(const struct format *format, const struct plan_options *options,

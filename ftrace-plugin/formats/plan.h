@@ -4,6 +4,9 @@
 
 #include "formats/meaning.h"
 
+/* The text of an address is copied in one move if it fits in this, with its length. */
+#define SHORT_TEXT_ROOM 48
+
 /* A protobuf tag, ready to store. */
 struct tag {
     uint32_t bytes;
@@ -17,9 +20,13 @@ struct integer {
     uint32_t offset;
 };
 
+/* A field with a one-byte tag and, nearly always, a value from 0 to 2^48: one store writes both. */
 struct number {
+    uint64_t unusual; /* the bits that are clear in such a value */
+    uint64_t septets; /* where the bits of the value go */
+    uint64_t tag;     /* and FIRST_BYTE_MARK */
     struct integer integer;
-    struct tag tag;
+    bool is_zigzag;
 };
 
 enum step_kind {
@@ -78,14 +85,13 @@ struct plan {
     uint32_t pid_offset;
     struct tag envelope; /* of the event around it; a supplement has none */
     struct tag tag;
-    uint32_t number_count;
     uint32_t step_count;
     struct number *numbers; /* the plain integers, which most fields are */
+    const struct number *numbers_end;
     struct step *steps;
     struct plan *next;  /* a further message from the same record, or NULL */
     GBytes *descriptor; /* a field of the bundle, that must precede its first use; or NULL */
     bool needs_symbols;
-    bool is_simple; /* one short message of numbers alone */
 };
 
 struct plan_options {

@@ -40,9 +40,8 @@ struct cpu_reader {
     int64_t next_drain_us;
     uint64_t counted_loss;
     bool woke_in_vain;
-    uint64_t splices;
-    uint64_t reads;
-    uint64_t returns_to_splice;
+    uint64_t streamed_pages;
+    uint64_t flushed_pages;
 };
 
 static void share_patience(const struct cpu_reader *reader)
@@ -124,16 +123,16 @@ static void account_for_loss(struct cpu_reader *reader, const struct page *page)
                                 count, is_known);
 }
 
-static enum reader_event take_pages(struct cpu_reader *reader, bool by_splice)
+static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *tally)
 {
     const struct page_layout *layout = &reader->settings->layout;
     const struct probesd_host *host = reader->settings->host;
     uint64_t began = probesd_meta_begin(host, PROBESD_META_FTRACE);
-    const ssize_t size = by_splice ? raw_pipe_splice(&reader->pipe) : raw_pipe_read(&reader->pipe);
+    const ssize_t size = raw_pipe_take(&reader->pipe);
     const int cause = errno;
     struct page page = {0};
 
-    probesd_meta_end(host, began, by_splice ? "splice" : "read");
+    probesd_meta_end(host, began, "read");
     /* After taking and before decoding, so that no encoder misses what followed its attachment. */
     open_mail(reader);
     for (guint i = 0; size < 0 && i < reader->encoders->len; i++)
@@ -151,10 +150,9 @@ static enum reader_event take_pages(struct cpu_reader *reader, bool by_splice)
             encoder_add_page(reader->encoders->pdata[i], &page);
     }
     probesd_meta_end(host, began, "decode");
-    const bool is_full = by_splice ? (size_t)size == reader->pipe.batch_size
-                                   : (size_t)(page.end - page.at) > (size_t)layout->size / 4 * 3;
-    reader->woke_in_vain &= !by_splice && !is_full;
-    ++*(by_splice ? &reader->splices : &reader->reads);
+    const bool is_full = (size_t)size == reader->pipe.batch_size;
+    reader->woke_in_vain &= !is_full && (size_t)size <= layout->size;
+    *tally += (size_t)size / layout->size;
     /* Reading is itself traced, so the buffer may never be empty. */
     return page.time > reader->horizon ? PASSED_HORIZON : is_full ? TOOK_ALL : TOOK_SOME;
 }
@@ -162,10 +160,9 @@ static enum reader_event take_pages(struct cpu_reader *reader, bool by_splice)
 static void detach(struct cpu_reader *reader, struct encoder *encoder)
 {
     probesd_log(encoder_source(encoder), PROBESD_LOG_INFO,
-                "CPU %d: %" PRIu64 " events; %" PRIu64 " splices, %" PRIu64 " reads, %" PRIu64
-                " returns to splice",
-                reader->cpu, encoder_event_count(encoder), reader->splices, reader->reads,
-                reader->returns_to_splice);
+                "CPU %d: %" PRIu64 " events; %" PRIu64 " pages streamed, %" PRIu64 " flushed",
+                reader->cpu, encoder_event_count(encoder), reader->streamed_pages,
+                reader->flushed_pages);
     g_ptr_array_remove(reader->encoders, encoder);
     share_patience(reader);
 }
@@ -207,16 +204,13 @@ static enum reader_event perform(struct cpu_reader *reader, enum reader_state st
 {
     switch (state) {
     case READER_WAIT:
-    case READER_WAIT_UNALIGNED:
         for (guint i = 0; i < reader->encoders->len; i++)
             encoder_report(reader->encoders->pdata[i]);
         return wait_for_work(reader);
     case READER_STREAM:
-    case READER_REALIGN:
-        return is_flush_due(reader) ? SAW_REQUEST : take_pages(reader, state == READER_STREAM);
+        return is_flush_due(reader) ? SAW_REQUEST : take_pages(reader, &reader->streamed_pages);
     case READER_FLUSH:
-    case READER_CATCH_UP:
-        return take_pages(reader, state == READER_CATCH_UP);
+        return take_pages(reader, &reader->flushed_pages);
     default:
         return acknowledge(reader);
     }
@@ -225,12 +219,10 @@ static enum reader_event perform(struct cpu_reader *reader, enum reader_state st
 static void *run(void *data)
 {
     struct cpu_reader *reader = data;
-    bool has_read = false;
 
     place_reader(reader->cpu);
     schedule_drain(reader);
     for (enum reader_state state = READER_WAIT; state != READER_EXIT;) {
-        const uint64_t splices = reader->splices;
         const enum reader_event event = perform(reader, state);
 
         if (event == SAW_DATA || event == SAW_REQUEST) {
@@ -238,8 +230,6 @@ static void *run(void *data)
             reader->horizon =
                 trace_clock_now(reader->settings->clock, reader->settings->instance, reader->cpu);
         }
-        reader->returns_to_splice += has_read && reader->splices != splices;
-        has_read = state == READER_FLUSH || (has_read && reader->splices == splices);
         state = reader_next_state(state, event);
     }
     return NULL;

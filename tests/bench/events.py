@@ -24,7 +24,8 @@ def probesd(events, _):
 
 
 def contenders(events):
-    found = {"untraced": lambda *_: tracers.Untraced(), "read only": tracers.ReadOnly, "probesd": probesd}
+    found = {"untraced": lambda *_: tracers.Untraced(), "read only": tracers.ReadOnly,
+             "splice only": lambda *settings: tracers.ReadOnly(*settings, "splice"), "probesd": probesd}
     if tracers.PERFETTO_DIR:
         found["Perfetto"] = tracers.Perfetto.for_events
     if shutil.which("perf") and "ftrace/print" not in events:
@@ -55,7 +56,7 @@ def rows_for(load, runs):
                f"{wall[name] / wall['untraced']:.2f}",
                f"{(wall[name] - wall['read only']) / (wall['Perfetto'] - wall['read only']):.2f}" if "Perfetto" in wall else "", "" if not lost else f"{max(lost):.3%}" if any(lost) else "none",
                f"{max(r.peak_kb for _, r in results) / 1024:.1f}",
-               "" if name == "read only" else f"{median(r.size / r.events for _, r in results):.1f}")
+               "" if name.endswith(" only") else f"{median(r.size / r.events for _, r in results):.1f}")
 
 
 def run(options):

@@ -1,7 +1,7 @@
 /* The limit that a tracer can approach: a pinned thread per CPU takes the kernel's pages and steps
  * over their records, and does nothing else. It shares no code with probesd.
  *
- *   read-only BUFFER_KB READY_FILE GROUP:EVENT...
+ *   read-only readv|splice BUFFER_KB READY_FILE GROUP:EVENT...
  *
  * Makes READY_FILE once it is recording. At SIGTERM it prints the events that it saw and those
  * lost.
@@ -19,6 +19,7 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -35,6 +36,7 @@ struct reader {
 
 static int instance;
 static int stop_fd;
+static bool uses_splice;
 
 static bool try_set(const char *file, const char *value)
 {
@@ -78,17 +80,29 @@ static uint64_t count_page(const uint32_t *page)
     return events;
 }
 
+static ssize_t take_batch(int fd, const int relay[2], const struct iovec *slots, int count)
+{
+    if (!uses_splice)
+        return readv(fd, slots, count);
+    const ssize_t size = splice(fd, NULL, relay[1], NULL, BATCH_SIZE, SPLICE_F_NONBLOCK);
+    return size > 0 ? read(relay[0], slots->iov_base, (size_t)size) : size;
+}
+
 static void *read_cpu(void *data)
 {
     struct reader *reader = data;
     const size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+    const int page_count = (int)(BATCH_SIZE / page_size);
     uint32_t *pages = aligned_alloc(page_size, BATCH_SIZE);
+    struct iovec slots[BATCH_SIZE / 4096];
     struct pollfd watched[] = {{open_for_cpu(reader->cpu, "trace_pipe_raw"), POLLIN, 0},
                                {stop_fd, POLLIN, 0}};
     int relay[2];
     cpu_set_t own;
     uint64_t events = 0;
 
+    for (size_t i = 0; i < (size_t)page_count; i++)
+        slots[i] = (struct iovec){pages + i * page_size / 4, page_size};
     CPU_ZERO(&own);
     CPU_SET((size_t)reader->cpu, &own);
     if (!pages || sched_setaffinity(0, sizeof own, &own) || pipe(relay) ||
@@ -97,9 +111,7 @@ static void *read_cpu(void *data)
     setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
     while (poll(watched, 2, -1) > 0 && !watched[1].revents) {
         for (ssize_t size = BATCH_SIZE; size == BATCH_SIZE;) {
-            size = splice(watched[0].fd, NULL, relay[1], NULL, BATCH_SIZE, SPLICE_F_NONBLOCK);
-            if (size > 0 && read(relay[0], pages, (size_t)size) != size)
-                err(1, "read");
+            size = take_batch(watched[0].fd, relay, slots, page_count);
             for (ssize_t at = 0; at < size; at += (ssize_t)page_size)
                 events += count_page(pages + at / 4);
         }
@@ -151,8 +163,9 @@ int main(int argc, char **argv)
     cpu_set_t cpus;
     int count = 0;
 
-    if (argc < 4)
-        errx(2, "usage: read-only BUFFER_KB READY_FILE GROUP:EVENT...");
+    if (argc < 5)
+        errx(2, "usage: read-only readv|splice BUFFER_KB READY_FILE GROUP:EVENT...");
+    uses_splice = strcmp(argv[1], "splice") == 0;
     sigemptyset(&termination);
     sigaddset(&termination, SIGTERM);
     sigprocmask(SIG_BLOCK, &termination, NULL);
@@ -160,15 +173,15 @@ int main(int argc, char **argv)
     if (mkdir(path, 0700) || (instance = open(path, O_RDONLY)) < 0 ||
         (stop_fd = eventfd(0, 0)) < 0 || sched_getaffinity(0, sizeof cpus, &cpus))
         err(1, "%s", path);
-    configure(argv[1], argv + 3);
+    configure(argv[2], argv + 4);
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         readers[count].cpu = cpu;
         if (CPU_ISSET((size_t)cpu, &cpus) &&
             pthread_create(&readers[count].thread, NULL, read_cpu, &readers[count]) == 0)
             count++;
     }
-    if (mknod(argv[2], S_IFREG | 0600, 0))
-        err(1, "%s", argv[2]);
+    if (mknod(argv[3], S_IFREG | 0600, 0))
+        err(1, "%s", argv[3]);
 
     sigwaitinfo(&termination, NULL);
     try_set("options/copy_trace_marker", "0");

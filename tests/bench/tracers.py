@@ -81,9 +81,9 @@ class Untraced(Tracer):
 
 
 class ReadOnly(Tracer):
-    def __init__(self, events, buffer_kb):
+    def __init__(self, events, buffer_kb, call="readv"):
         super().__init__()
-        self.reader = self.spawn("read-only", buffer_kb, OUTPUT, *(e.replace("/", ":") for e in events),
+        self.reader = self.spawn("read-only", call, buffer_kb, OUTPUT, *(e.replace("/", ":") for e in events),
                                  stdout=subprocess.PIPE)
         wait_until(OUTPUT.exists, self.reader)
 

@@ -109,20 +109,10 @@ START_TEST(a_flush_every_millisecond_loses_nothing)
     g_autoptr(Run) run =
         START_RECORDING("-v", "-c", config_file("'flush_period_ms': 1", ONLY_MARKERS));
     g_autoptr(Run) load = RUN_PROGRAM(load_program(), "marks", count, (MARKER));
-    const int marker = marker_open(MARKER);
 
     assert_status(load, 0);
-    /* Readers that always keep up have no whole page to splice, so give one a backlog. */
-    move_to_cpu(usable_cpu(0));
-    pause_program(run);
-    for (int i = 0; i < BURST; i++)
-        dprintf(marker, "%*s", MARK_SIZE, "backlog");
-    close(marker);
-    kill(run->pid, SIGCONT);
-
     g_autoptr(Trace) trace = finish_recording(run);
     assert_all_marks(trace, many_marks());
-    ck_assert_uint_gt(count_returns_to_splice(run->err), 0);
 }
 
 static uint64_t unread_events(int cpu)
@@ -133,7 +123,6 @@ static uint64_t unread_events(int cpu)
     return sum_matches(stats, "^entries: ([0-9]+)");
 }
 
-/* Old kernels refuse to splice anything behind the page that a flush has read a part of. */
 START_TEST(streaming_resumes_behind_a_partly_read_page)
 {
     const uint64_t rounds = 5;
@@ -159,7 +148,7 @@ START_TEST(streaming_resumes_behind_a_partly_read_page)
     g_autoptr(Trace) trace = recorder_stop(recorder);
     tally_trace(trace, &tally);
     ck_assert_uint_eq(tally.kept, written);
-    ck_assert_uint_gt(count_returns_to_splice(recorder->messages->str), 0);
+    ck_assert_uint_gt(count_streamed_pages(recorder->messages->str), 0);
     recorder_free(recorder);
     foreign_instance_remove();
 }

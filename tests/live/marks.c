@@ -85,7 +85,7 @@ uint64_t sum_matches(const char *text, const char *pattern)
     return sum;
 }
 
-uint64_t count_returns_to_splice(const char *messages)
+uint64_t count_streamed_pages(const char *messages)
 {
-    return sum_matches(messages, "([0-9]+) returns to splice");
+    return sum_matches(messages, "([0-9]+) pages streamed");
 }

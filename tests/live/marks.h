@@ -28,7 +28,7 @@ void tally_trace(const Trace *trace, struct mark_tally *tally);
 void assert_all_marks(const Trace *trace, uint64_t count);
 
 /* The sum over the CPUs, from the messages of a verbose session. */
-uint64_t count_returns_to_splice(const char *messages);
+uint64_t count_streamed_pages(const char *messages);
 /* The sum of the numbers that the first group of `pattern` matches. */
 uint64_t sum_matches(const char *text, const char *pattern);
 

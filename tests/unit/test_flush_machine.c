@@ -12,25 +12,14 @@ static const struct {
     {READER_STREAM, SAW_REQUEST, READER_FLUSH},
     {READER_STREAM, TOOK_ALL, READER_STREAM},
     {READER_STREAM, TOOK_SOME, READER_WAIT},
-    {READER_STREAM, TOOK_NOTHING, READER_REALIGN},
+    {READER_STREAM, TOOK_NOTHING, READER_WAIT},
     {READER_STREAM, PASSED_HORIZON, READER_WAIT},
-    {READER_FLUSH, TOOK_ALL, READER_CATCH_UP},
+    {READER_FLUSH, TOOK_ALL, READER_FLUSH},
     {READER_FLUSH, TOOK_SOME, READER_FLUSH},
     {READER_FLUSH, TOOK_NOTHING, READER_ACKNOWLEDGE},
     {READER_FLUSH, PASSED_HORIZON, READER_ACKNOWLEDGE},
-    {READER_CATCH_UP, TOOK_ALL, READER_CATCH_UP},
-    {READER_CATCH_UP, TOOK_SOME, READER_FLUSH},
-    {READER_CATCH_UP, TOOK_NOTHING, READER_FLUSH},
-    {READER_CATCH_UP, PASSED_HORIZON, READER_ACKNOWLEDGE},
-    {READER_ACKNOWLEDGE, ANSWERED, READER_WAIT_UNALIGNED},
+    {READER_ACKNOWLEDGE, ANSWERED, READER_WAIT},
     {READER_ACKNOWLEDGE, ANSWERED_STOP, READER_EXIT},
-    {READER_WAIT_UNALIGNED, SAW_DATA, READER_REALIGN},
-    {READER_WAIT_UNALIGNED, SAW_REQUEST, READER_FLUSH},
-    {READER_REALIGN, SAW_REQUEST, READER_FLUSH},
-    {READER_REALIGN, TOOK_ALL, READER_STREAM},
-    {READER_REALIGN, TOOK_SOME, READER_REALIGN},
-    {READER_REALIGN, TOOK_NOTHING, READER_WAIT_UNALIGNED},
-    {READER_REALIGN, PASSED_HORIZON, READER_WAIT_UNALIGNED},
 };
 
 START_TEST(follows_the_table)
@@ -59,10 +48,10 @@ enum {
 
 /* A ring buffer as counts of events. An event's time is its number. */
 struct model {
-    bool splice_stalls; /* behind a partly read page, as before Linux 6.0.3 */
+    bool is_racy; /* so that batches end early */
     uint64_t written;
     uint64_t taken;
-    uint64_t spliced;
+    uint64_t streamed;
 
     enum reader_state state;
     uint64_t horizon;
@@ -91,20 +80,13 @@ static enum reader_event take(struct model *model, uint64_t end, uint64_t full)
 
 static enum reader_event model_read(struct model *model)
 {
-    return take(model, MIN(model->written, start_of_page(model->taken) + EVENTS_PER_PAGE),
-                EVENTS_PER_PAGE * 3 / 4 + 1);
-}
-
-static enum reader_event model_splice(struct model *model)
-{
     const uint64_t before = model->taken;
-    const uint64_t batch_end = start_of_page(before) + (uint64_t)PAGES_PER_BATCH * EVENTS_PER_PAGE;
+    const uint64_t start = start_of_page(before);
+    const uint64_t batch_end = start + (uint64_t)PAGES_PER_BATCH * EVENTS_PER_PAGE;
+    const uint64_t end = model->is_racy ? batch_end - EVENTS_PER_PAGE : batch_end;
+    const enum reader_event event = take(model, MIN(model->written, end), batch_end - before);
 
-    if (model->splice_stalls && before != start_of_page(before))
-        return TOOK_NOTHING;
-    const enum reader_event event =
-        take(model, MIN(start_of_page(model->written), batch_end), batch_end - before);
-    model->spliced += model->taken - before;
+    model->streamed += model->state == READER_STREAM ? model->taken - before : 0;
     return event;
 }
 
@@ -119,8 +101,8 @@ static void acknowledge(struct model *model)
 static void step(struct model *model)
 {
     const enum reader_state state = model->state;
-    const bool is_waiting = state == READER_WAIT || state == READER_WAIT_UNALIGNED;
-    const bool is_flushing = state == READER_FLUSH || state == READER_CATCH_UP;
+    const bool is_waiting = state == READER_WAIT;
+    const bool is_flushing = state == READER_FLUSH;
     enum reader_event event = ANSWERED;
 
     if (state == READER_ACKNOWLEDGE)
@@ -131,8 +113,6 @@ static void step(struct model *model)
         return;
     else if (is_waiting)
         event = SAW_DATA;
-    else if (state == READER_STREAM || state == READER_CATCH_UP)
-        event = model_splice(model);
     else
         event = model_read(model);
     if (event == SAW_DATA || event == SAW_REQUEST)
@@ -147,12 +127,12 @@ static void request_flush(struct model *model)
     model->has_request = true;
 }
 
-/* The loop's index picks the kind of kernel, and how busy it is. */
+/* The loop's index picks whether reads race, and how busy the kernel is. */
 START_TEST(flushes_cover_all_that_came_before)
 {
     static const gint32 busiest_steps[] = {1, 10, EVENTS_PER_PAGE};
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
-    struct model model = {.splice_stalls = _i % 2};
+    struct model model = {.is_racy = _i % 2};
     uint64_t longest_backlog = 0;
 
     for (int i = 0; i < STEPS; i++) {
@@ -169,7 +149,7 @@ END_TEST
 
 START_TEST(a_flush_ends_though_the_writer_is_faster)
 {
-    struct model model = {.splice_stalls = _i, .written = 20 * EVENTS_PER_PAGE + 17};
+    struct model model = {.is_racy = _i, .written = 20 * EVENTS_PER_PAGE + 17};
 
     request_flush(&model);
     for (int i = 0; i < 20 && !model.flushes; i++) {
@@ -181,10 +161,10 @@ START_TEST(a_flush_ends_though_the_writer_is_faster)
 END_TEST
 
 /* Wherever in a page the flush left off. */
-START_TEST(returns_to_splice_after_a_flush)
+START_TEST(returns_to_streaming_after_a_flush)
 {
     for (uint64_t left_off = 1; left_off <= EVENTS_PER_PAGE; left_off++) {
-        struct model model = {.splice_stalls = _i, .written = left_off};
+        struct model model = {.is_racy = _i, .written = left_off};
 
         request_flush(&model);
         for (int i = 0; i < 1000; i++) {
@@ -192,7 +172,7 @@ START_TEST(returns_to_splice_after_a_flush)
             step(&model);
         }
         ck_assert_uint_eq(model.flushes, 1);
-        ck_assert_uint_gt(model.spliced, model.written / 10 * 9);
+        ck_assert_uint_gt(model.streamed, model.written / 10 * 9);
     }
 }
 END_TEST
@@ -205,5 +185,5 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, exits_only_after_answering_a_stop);
     tcase_add_loop_test(tests, flushes_cover_all_that_came_before, 0, 6);
     tcase_add_loop_test(tests, a_flush_ends_though_the_writer_is_faster, 0, 2);
-    tcase_add_loop_test(tests, returns_to_splice_after_a_flush, 0, 2);
+    tcase_add_loop_test(tests, returns_to_streaming_after_a_flush, 0, 2);
 }
