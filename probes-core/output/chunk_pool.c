@@ -6,8 +6,8 @@
 #include <pthread.h>
 
 enum {
-    SPARE_CHUNKS = 12,
-    CHUNKS_PER_WRITER = 2,
+    SPARE_CHUNKS = 4,
+    CHUNKS_PER_WRITER = 1,
     RESERVE_CHUNKS = 16,
 };
 
