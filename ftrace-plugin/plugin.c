@@ -119,6 +119,8 @@ static int act(struct probesd_source *source, void *state G_GNUC_UNUSED, const c
 
     if (strcmp(action, "keep-warm") == 0)
         rings_keep_warm();
+    if (strcmp(action, "settle") == 0)
+        rings_disable_unused_events();
     if (strcmp(action, "cool-down") == 0)
         rings_free_unused(&error);
     if (!is_reset && strcmp(action, "list-events") != 0)

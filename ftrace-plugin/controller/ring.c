@@ -149,6 +149,26 @@ static guint count_user(struct ring *ring, const char *event, int change)
     return count;
 }
 
+static bool use_event(struct ring *ring, const char *event, GError **error)
+{
+    const bool is_enabled = g_hash_table_contains(ring->event_users, event);
+
+    count_user(ring, event, 1);
+    return is_enabled || set_event(ring, event, true, error);
+}
+
+static gboolean disable_if_unused(void *event, void *users, void *ring)
+{
+    if (!users)
+        set_event(ring, event, false, NULL);
+    return !users;
+}
+
+static void disable_unused_events(struct ring *ring)
+{
+    g_hash_table_foreach_remove(ring->event_users, disable_if_unused, ring);
+}
+
 /* What a borrowed instance was recording when it was found stays on. */
 static void hold_found_events(struct ring *ring)
 {
@@ -168,6 +188,28 @@ static struct ring *find_ring(const struct ring_spec *spec)
     return NULL;
 }
 
+static bool has_other_unused(const struct ring *ring)
+{
+    for (const GList *link = rings; link; link = link->next)
+        if (link->data != ring && ((const struct ring *)link->data)->users == 0)
+            return true;
+    return false;
+}
+
+static void release_events(struct ring *ring, const struct ring_spec *spec)
+{
+    for (guint i = 0; i < spec->events->len; i++)
+        count_user(ring, spec->events->pdata[i], -1);
+}
+
+/* Removing an instance disables all its events behind one wait. */
+static bool leave(struct ring *ring, const struct ring_spec *spec, GError **error)
+{
+    return --ring->users ||
+           (keeps_warm && ring_spec_is_reusable(spec) && !has_other_unused(ring)) ||
+           ring_free(ring, error);
+}
+
 struct ring *ring_join(struct probesd_source *source, int tracefs, const struct ring_spec *spec,
                        GError **error)
 {
@@ -179,20 +221,15 @@ struct ring *ring_join(struct probesd_source *source, int tracefs, const struct 
     if (ring->users++ == 0 && !is_private(ring))
         hold_found_events(ring);
     for (guint i = 0; i < spec->events->len; i++)
-        if (count_user(ring, spec->events->pdata[i], 1) == 1)
-            ok = ok && set_event(ring, spec->events->pdata[i], true, error);
-    if (ok)
-        return ring;
-    ring_leave(ring, spec, NULL);
-    return NULL;
-}
-
-static bool has_other_unused(const struct ring *ring)
-{
-    for (const GList *link = rings; link; link = link->next)
-        if (link->data != ring && ((const struct ring *)link->data)->users == 0)
-            return true;
-    return false;
+        ok &= use_event(ring, spec->events->pdata[i], ok ? error : NULL);
+    if (!ok) {
+        release_events(ring, spec);
+        disable_unused_events(ring);
+        leave(ring, spec, NULL);
+        return NULL;
+    }
+    disable_unused_events(ring);
+    return ring;
 }
 
 void rings_keep_warm(void)
@@ -208,16 +245,18 @@ bool rings_free_unused(GError **error)
     return true;
 }
 
+void rings_disable_unused_events(void)
+{
+    for (const GList *link = rings; link; link = link->next)
+        disable_unused_events(link->data);
+}
+
 bool ring_leave(struct ring *ring, const struct ring_spec *spec, GError **error)
 {
-    /* Removing an instance disables all its events behind one wait. */
-    if (--ring->users == 0 &&
-        !(keeps_warm && ring_spec_is_reusable(spec) && !has_other_unused(ring)))
-        return ring_free(ring, error);
-    for (guint i = 0; i < spec->events->len; i++)
-        if (count_user(ring, spec->events->pdata[i], -1) == 0)
-            set_event(ring, spec->events->pdata[i], false, NULL);
-    return true;
+    release_events(ring, spec);
+    if (ring->users > 1)
+        disable_unused_events(ring);
+    return leave(ring, spec, error);
 }
 
 /* Our threads' work on a function's events would make more of them than it takes away. */

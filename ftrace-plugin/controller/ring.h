@@ -12,7 +12,7 @@ struct ring {
     struct instance *instance;
     struct reader_settings reading;
     GPtrArray *readers;      /* only grows, so an index means the same reader to every sink */
-    GHashTable *event_users; /* name to count */
+    GHashTable *event_users; /* the enabled events, each with its count */
     guint users;
     guint recording_users;
     guint marker_users;
@@ -26,8 +26,11 @@ struct ring *ring_join(struct probesd_source *source, int tracefs, const struct 
 bool ring_leave(struct ring *ring, const struct ring_spec *spec, GError **error);
 
 /* Making and removing an instance take a tenth of a second. From now on one that has lost its last
- * user is kept for the next, with its events off, until rings_free_unused. */
+ * user is kept for the next, until rings_free_unused. It records nothing, but its events stay on
+ * until rings_disable_unused_events: the kernel makes whoever enables one just after a disabling
+ * wait for RCU. */
 void rings_keep_warm(void);
+void rings_disable_unused_events(void);
 bool rings_free_unused(GError **error);
 
 bool ring_start(struct ring *ring, const struct ring_spec *spec, GError **error);

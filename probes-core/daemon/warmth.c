@@ -4,7 +4,8 @@
 #include "host/session.h"
 
 enum {
-    WARM_SECONDS = 30
+    SETTLING_MS = 1000,
+    WARM_SECONDS = 30,
 };
 
 static void on_message(void *data G_GNUC_UNUSED, enum probesd_log_level level G_GNUC_UNUSED,
@@ -37,14 +38,26 @@ static gboolean on_idle(void *data)
     return G_SOURCE_REMOVE;
 }
 
+static gboolean on_settled(void *data)
+{
+    struct warmth *warmth = data;
+
+    warmth->settling = 0;
+    tell_plugins(warmth, "settle");
+    return G_SOURCE_REMOVE;
+}
+
 void warmth_renew(struct warmth *warmth)
 {
+    if (!warmth->settling)
+        warmth->settling = g_timeout_add(SETTLING_MS, on_settled, warmth);
     g_clear_handle_id(&warmth->timer, g_source_remove);
     warmth->timer = g_timeout_add_seconds(WARM_SECONDS, on_idle, warmth);
 }
 
 void warmth_end(struct warmth *warmth)
 {
+    g_clear_handle_id(&warmth->settling, g_source_remove);
     g_clear_handle_id(&warmth->timer, g_source_remove);
     tell_plugins(warmth, "cool-down");
 }

@@ -7,6 +7,7 @@
 
 struct warmth {
     const struct registry *registry;
+    guint settling;
     guint timer;
 };
 
