@@ -5,8 +5,8 @@
 struct cpu_job {
     const struct page_run *runs;
     guint run_count;
-    struct encoder *encoder;
-    uint64_t copies;
+    struct encoder *encoder; /* NULL once it is done */
+    struct replay_totals totals;
     uint64_t last_time;
 };
 
@@ -43,8 +43,11 @@ static void decode_cpu(struct replay_reader *reader, struct cpu_job *job)
     if (merger_error(merger))
         probesd_fail(reader->source, 0, "cannot read the pages of CPU %d: %s", job->runs->cpu,
                      g_strerror(merger_error(merger)));
-    job->copies = merger_copy_count(merger);
     encoder_commit(job->encoder);
+    job->totals =
+        (struct replay_totals){encoder_event_count(job->encoder), merger_copy_count(merger)};
+    /* Now, or memory would grow with the number of CPUs. */
+    g_clear_pointer(&job->encoder, encoder_free);
 }
 
 static void finish(struct replay_reader *reader)
@@ -125,9 +128,11 @@ struct replay_totals replay_reader_join(struct replay_reader *reader)
     for (guint i = 0; i < reader->threads->len; i++)
         pthread_join(g_array_index(reader->threads, pthread_t, i), NULL);
     for (guint i = 0; i < reader->jobs->len; i++) {
-        totals.events += encoder_event_count(job_at(reader, i)->encoder);
-        totals.copies += job_at(reader, i)->copies;
-        encoder_free(job_at(reader, i)->encoder);
+        struct cpu_job *job = job_at(reader, i);
+
+        totals.events += job->totals.events;
+        totals.copies += job->totals.copies;
+        g_clear_pointer(&job->encoder, encoder_free);
     }
     g_array_unref(reader->jobs);
     g_array_unref(reader->threads);
