@@ -120,9 +120,7 @@ static void load_stored_symbols(struct probesd_source *source, struct table *tab
                                 const struct recording *recording)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) text = trace_dat_kallsyms(recording, &error);
-    FILE *file =
-        text ? fmemopen((void *)g_bytes_get_data(text, NULL), g_bytes_get_size(text), "r") : NULL;
+    FILE *file = trace_dat_open_kallsyms(recording, &error);
     struct symbols *symbols = file ? symbols_read(file, NULL) : NULL;
 
     if (symbols)

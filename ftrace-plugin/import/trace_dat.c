@@ -239,27 +239,18 @@ bool trace_dat_read(struct recording *recording, struct probesd_source *source,
     return is_read;
 }
 
-GBytes *trace_dat_kallsyms(const struct recording *recording, GError **error)
+FILE *trace_dat_open_kallsyms(const struct recording *recording, GError **error)
 {
     const struct stored_part *part = &recording->kallsyms;
+    Cursor cursor = cursor_in_file(recording->file, recording->file_size, part->offset);
 
-    if (!part->offset) {
-        failure(error, EIO, "is missing");
-        return NULL;
-    }
-    Cursor stored = cursor_in_file(recording->file, recording->file_size, part->offset);
-    g_auto(Cursor) cursor = part->compression ? cursor_expand(&stored, part->compression) : stored;
-    const uint64_t size = take_number(&cursor, 4);
-    const uint64_t start = cursor.at;
-    g_autofree char *text = cursor.owned ? NULL : take_bytes(&cursor, size);
-    if (cursor.owned)
-        cursor_skip(&cursor, size);
-    if (cursor.fault || !size) {
-        failure(error, EIO, "%s", cursor.fault ? cursor.fault : "is empty");
-        return NULL;
-    }
-    /* What was decompressed is megabytes long, and need not be copied. */
-    return text ? g_bytes_new_take(g_steal_pointer(&text), size)
-                : g_bytes_new_with_free_func(cursor.bytes + start, size, g_free,
-                                             g_steal_pointer(&cursor.owned));
+    if (!part->offset)
+        cursor_fail(&cursor, "is missing");
+    if (part->compression)
+        cursor = cursor_expand(&cursor, part->compression);
+    FILE *text = take_stream(&cursor, take_number(&cursor, 4));
+    if (!text)
+        failure(error, EIO, "%s", cursor.fault);
+    cursor_clear(&cursor);
+    return text;
 }
