@@ -49,7 +49,7 @@ def assemble(path, size):
         archive.extractall()
     trace_cmd("convert", "--file-version", "6", "-i", "overrun.dat", "-o", "formats.dat")
     _, symbols, middle, runs = split("v6.dat")
-    symbols += Path("/proc/kallsyms").read_bytes()
+    symbols = Path("/proc/kallsyms").read_bytes() + symbols
     head = split("formats.dat")[0] + struct.pack("<I", len(symbols)) + symbols + middle
     start = (len(head) // PAGE + 2) * PAGE
     rounds = max(size // (len(runs[0]) + len(runs[1])), 1)
