@@ -123,12 +123,8 @@ void announce_trace(const struct trace_file *file, uint64_t bytes)
 
 void announce_series(const struct trace_file *file, const char *last_name)
 {
-    if (!isatty(STDERR_FILENO))
+    if (!isatty(STDERR_FILENO) || !*last_name)
         return;
-    if (!*last_name) {
-        log_message("wrote no file");
-        return;
-    }
     const char *given = trace_file_name(file);
     const char *slash = strrchr(given, '/');
     g_autofree char *path =

@@ -43,7 +43,7 @@ def complete(line):
 
 @functools.cache
 def verbs():
-    return set(re.findall(r"^(?:Usage:| +) probesctl ([a-z]+)", run("probesctl", "--help").stdout, re.M))
+    return set(re.findall(r"^  ([a-z]+) ", run("probesctl", "--help").stdout, re.M))
 
 
 def commands():
@@ -59,11 +59,12 @@ def flags_of(command):
         return not re.search(f"unknown option {flag}(?![\\w-])", refusal)
 
     taken = {(name, letter) for name, letter, _ in TABLES if takes("--" + name)}
-    explained = run(*command.split(), "--help-all" if command == "probesd" else "--help").stdout
+    explained = run(*command.split(), "--help-all" if takes("--help-all") else "--help").stdout
     flags = set()
     for name, letter in taken:
         is_abbreviation = any(other != name and other.startswith(name) for other, _ in taken)
-        if not is_abbreviation or re.search(f"--{name}(?![\\w-])", explained):
+        has_own_letter = letter and [other for _, other in taken].count(letter) == 1
+        if not is_abbreviation or has_own_letter or re.search(f"--{name}(?![\\w-])", explained):
             flags.add("--" + name)
             if letter and takes("-" + letter):
                 flags.add("-" + letter)

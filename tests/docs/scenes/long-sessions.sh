@@ -1,0 +1,4 @@
+# shellcheck shell=sh
+verify() {
+    eventually test -s live-0001.pftrace
+}
