@@ -19,6 +19,10 @@ def ftrace_config(events, **keys):
         "name": "linux.ftrace", "ftrace_config": {"ftrace_events": events, "buffer_size_kb": BUFFER_KB}}}]})
 
 
+def control(*arguments):
+    subprocess.run(["probesctl", "--socket", SOCKET, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
 class Daemon(tracers.Untraced):
     options = {"stderr": subprocess.DEVNULL}
 
@@ -60,20 +64,14 @@ def measure_idle_session(service):
 
 
 def measure_sessions(make, runs):
-    service = make()
-    try:
+    with make() as service:
         return median(time_short_session(service) for _ in range(3 * runs)), measure_idle_session(service)
-    finally:
-        service.stop()
 
 
 def measure_latencies(rounds):
-    daemon = Daemon()
-    try:
+    with Daemon():
         config = ftrace_config(["ftrace/print", *SCHED_EVENTS], deferred_start=True)
         printed = subprocess.check_output(["daemon-latency", SOCKET, config, str(rounds)], text=True)
-    finally:
-        daemon.stop()
     return zip(*(map(float, line.split()) for line in printed.splitlines()))
 
 
@@ -85,4 +83,4 @@ def run(options):
     makers = {"probesd": Daemon, **({"Perfetto": Traced} if tracers.PERFETTO_DIR else {})}
     results = {name: measure_sessions(make, options.runs) for name, make in makers.items()}
     tracers.print_table(["On a running daemon", "A 1 ms session, ms", "An idle session, CPU ms/s"],
-                        [(name, f"{short:.0f}", f"{idle:.2f}") for name, (short, idle) in results.items()])
+                        [(name, f"{short:.1f}", f"{idle:.2f}") for name, (short, idle) in results.items()])

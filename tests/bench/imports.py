@@ -79,7 +79,7 @@ def rows(size, assembled, runs):
         trace_cmd("convert", *arguments, "-i", assembled, "-o", path)
         os.sync()
         wall_ms, cpu_ms, peak = features.medians(runs, lambda: features.timed("--replay", path))
-        count = int(subprocess.check_output(["count-events", tracers.OUTPUT]).split()[0])
+        count = tracers.count_events(tracers.OUTPUT)[0]
         theirs_ms, = features.medians(runs, lambda: report_ms(path))
         yield (f"{size}, {form}", f"{path.stat().st_size / 2**20:.1f}", count,
                *(f"{figure:.0f}" for figure in (wall_ms, cpu_ms, peak, theirs_ms)), f"{theirs_ms / wall_ms:.1f}")

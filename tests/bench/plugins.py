@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import time
+from contextlib import contextmanager
 from statistics import median
 
 import tracers
@@ -10,6 +11,19 @@ import tracers
 PROCESSES = 2000
 POLL_MS = 250
 SECONDS = 5
+POLLING = {"scan_all_processes_on_start": True, "record_thread_names": True, "proc_stats_poll_ms": POLL_MS}
+POLLING_CONFIG = {"data_sources": [{"config": {"name": "linux.process_stats", "process_stats_config": POLLING}}]}
+
+
+@contextmanager
+def sleepers(count):
+    processes = [subprocess.Popen(["sleep", "3600"]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
 
 
 def time_counter():
@@ -33,19 +47,12 @@ def run(options):
     tracers.print_table(["A plugin writes a counter", "CPU ns"],
                         [("with a time that it has", median(given)), ("reading the clock too", median(with_clock))])
 
-    settings = {"scan_all_processes_on_start": True, "record_thread_names": True, "proc_stats_poll_ms": POLL_MS}
-    makers = {"probesd": lambda: tracers.Probesd.with_config(
-        {"data_sources": [{"config": {"name": "linux.process_stats", "process_stats_config": settings}}]})}
+    makers = {"probesd": lambda: tracers.Probesd.with_config(POLLING_CONFIG)}
     if tracers.PERFETTO_DIR:
-        text = " ".join(f"{key}: {json.dumps(value)}" for key, value in settings.items())
+        text = " ".join(f"{key}: {json.dumps(value)}" for key, value in POLLING.items())
         makers["Perfetto"] = lambda: tracers.Perfetto(lambda _: f'name: "linux.process_stats" process_stats_config {{ {text} }}')
-    sleepers = [subprocess.Popen(["sleep", "3600"]) for _ in range(PROCESSES)]
-    try:
+    with sleepers(PROCESSES):
         runs = [{name: time_polling(make) for name, make in makers.items()} for _ in range(options.runs)]
-    finally:
-        for sleeper in sleepers:
-            sleeper.kill()
-            sleeper.wait()
     cost = {name: median(run[name] for run in runs) for name in makers}
     tracers.print_table([f"{PROCESSES} processes, every {POLL_MS} ms for {SECONDS} s", "CPU ms", "To Perfetto"],
                         [(name, f"{ms:.0f}", f"{ms / cost['Perfetto']:.2f}" if "Perfetto" in cost else "") for name, ms in cost.items()])

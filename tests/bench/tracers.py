@@ -35,9 +35,13 @@ def peak_kb(process):
 
 
 def cpu_ns(processes):
-    """What their living threads have used so far."""
-    return sum(int(path.read_text().split()[0]) for process in processes
-               for path in Path(f"/proc/{process.pid}/task").glob("*/schedstat"))
+    """What they have used so far. The clock's id is that of clock_getcpuclockid."""
+    return sum(time.clock_gettime_ns(~process.pid << 3 | 2) for process in processes)
+
+
+def count_events(path):
+    """Those that a trace holds, and those that it says were lost."""
+    return [int(word) for word in subprocess.check_output(["count-events", path]).split()]
 
 
 def print_table(header, rows):
@@ -54,12 +58,18 @@ class Tracer:
         self.processes = []
         OUTPUT.unlink(missing_ok=True)
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
     def spawn(self, *command, **options):
         self.processes.append(subprocess.Popen([str(word) for word in command], text=True, **options))
         return self.processes[-1]
 
     def count(self):
-        return map(int, subprocess.check_output(["count-events", OUTPUT]).split())
+        return count_events(OUTPUT)
 
     def stop(self):
         result = Measurement(peak_kb=sum(map(peak_kb, self.processes)))
