@@ -61,6 +61,7 @@ static const struct probesd_option *const latency_trigger[] = {
 
 static const struct probesd_option *const members[] = {
     NAMES("ftrace_events", "Events as group/event, group:event, event or group; globs work"),
+    SWITCH("require_events", "Fail if this kernel lacks any of ftrace_events"),
     NAMES("optional_events", "Events that are recorded if this kernel has them"),
     NAMES("atrace_categories", "Sets of kernel events: sched, freq, idle, irq, disk and others"),
     NAMES("atrace_apps", "Any name adds ftrace/print, which has the markers of every program"),

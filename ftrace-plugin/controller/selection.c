@@ -168,13 +168,14 @@ static bool add_listed(struct probesd_source *source, GPtrArray *names, const GP
                        GError **error)
 {
     const struct probesd_value *listed = probesd_get(ftrace_config(source), "ftrace_events");
+    const bool is_strict = probesd_get_bool(ftrace_config(source), "require_events");
     g_autoptr(GPtrArray) absent = g_ptr_array_new();
 
     for (size_t i = 0; i < listed->count; i++) {
         const char *pattern = listed->items[i]->string;
         g_autoptr(GPtrArray) matches = catalog_match(catalog, pattern);
 
-        if (!matches->len && !is_in_other_kernels(pattern))
+        if (!matches->len && (is_strict || !is_in_other_kernels(pattern)))
             return add_required(source, names, catalog, pattern, error);
         if (!matches->len && !has_name(absent, pattern))
             g_ptr_array_add(absent, (void *)pattern);

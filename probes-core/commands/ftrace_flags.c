@@ -66,6 +66,13 @@ static bool take_events(void *data, const struct flag *flag, const char *argumen
     return true;
 }
 
+static bool take_required_events(void *flags, const struct flag *flag, const char *argument,
+                                 GError **error)
+{
+    return config_set(config_of(flags), "require_events", json_true(), error) &&
+           take_events(flags, flag, argument, error);
+}
+
 static bool take_categories(void *flags, const struct flag *flag, const char *argument,
                             GError **error)
 {
@@ -142,7 +149,7 @@ static bool take_graph(void *flags, const struct flag *flag, const char *argumen
 }
 
 const struct flag ftrace_flags[] = {
-    {"event", 'e', "GROUP/EVENT", take_events, "ftrace_events",
+    {"event", 'e', "GROUP/EVENT", take_required_events, "ftrace_events",
      "kernel events; globs and commas work"},
     {"optional", 0, "GROUP/EVENT", take_events, "optional_events",
      "the same, if this kernel has them"},

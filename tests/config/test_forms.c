@@ -180,6 +180,7 @@ static const struct {
     {"ftrace_events: ' cpu_idle '", "cpu_idle", ""},
     {"ftrace_events: ['power/*', 'sched/sched_blocked_reason', 'binder/*', 'lowmemory_kill']",
      "cpu_idle homemade", "left out: sched/sched_blocked_reason, binder/*, lowmemory_kill\n"},
+    {"ftrace_events: ['power/*', 'binder/*'] require_events: true", NULL, "no event \"binder/*\""},
     {"ftrace_events: 'memory_bus/*' atrace_categories: 'idle'", "cpu_idle", "left out: memory_bus"},
     {"ftrace_events: 'sched/sched_blocked_reason'", NULL,
      "no event \"sched/sched_blocked_reason\""},
