@@ -75,6 +75,13 @@ char *put_long_unsigned(char *at, uint64_t value)
         EIGHT_ZEROS = 100000000
     };
 
+    if (value < 1000) {
+        const uint32_t small = (uint32_t)value;
+
+        return put_digits(at,
+                          (uint64_t)(small / 100 | small / 10 % 10 << 8 | small % 10 << 16) << 40,
+                          5 + (small < 100));
+    }
     if (value >= EIGHT_ZEROS)
         return put_digits(put_unsigned(at, value / EIGHT_ZEROS),
                           eight_digits((uint32_t)(value % EIGHT_ZEROS)), 0);

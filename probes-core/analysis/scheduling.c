@@ -145,6 +145,7 @@ static inline void stop_running(struct scheduling *scheduling, const struct raw_
     if (G_UNLIKELY(cpu->running && (told != cpu->running || cpu->has_gap))) {
         scheduling->unexplained_switches += !cpu->has_gap;
         life_of(cpu->running)->times.is_doubtful = true;
+        cpu->is_doubtful |= cpu->running->identity.id != 0;
     }
     if (leaving == cpu->running && cpu->running_since != NO_TIME) {
         life->times.running += end_run(scheduling, cpu, time);

@@ -26,6 +26,7 @@ struct cpu_times {
     struct thread *running;
     uint64_t running_since; /* NO_TIME if this run does not count */
     bool has_gap;
+    bool is_doubtful;
 };
 
 struct scheduling {

@@ -48,10 +48,10 @@ static json_t *describe_cpus(const Summary *summary)
         for (size_t i = 0; i < STRIP_PARTS; i++)
             json_array_append_new(activity, json_integer(lround(100 * strips->parts[cpu][i])));
         json_array_append_new(
-            list, json_pack("{sosososo}", "cpu", number(cpu), "events",
+            list, json_pack("{sosososbso}", "cpu", number(cpu), "events",
                             number(summary->cpus[cpu]->events), "busy_ns",
                             number_if(times && times->has_switched, times ? times->busy : 0),
-                            "activity", activity));
+                            "is_doubtful", times && times->is_doubtful, "activity", activity));
     }
     return list;
 }

@@ -129,7 +129,14 @@ static void add_names(GString *text, const Summary *summary, const GArray *count
         g_string_append_printf(text, "%21sand %zu more; see --top\n", "", counts->len - shown);
 }
 
-static void add_cpus(GString *text, const Summary *summary)
+/* Returns a mark for a row, and notes that it needs explaining. */
+static char doubt_mark(bool is_doubtful, bool *has_doubts)
+{
+    *has_doubts |= is_doubtful;
+    return is_doubtful ? '?' : ' ';
+}
+
+static void add_cpus(GString *text, const Summary *summary, bool *has_doubts)
 {
     static const char levels[] = " .:-=+*#@";
     g_autofree struct strips *strips = summary_strips(summary);
@@ -145,8 +152,9 @@ static void add_cpus(GString *text, const Summary *summary)
             continue;
         g_string_append_printf(text, "%4zu %11" PRIu64, cpu, summary->cpus[cpu]->events);
         if (times && times->has_switched)
-            g_string_append_printf(text, " %5.1f%%  |",
-                                   percent(times->busy, summary->end - summary->start));
+            g_string_append_printf(text, " %5.1f%%%c |",
+                                   percent(times->busy, summary->end - summary->start),
+                                   doubt_mark(times->is_doubtful, has_doubts));
         else
             g_string_append_printf(text, " %6s  |", "-");
         for (size_t i = 0; i < STRIP_PARTS; i++)
@@ -154,13 +162,6 @@ static void add_cpus(GString *text, const Summary *summary)
                               levels[(size_t)ceil(strips->parts[cpu][i] * (sizeof levels - 2))]);
         g_string_append(text, "|\n");
     }
-}
-
-/* Returns a mark for a row, and notes that it needs explaining. */
-static char doubt_mark(bool is_doubtful, bool *has_doubts)
-{
-    *has_doubts |= is_doubtful;
-    return is_doubtful ? '?' : ' ';
 }
 
 static void add_threads(GString *text, const Summary *summary, bool *has_doubts)
@@ -271,7 +272,7 @@ char *summary_as_text(const Summary *summary, const char *path)
     add_losses(text, summary);
     add_names(text, summary, summary->events, false);
     add_names(text, summary, summary->tracks, true);
-    add_cpus(text, summary);
+    add_cpus(text, summary, &has_doubts);
     add_threads(text, summary, &has_doubts);
     if (latencies->count) {
         add_histogram(text, latencies);
