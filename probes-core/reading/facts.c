@@ -156,6 +156,9 @@ bool facts_learn(struct trace_facts *facts, const struct packet *packet)
         facts->started_at = packet->time;
     if (told->process_tree)
         learn_threads(facts, told->process_tree);
+    if (told->task_rename)
+        describe_thread(facts, (int32_t)told->task_rename->tid,
+                        (struct described_thread){.name = told->task_rename->name});
     if (told->track_descriptor)
         learn_track(facts, told->track_descriptor);
     if (told->clock_snapshot)

@@ -28,6 +28,7 @@ enum {
     PACKET_DEFAULTS = BYTES_TAG(59),
     TRACK_DESCRIPTOR = BYTES_TAG(60),
     SERVICE_EVENT = BYTES_TAG(69),
+    TASK_RENAME = BYTES_TAG(120),
     ZSTD_PACKETS = BYTES_TAG(133),
 };
 
@@ -119,6 +120,7 @@ bool packet_parse(struct wire bytes, struct packet *packet)
         case SYSTEM_INFO:
         case TRACK_DESCRIPTOR:
         case SERVICE_EVENT:
+        case TASK_RENAME:
             packet->has_facts = true;
             break;
         default:

@@ -8,4 +8,5 @@ EXTRA_DIST += $(ANALYSIS_TESTS) tests/analysis/handmade.py
 
 # It records, which would upset the tests that check that tracefs is left as it was found.
 AGREEMENT_LOG = tests/analysis/test_agreement.py.log
-$(AGREEMENT_LOG): | $(if $(filter tests/daemon/daemon,$(TESTS)),tests/daemon/daemon.log)
+$(AGREEMENT_LOG): | $(addsuffix .log, \
+	$(filter tests/live/live tests/daemon/daemon tests/docs/test_examples.py,$(TESTS)))

@@ -70,11 +70,11 @@ class Text(ReadingCase):
             self.assertIn(f" prev_state={word} ", self.lines()[0])
 
     def test_names_follow_renames_and_descriptions(self):
-        self.write(bundle(0, marker(1, 9, "a"), marker(2, 5, "b"), switch(3, IDLE, RUNNABLE, ONE),
+        self.write(bundle(0, marker(1, 9, "a"), marker(2, 5, "b"), marker(2, 6, "c"), switch(3, IDLE, RUNNABLE, ONE),
                           event(4, 7, 236, numbered(7, "one", "new")), compact_switches((5, SLEEPING, IDLE))),
-                   threads((9, "described", 9)))
+                   threads((9, "described", 9)), packet(field(120, numbered(6, "imported"))))
         records = self.records()
-        self.assertEqual([record["comm"] for record in records], ["described", None, "<idle>", "new", "new"])
+        self.assertEqual([record["comm"] for record in records], ["described", None, "imported", "<idle>", "new", "new"])
         self.assertEqual(records[-1]["fields"]["prev_comm"], "new")
 
     def test_system_calls_are_named_only_for_this_kind_of_machine(self):
