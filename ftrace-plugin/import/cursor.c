@@ -128,14 +128,19 @@ Cursor cursor_expand(Cursor *cursor, enum compression compression)
 {
     const uint64_t block_size = take_number(cursor, 4);
     const uint64_t size = take_number(cursor, 4);
-    g_autofree char *block = take_bytes(cursor, block_size);
 
-    if (cursor->fault || size > LARGEST_DAT_SECTION)
-        return (Cursor){.fault = cursor->fault ? cursor->fault : IS_TOO_LARGE};
-    g_autoptr(Expander) expander = expander_new(compression);
-    uint8_t *bytes = g_malloc(size + 1);
-    Cursor inside = {.bytes = bytes, .owned = bytes, .end = size};
-    if (!expander_expand(expander, block, block_size, bytes, size))
-        cursor_fail(&inside, "does not decompress");
+    if (size > LARGEST_DAT_SECTION)
+        cursor_fail(cursor, IS_TOO_LARGE);
+    char *block = take_bytes(cursor, block_size);
+    Cursor inside = {.fault = cursor->fault};
+    if (!inside.fault) {
+        g_autoptr(Expander) expander = expander_new(compression);
+
+        inside.bytes = inside.owned = g_malloc(size + 1);
+        inside.end = size;
+        if (!expander_expand(expander, block, block_size, inside.owned, size))
+            cursor_fail(&inside, "does not decompress");
+    }
+    g_free(block);
     return inside;
 }

@@ -160,8 +160,10 @@ static uint16_t final_id(Merger *merger, const struct input *input)
 {
     const uint16_t id = load16(input->record.bytes);
 
+    if (!merger->copy_ids.of)
+        return id;
     /* An event that has no plan must not pass for a copy. */
-    if (merger->copy_ids.of && id >= merger->copy_ids.count)
+    if (id >= merger->copy_ids.count)
         return NO_SUCH_ID;
     if (!input->follows || !input->follows[id])
         return id;

@@ -6,8 +6,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define BATCH_SIZE ((size_t)128 * 1024)
-
 /* A compressed run is a count of chunks, and then each chunk after its two sizes. */
 enum {
     COUNT_SIZE = 4,
@@ -77,7 +75,7 @@ static void give_up(PageStream *stream)
 
 static bool read_batch(PageStream *stream)
 {
-    const size_t batch_size = MAX(BATCH_SIZE / stream->layout.size, 1) * stream->layout.size;
+    const size_t batch_size = MAX(PAGE_BATCH_SIZE / stream->layout.size, 1) * stream->layout.size;
     const size_t wanted = (size_t)MIN(batch_size, stream->end - stream->offset);
 
     if (!wanted)

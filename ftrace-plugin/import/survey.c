@@ -49,18 +49,21 @@ static bool count_if_small(const struct recording *recording, uint64_t *counts)
     return true;
 }
 
+static bool may_occur(const char *format, const uint64_t *counts)
+{
+    const char *label = strstr(format, "\nID:");
+    const uint64_t id = label ? g_ascii_strtoull(label + strlen("\nID:"), NULL, 10) : ID_COUNT;
+
+    return id >= ID_COUNT || counts[id];
+}
+
 void survey_drop_absent_events(const struct recording *recording, GPtrArray *events)
 {
-    g_autofree uint64_t *counts = g_new0(uint64_t, ID_COUNT);
+    uint64_t *counts = g_new0(uint64_t, ID_COUNT);
 
-    if (recording->is_snapshot || !count_if_small(recording, counts))
-        return;
-    for (guint i = events->len; i-- > 0;) {
-        const char *label =
-            strstr(g_hash_table_lookup(recording->formats, events->pdata[i]), "\nID:");
-        const uint64_t id = label ? g_ascii_strtoull(label + strlen("\nID:"), NULL, 10) : ID_COUNT;
-
-        if (id < ID_COUNT && !counts[id])
-            g_ptr_array_remove_index(events, i);
-    }
+    if (!recording->is_snapshot && count_if_small(recording, counts))
+        for (guint i = events->len; i-- > 0;)
+            if (!may_occur(g_hash_table_lookup(recording->formats, events->pdata[i]), counts))
+                g_ptr_array_remove_index(events, i);
+    g_free(counts);
 }

@@ -116,15 +116,15 @@ END_TEST
 
 static const struct {
     uint16_t id;
-    const void *data;
     uint32_t size;
+    const void *data;
 } time_options[] = {
-    {1, "0x65f0a1b2c3d4e", 16},
-    {7, "123456789", 10},
-    {7, "-5000000001", 12},
-    {14, (const uint32_t[]){795364314, 31, 1000000, 0}, 16},
+    {1, 16, "0x65f0a1b2c3d4e"},
+    {7, 10, "123456789"},
+    {7, 12, "-5000000001"},
+    {14, 16, (const uint32_t[]){795364314, 31, 1000000, 0}},
     /* Gaps grow past what a record's header can hold. */
-    {14, (const uint32_t[]){1000003, 3, 0, 0}, 16},
+    {14, 16, (const uint32_t[]){1000003, 3, 0, 0}},
 };
 
 START_TEST(time_options_give_the_times_of_trace_cmd)
