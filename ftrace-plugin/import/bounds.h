@@ -6,6 +6,8 @@ enum {
     LONGEST_DAT_NAME = 256, /* with the terminator */
     MOST_DAT_FORMATS = 1 << 16,
     MOST_DAT_INSTANCES = 256,
+    /* Of those with pages. Perfetto refuses a whole trace for one CPU past these. */
+    MOST_DAT_CPUS = 1024,
     MOST_DAT_RUNS = 1 << 16, /* CPUs times instances */
     MOST_DAT_OPTIONS = 1 << 18,
     MOST_DAT_OPTION_SECTIONS = 4096,

@@ -112,6 +112,9 @@ static bool order_runs(struct recording *recording, GError **error)
     for (guint i = 0; i < recording->runs->len; i++) {
         const struct page_run *run = recording_run(recording, i);
 
+        if (run->cpu >= MOST_DAT_CPUS)
+            return failure(error, EIO, "it has pages of CPU %d, and Perfetto takes only 1024 CPUs",
+                           run->cpu);
         if (run->size && run->offset < end)
             return failure(error, EIO, "the pages of CPU %d overlap those of another", run->cpu);
         end = run->size ? run->offset + run->size : end;

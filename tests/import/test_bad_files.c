@@ -88,6 +88,11 @@ static const struct {
     {12, BYTES("a guest's offsets..."), 1, "TIME_SHIFT"},
     {14, BYTES("\1\0\0\0\x40\0\0\0\0\0\0\0\0\0\0\0"), 1, "impossible tsc2nsec shift"},
     {3, BYTES("\0\0\0\0\0\0\0\0no end"), 1, "is cut short"},
+    /* An instance with one page, for CPU 1024. */
+    {3,
+     BYTES("\0\0\0\0\0\0\0\0far\0local\0\0\x10\0\0\1\0\0\0"
+           "\0\4\0\0\0\0\0\0\0\0\0\0\0\x10\0\0\0\0\0\0"),
+     1, "only 1024 CPUs"},
     {22, BYTES("\0\0\0\0\0\0\0\0slow\0local\0"), 0, "\"slow\" is in the latency format"},
     {24, BYTES("calls:ffffffff81000000\t[kernel]\0"), 0, "\"calls\" is from an earlier boot"},
     {999, BYTES("from the future"), 0, ""},
