@@ -32,6 +32,7 @@ struct held_block {
     uint32_t index;
     unsigned users;
     GBytes *frames;
+    GArray *contents;
 };
 
 static bool fail_to_read(const struct blocks *blocks, GError **error)
@@ -50,7 +51,7 @@ static bool write_all(int fd, const char *bytes, size_t size)
 static bool copy_to_temporary(struct blocks *blocks, GError **error)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "probesctl-XXXXXX", NULL);
-    g_autofree char *buffer = g_malloc(BLOCK_SIZE);
+    char buffer[BLOCK_SIZE];
     const int copy = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     bool is_written = copy >= 0 && unlink(path) == 0;
     ssize_t size = 0;
@@ -250,6 +251,7 @@ static void release_block(void *data)
     held->blocks->held_size -= g_bytes_get_size(held->frames);
     g_hash_table_remove(held->blocks->held, GUINT_TO_POINTER(held->index));
     g_bytes_unref(held->frames);
+    g_clear_pointer(&held->contents, g_array_unref);
     g_free(held);
 }
 
@@ -276,6 +278,13 @@ GBytes *blocks_load(struct blocks *blocks, uint32_t index, GError **error)
     held->users++;
     const struct wire frames = wire_of_bytes(held->frames);
     return g_bytes_new_with_free_func(frames.at, wire_size(frames), release_block, held);
+}
+
+GArray **blocks_contents(struct blocks *blocks, uint32_t index)
+{
+    struct held_block *held = g_hash_table_lookup(blocks->held, GUINT_TO_POINTER(index));
+
+    return &held->contents;
 }
 
 size_t blocks_held_size(const struct blocks *blocks)

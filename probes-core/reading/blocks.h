@@ -28,6 +28,8 @@ bool blocks_scan(struct blocks *blocks, block_fn *visit, void *data, struct scan
 
 /* Gives the frames of a block that was scanned. Those who hold one block share its memory. */
 GBytes *blocks_load(struct blocks *blocks, uint32_t index, GError **error);
+/* A place for an array that describes a block that is held. It starts as NULL, and goes with it. */
+GArray **blocks_contents(struct blocks *blocks, uint32_t index);
 size_t blocks_held_size(const struct blocks *blocks);
 
 #endif

@@ -3,6 +3,7 @@
 #include "reading/columns.h"
 
 enum {
+    CPU = VARINT_TAG(1),
     LOST_EVENTS = VARINT_TAG(3),
     COMPACT_SCHED = BYTES_TAG(4),
     FTRACE_CLOCK = VARINT_TAG(5),
@@ -20,11 +21,16 @@ static void extend(struct wire *run, const uint8_t *start, const uint8_t *end)
     run->end = end;
 }
 
+uint32_t bundle_cpu(struct wire bytes)
+{
+    return (uint32_t)MIN(wire_find(bytes, CPU).number, MOST_CPUS);
+}
+
 bool bundle_parse(struct wire bytes, struct bundle *bundle)
 {
     struct wire_field field;
 
-    *bundle = (struct bundle){0};
+    *bundle = (struct bundle){.cpu = bundle_cpu(bytes)};
     for (const uint8_t *start = bytes.at; wire_next(&bytes, &field); start = bytes.at) {
         if (G_LIKELY(field.tag == IN_BUNDLE_EVENT)) {
             extend(&bundle->events, start, bytes.at);
@@ -40,9 +46,6 @@ bool bundle_parse(struct wire bytes, struct bundle *bundle)
         case IN_BUNDLE_DESCRIPTOR:
         case IN_BUNDLE_SUPPLEMENT_DESCRIPTOR:
             extend(&bundle->descriptors, start, bytes.at);
-            break;
-        case IN_BUNDLE_CPU:
-            bundle->cpu = (uint32_t)field.number;
             break;
         case LOST_EVENTS:
             bundle->follows_loss = field.number != 0;

@@ -12,7 +12,6 @@ enum {
 
 /* The fields that others walk over. */
 enum {
-    IN_BUNDLE_CPU = VARINT_TAG(1),
     IN_BUNDLE_EVENT = BYTES_TAG(2),
     IN_BUNDLE_DESCRIPTOR = BYTES_TAG(11),
     IN_BUNDLE_EXACT_SWITCH = BYTES_TAG(2045),
@@ -44,6 +43,8 @@ struct bundle {
     uint64_t clock_shift; /* added to each time */
 };
 
+/* Without parsing the rest. */
+uint32_t bundle_cpu(struct wire bytes);
 bool bundle_parse(struct wire bytes, struct bundle *bundle);
 /* By the bundle's own clock, or NO_TIME. */
 uint64_t bundle_first_event_time(const struct bundle *bundle);

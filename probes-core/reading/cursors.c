@@ -7,49 +7,92 @@ struct timed_packet {
     struct wire bytes;
 };
 
+struct bundle_place {
+    uint32_t sequence;
+    uint32_t cpu;
+    uint32_t offset;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct bundle_place *first = left;
+    const struct bundle_place *second = right;
+
+    if (first->sequence != second->sequence)
+        return first->sequence < second->sequence ? -1 : 1;
+    if (first->cpu != second->cpu)
+        return first->cpu < second->cpu ? -1 : 1;
+    return (first->offset > second->offset) - (first->offset < second->offset);
+}
+
+/* Made once for all the streams of a block, so that none has to walk over the others' packets. */
+static GArray *list_bundles(struct wire frames)
+{
+    GArray *places = g_array_new(false, false, sizeof(struct bundle_place));
+    const uint8_t *const start = frames.at;
+    struct packet packet;
+    struct wire bytes;
+
+    for (const uint8_t *frame = start; frame_take(&frames, &bytes) == FRAME_READ;
+         frame = frames.at) {
+        if (!packet_parse(bytes, &packet) || !packet.bundle.at || packet_is_compressed(&packet))
+            continue;
+        const struct bundle_place place = {packet.sequence, bundle_cpu(packet.bundle),
+                                           (uint32_t)(frame - start)};
+        g_array_append_val(places, place);
+    }
+    g_array_sort(places, compare_places);
+    return places;
+}
+
 static bool enter_extent(struct stream_cursor *cursor, struct blocks *blocks, GError **error)
 {
+    const struct stream *stream = cursor->stream;
+
     g_clear_pointer(&cursor->block, g_bytes_unref);
-    if (cursor->next_extent == cursor->stream->extents->len || *error)
+    if (cursor->next_extent == stream->extents->len || *error)
         return false;
     const struct extent *extent =
-        &g_array_index(cursor->stream->extents, struct extent, cursor->next_extent++);
+        &g_array_index(stream->extents, struct extent, cursor->next_extent++);
     if (!(cursor->block = blocks_load(blocks, extent->block, error)))
         return false;
-    cursor->frames = wire_of_bytes(cursor->block);
-    cursor->frames.at += MIN(extent->offset, wire_size(cursor->frames));
+    GArray **places = blocks_contents(blocks, extent->block);
+    if (!*places)
+        *places = list_bundles(wire_of_bytes(cursor->block));
+    cursor->places = *places;
     cursor->bundles_left = extent->count;
+    if (!g_array_binary_search(
+            *places, &(struct bundle_place){stream->sequence, stream->cpu, extent->offset},
+            compare_places, &cursor->next_place))
+        cursor->next_place = (*places)->len;
     return true;
 }
 
-/* Skips what the survey did not count for this stream. */
-static bool is_own_bundle(const struct stream *stream, struct wire bytes, struct bundle *bundle)
-{
-    struct packet packet;
-
-    if (!packet_parse(bytes, &packet) || !packet.bundle.at || packet.sequence != stream->sequence ||
-        packet_is_compressed(&packet))
-        return false;
-    return (uint32_t)wire_find(packet.bundle, IN_BUNDLE_CPU).number == stream->cpu &&
-           bundle_parse(packet.bundle, bundle);
-}
-
-static void add_bundle(struct stream_cursor *cursor, const struct survey *survey,
-                       const uint8_t *frame, struct bundle *bundle)
+/* Fails on one that the survey found broken, and did not count. */
+static bool add_bundle(struct stream_cursor *cursor, const struct survey *survey, uint32_t offset)
 {
     const struct stream *stream = cursor->stream;
     const uint32_t block =
         g_array_index(stream->extents, struct extent, cursor->next_extent - 1).block;
-    const size_t offset = (size_t)(frame - wire_of_bytes(cursor->block).at);
+    struct wire frames = wire_of_bytes(cursor->block);
+    struct packet packet;
+    struct bundle bundle;
+    struct wire bytes;
 
-    bundle->storage = cursor->block;
-    bundle->symbols = symbol_history_at(stream->symbols, packet_position(block, offset));
-    if (bundle->clock.id) {
-        const uint64_t start = MIN(bundle_first_event_time(bundle), bundle_first_row_time(bundle));
+    frames.at += offset;
+    if (frame_take(&frames, &bytes) != FRAME_READ || !packet_parse(bytes, &packet) ||
+        !bundle_parse(packet.bundle, &bundle))
+        return false;
+    bundle.storage = cursor->block;
+    bundle.symbols = symbol_history_at(stream->symbols, packet_position(block, offset));
+    if (bundle.clock.id) {
+        const uint64_t start =
+            MIN(bundle_first_event_time(&bundle), bundle_first_row_time(&bundle));
 
-        bundle->clock_shift = facts_clock_shift(&survey->facts, &bundle->clock, start);
+        bundle.clock_shift = facts_clock_shift(&survey->facts, &bundle.clock, start);
     }
-    cpu_timeline_add(cursor->timeline, bundle);
+    cpu_timeline_add(cursor->timeline, &bundle);
+    return true;
 }
 
 bool stream_cursor_feed(struct stream_cursor *cursor, const struct survey *survey,
@@ -58,15 +101,15 @@ bool stream_cursor_feed(struct stream_cursor *cursor, const struct survey *surve
     if (cursor->has_ended)
         return false;
     while (cursor->bundles_left || enter_extent(cursor, blocks, error)) {
-        const uint8_t *frame = cursor->frames.at;
-        struct bundle bundle;
-        struct wire bytes;
+        const GArray *places = cursor->places;
 
-        if (frame_take(&cursor->frames, &bytes) != FRAME_READ) {
+        /* The places run out only if the file has changed since the survey. */
+        if (cursor->next_place == places->len) {
             cursor->bundles_left = 0;
-        } else if (is_own_bundle(cursor->stream, bytes, &bundle)) {
+        } else if (add_bundle(
+                       cursor, survey,
+                       g_array_index(places, struct bundle_place, cursor->next_place++).offset)) {
             cursor->bundles_left--;
-            add_bundle(cursor, survey, frame, &bundle);
             return true;
         }
     }

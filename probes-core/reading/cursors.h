@@ -11,7 +11,8 @@ struct stream_cursor {
     struct cpu_timeline *timeline;
     guint next_extent;
     GBytes *block;
-    struct wire frames;
+    const GArray *places; /* of all the block's bundles */
+    guint next_place;
     uint32_t bundles_left; /* in the block */
     bool has_ended;
 };

@@ -147,7 +147,7 @@ static void end_sequence(void *id G_GNUC_UNUSED, void *sequence, void *data G_GN
 
 static void place_streams(struct survey *survey)
 {
-    g_autofree bool *is_seen = g_new0(bool, MOST_CPUS);
+    bool is_seen[MOST_CPUS] = {0};
 
     for (guint i = 0; i < survey->streams->len; i++) {
         struct stream *stream = survey->streams->pdata[i];

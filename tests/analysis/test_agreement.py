@@ -68,12 +68,13 @@ class Agreement(ReadingCase):
         ours, theirs = (Counter(row if is_whole else row[:3] for row in rows) for rows in (ours.elements(), sql["events"]))
         self.assertEqual(theirs - ours, {})
         self.assertEqual(sum((ours - theirs).values()), sql["skipped"][0][0])
+        bounds = [*sql["bounds"][0], *(row[0] for row in ours - theirs)]
+        self.assertEqual((summary["start_ns"], summary["end_ns"]), (min(bounds), max(bounds)))
 
     def assert_agreement(self):
         summary, sql = self.summary("--top", "1000000"), ask_trace_processor()
         self.assertGreater(summary["event_count"], 0)
         self.assert_events_agree(summary, sql)
-        self.assertEqual((summary["start_ns"], summary["end_ns"]), sql["bounds"][0])
         self.assertEqual(by_thread_id(summary["top_cpu"], "cpu_ns", "runs"), sorted(row for row in sql["running"] if row[1]))
         self.assertEqual(by_thread_id(summary["top_wait"], "wait_ns", "waits"), sorted(row for row in sql["waiting"] if row[1]))
         wakeups = summary["wakeups"]
@@ -92,7 +93,10 @@ class Agreement(ReadingCase):
             with self.subTest(archive.name):
                 with tarfile.open(archive) as files:
                     files.extractall(archive.name)
-                self.probesd("--replay", next(Path(archive.name).glob("**/per_cpu")).parent)
+                snapshot = next(Path(archive.name).glob("**/per_cpu")).parent
+                # These names come with no process, for which Perfetto may split a thread in two.
+                (snapshot / "saved_cmdlines").unlink()
+                self.probesd("--replay", snapshot)
                 self.assert_agreement()
 
     def test_saved_traces(self):
