@@ -5,10 +5,10 @@ plant_player_and_indexer
 as_typed() {
     case $1 in
     'probesctl summary '*) echo "$1 --top 100" ;;
-    'probesctl dump --from '*)
+    'probesctl dump '*)
         times=$(LC_ALL=C awk '$5 ~ /^player-/ && $6 ~ /^indexer-/ {
-            printf "--from %s --to %.6f", $3, $3 + $1 / 1000 + 0.0001; exit }' "$transcript")
-        echo "$1" | sed "s/--from [0-9.]* --to [0-9.]*/$times/"
+            printf "-M %s --from %s --to %.6f", $4, $3, $3 + $1 / 1000 + 0.0001; exit }' "$transcript")
+        echo "$1" | sed "s/-M 1 --from [0-9.]* --to [0-9.]*/$times/"
         ;;
     *) printf %s "$1" ;;
     esac
