@@ -41,7 +41,7 @@ struct event_style {
 };
 
 struct event_style *event_style_new(const struct layout *layout);
-void event_style_free(void *style);
+void event_style_free(void *data);
 enum field_shape field_shape_of(const struct layout *layout, const char *name);
 /* May return NULL. */
 const char *field_word(enum field_shape shape, struct dialect dialect, uint64_t number);

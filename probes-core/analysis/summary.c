@@ -147,7 +147,7 @@ static GPtrArray *rank_threads(const Summary *summary, struct ranking ranking)
 
 Summary *summary_new(OrderedReader *reader, size_t top, GError **error)
 {
-    g_autoptr(Summary) summary = g_new0(Summary, 1);
+    Summary *summary = g_new0(Summary, 1);
 
     summary->survey = ordered_reader_survey(reader);
     summary->top = top;
@@ -164,7 +164,9 @@ Summary *summary_new(OrderedReader *reader, size_t top, GError **error)
     rank_names(summary->tracks);
     summary->by_running = rank_threads(summary, (struct ranking){running_time});
     summary->by_waiting = rank_threads(summary, (struct ranking){waiting_time});
-    return *error ? NULL : g_steal_pointer(&summary);
+    if (*error)
+        g_clear_pointer(&summary, summary_free);
+    return summary;
 }
 
 void summary_free(Summary *summary)
