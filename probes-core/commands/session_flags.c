@@ -5,6 +5,9 @@
 #include "config/merge.h"
 #include "config/units.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 static json_t *session_of(void *flags)
 {
     return ((struct session_flags *)flags)->session;
@@ -151,6 +154,37 @@ static bool merge_file(json_t *config, const char *path, canonicalize_fn *canoni
     return clean != NULL;
 }
 
+static bool is_output(const char *path, const char *output_path)
+{
+    struct stat input;
+    struct stat output;
+
+    return stat(path, &input) == 0 &&
+           (strcmp(output_path, "-") == 0 ? fstat(STDOUT_FILENO, &output)
+                                          : stat(output_path, &output)) == 0 &&
+           input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+}
+
+/* The plugin that reads a replay's input is never told where the trace goes. */
+static bool spares_replayed_files(json_t *config, GError **error)
+{
+    const char *output_path = json_string_value(json_object_get(config, "output_path"));
+    json_t *sources = json_object_get(config, "data_sources");
+
+    for (size_t i = 0; output_path && i < json_array_size(sources); i++) {
+        const char *path;
+
+        if (json_unpack(json_array_get(sources, i), "{s{s{ss}}}", "config", "ftrace_config",
+                        "replay", &path) == 0 &&
+            is_output(path, output_path))
+            return fail(error, STATUS_BAD_USAGE,
+                        "the trace would overwrite %s, which is being replayed; choose another "
+                        "place with -o",
+                        path);
+    }
+    return true;
+}
+
 json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn *canonicalize,
                               void *data, GError **error)
 {
@@ -170,5 +204,5 @@ json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn
             return NULL;
     merge_sessions(config, flags->session);
     merge_sessions(config, sources);
-    return g_steal_pointer(&config);
+    return spares_replayed_files(config, error) ? g_steal_pointer(&config) : NULL;
 }

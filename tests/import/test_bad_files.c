@@ -214,6 +214,29 @@ START_TEST(a_damaged_chunk_costs_that_chunk_only)
 }
 END_TEST
 
+static const char *const overwriting_commands[] = {
+    "\"$0\" --replay v6.dat -o v6.dat",
+    "ln -s v6.dat link && \"$0\" --replay link -o ./v6.dat",
+    "ln -s v6.dat link && \"$0\" --replay v6.dat -o link",
+    "\"$0\" --replay v6.dat -o - >>v6.dat",
+    "\"$0\" --replay v6.dat -o /dev/stdout >>v6.dat",
+};
+
+START_TEST(the_input_is_never_overwritten)
+{
+    unpack_samples();
+    g_autofree char *probesd = g_build_filename(g_getenv("PROBESD_BINDIR"), "probesd", NULL);
+    g_autoptr(GByteArray) before = load_bytes("v6.dat");
+    g_autoptr(Run) run = RUN_PROGRAM("sh", "-c", overwriting_commands[_i], probesd);
+    g_autoptr(GByteArray) after = load_bytes("v6.dat");
+
+    assert_status(run, 2);
+    assert_contains(run->err, "which is being replayed");
+    ck_assert_uint_eq(after->len, before->len);
+    ck_assert_mem_eq(after->data, before->data, before->len);
+}
+END_TEST
+
 static const char *const victims[] = {"instances-v6.dat", "instances.dat", "instances-zlib.dat",
                                       "date.dat"};
 
@@ -254,5 +277,6 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, a_cut_version_6_keeps_its_whole_records);
     tcase_add_test(tests, a_cut_version_7_keeps_its_whole_instances);
     tcase_add_loop_test(tests, a_damaged_chunk_costs_that_chunk_only, 0, 4);
+    ADD_TABLE_TEST(tests, the_input_is_never_overwritten, overwriting_commands);
     ADD_TABLE_TEST(tests, random_damage_gives_an_error_or_a_trace_that_opens, victims);
 }
