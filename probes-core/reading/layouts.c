@@ -107,7 +107,8 @@ static struct layout *add_layout(struct layouts *layouts, const char *group, con
                               .index = layouts->all->len,
                               .form = form,
                               .fields = g_array_new(false, false, sizeof(struct layout_field))};
-    if (form != TRACE_FORM_KEY_VALUE)
+    /* A copy repeats what another instance of a trace.dat recorded. */
+    if (form != TRACE_FORM_KEY_VALUE && !g_str_has_suffix(layout->group, ".copy"))
         layout->role = event_role_of(layout->name);
     g_ptr_array_add(layouts->all, layout);
     return layout;

@@ -176,6 +176,20 @@ START_TEST(the_trace_has_the_kernel_and_the_clock)
 }
 END_TEST
 
+START_TEST(dump_names_threads_from_the_file)
+{
+    unpack_samples();
+    g_autoptr(Trace) trace = convert_well("names.dat", NULL, NULL);
+    g_autoptr(GPtrArray) events = report_events("names.dat");
+    const struct reported_event *first = events->pdata[0];
+    g_autofree char *thread = g_strdup_printf(" %s-%d ", first->thread, first->pid);
+    g_autofree char *probesctl = g_build_filename(g_getenv("PROBESD_BINDIR"), "probesctl", NULL);
+    g_autoptr(Run) dump = RUN_PROGRAM(probesctl, "dump", CONVERTED);
+
+    assert_contains(dump->out, thread);
+}
+END_TEST
+
 static void assert_query(const char *query, const char *expected)
 {
     g_autofree char *program =
@@ -225,9 +239,8 @@ void add_tests(Suite *suite)
 {
     TCase *tests = add_case(suite, "conversion");
 
-    /* Not the last: our reader would infer pids from the copies of switches, on the other clock. */
-    tcase_add_loop_test(tests, every_event_is_as_trace_cmd_reports_it, 0,
-                        G_N_ELEMENTS(samples) - 1);
+    ADD_TABLE_TEST(tests, every_event_is_as_trace_cmd_reports_it, samples);
+    tcase_add_test(tests, dump_names_threads_from_the_file);
     ADD_TABLE_TEST(tests, whole_switches_are_as_trace_cmd_reports_them, samples);
     ADD_TABLE_TEST(tests, each_form_gives_the_same_trace, forms);
     ADD_TABLE_TEST(tests, one_instance_can_be_chosen, instances);
