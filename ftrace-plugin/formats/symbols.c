@@ -2,6 +2,8 @@
 
 /* kallsyms has no sizes, and an address far past a function is data. */
 #define LARGEST_FUNCTION ((uint64_t)256 * 1024)
+#define BLOCK_SIZE ((size_t)64 * 1024)
+#define USUAL_COUNT ((size_t)160 * 1024)
 
 struct symbol {
     uint64_t address;
@@ -28,41 +30,95 @@ static int compare_symbols(const void *left, const void *right)
     return a->name < b->name ? -1 : a->name > b->name;
 }
 
-/* Takes "ADDRESS TYPE NAME[\t[MODULE]]" if it is code. */
-static void add_line(struct symbols *symbols, const char *line)
+/* Of eight hexadecimal digits. Other bytes give a number too, which does no harm. */
+static uint64_t value_of_digits(const char *digits)
+{
+    uint64_t word;
+
+    memcpy(&word, digits, sizeof word);
+    word = GUINT64_FROM_BE(word);
+    word = (word & UINT64_C(0x0f0f0f0f0f0f0f0f)) + (word >> 6 & UINT64_C(0x0101010101010101)) * 9;
+    word = (word | word >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word | word >> 8) & UINT64_C(0x0000ffff0000ffff);
+    return (word | word >> 16) & UINT32_MAX;
+}
+
+/* Takes "ADDRESS TYPE NAME[\t[MODULE]]" if it is code. A newline is at `end`. */
+static void add_line(struct symbols *symbols, const char *line, const char *end)
 {
     uint64_t address = 0;
 
+    if (end - line > 18 && line[16] == ' ' && line[8] != ' ') {
+        address = value_of_digits(line) << 32 | value_of_digits(line + 8);
+        line += 16;
+    }
     for (; g_ascii_isxdigit(*line); line++)
         address = address << 4 | (uint64_t)((*line & 0xf) + (*line >> 6) * 9);
-    if (!address || line[0] != ' ' ||
-        (g_ascii_tolower(line[1]) != 't' && g_ascii_tolower(line[1]) != 'w') || line[2] != ' ')
+    if (!address || line[0] != ' ' || ((line[1] | 0x20) != 't' && (line[1] | 0x20) != 'w') ||
+        line[2] != ' ')
         return;
     const char *name = line + 3;
     /* Padding before functions is half of a modern table, and never runs. */
-    if (strncmp(name, "__pfx_", strlen("__pfx_")) == 0)
+    if (end - name >= 6 && memcmp(name, "__pfx_", 6) == 0)
         return;
+    end -= end[-1] == '\r';
+    const char *tab = end[-1] == ']' ? memchr(name, '\t', (size_t)(end - name)) : NULL;
+    const size_t length = MIN((size_t)((tab ? tab : end) - name), LONGEST_SYMBOL - 1);
     const struct symbol symbol = {address, (uint32_t)symbols->names->len};
-    const size_t length = strcspn(name, "\t\r\n");
     g_array_append_val(symbols->entries, symbol);
-    g_string_append_len(symbols->names, name, (gssize)MIN(length, LONGEST_SYMBOL - 1));
+    g_string_append_len(symbols->names, name, (gssize)length);
     g_string_append_c(symbols->names, '\0');
+}
+
+static void add_lines(struct symbols *symbols, FILE *kallsyms)
+{
+    g_autofree char *block = g_malloc(BLOCK_SIZE + 1);
+    size_t kept = 0;
+
+    for (size_t size; (size = fread(block + kept, 1, BLOCK_SIZE - kept, kallsyms));) {
+        const char *const end = block + kept + size;
+        const char *line = block;
+
+        for (const char *next; (next = memchr(line, '\n', (size_t)(end - line))); line = next + 1)
+            add_line(symbols, line, next);
+        /* A line as long as the block is no symbol. */
+        kept = (size_t)(end - line) % BLOCK_SIZE;
+        memmove(block, line, kept);
+    }
+    block[kept] = '\n';
+    add_line(symbols, block, block + kept);
+}
+
+/* The kernel's own symbols are in order. Those of modules, which follow, are not. */
+static void sort_symbols(struct symbols *symbols)
+{
+    const uint32_t count = symbols->entries->len;
+    uint32_t sorted = 1;
+
+    while (sorted < count &&
+           symbol_at(symbols, sorted - 1)->address <= symbol_at(symbols, sorted)->address)
+        sorted++;
+    if (sorted >= count)
+        return;
+    uint32_t left = count - sorted;
+    g_autofree struct symbol *rest = g_memdup2(symbol_at(symbols, sorted), left * sizeof *rest);
+    qsort(rest, left, sizeof *rest, compare_symbols);
+    for (uint32_t to = count; left;)
+        *symbol_at(symbols, --to) =
+            sorted && compare_symbols(symbol_at(symbols, sorted - 1), &rest[left - 1]) > 0
+                ? *symbol_at(symbols, --sorted)
+                : rest[--left];
 }
 
 struct symbols *symbols_read(FILE *kallsyms, GError **error)
 {
     struct symbols *symbols = g_new(struct symbols, 1);
-    char line[2 * LONGEST_SYMBOL];
-    bool is_sorted = true;
 
-    symbols->entries = g_array_new(false, false, sizeof(struct symbol));
-    symbols->names = g_string_new(NULL);
-    while (fgets_unlocked(line, sizeof line, kallsyms))
-        add_line(symbols, line);
-    for (uint32_t i = 1; i < symbols->entries->len; i++)
-        is_sorted &= symbol_at(symbols, i - 1)->address <= symbol_at(symbols, i)->address;
-    if (!is_sorted)
-        g_array_sort(symbols->entries, compare_symbols);
+    /* Room for a usual kernel, of which only what is used is ever touched. */
+    symbols->entries = g_array_sized_new(false, false, sizeof(struct symbol), USUAL_COUNT);
+    symbols->names = g_string_sized_new(USUAL_COUNT * 24);
+    add_lines(symbols, kallsyms);
+    sort_symbols(symbols);
     if (symbols->entries->len == 0) {
         failure(error, EPERM, "it shows no addresses");
         g_clear_pointer(&symbols, symbols_free);
