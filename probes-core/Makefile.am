@@ -89,7 +89,7 @@ probesd_SOURCES = \
 	probes-core/commands/serve.c \
 	probes-core/commands/serve.h
 probesd_CPPFLAGS = $(CORE_CPPFLAGS)
-probesd_LDADD = probes-core/libdaemon.la \
+probesd_LDADD = probes-core/libtraced.la probes-core/libdaemon.la \
 	probes-core/libcore.la probes-core/libreading.la schemas/libschemas.la
 
 bin_PROGRAMS += probesctl
@@ -107,3 +107,4 @@ include probes-core/control/Makefile.am
 include probes-core/daemon/Makefile.am
 include probes-core/output/Makefile.am
 include probes-core/reading/Makefile.am
+include probes-core/traced/Makefile.am

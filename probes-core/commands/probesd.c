@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "commands/check_plugin.h"
 #include "commands/install_paths.h"
+#include "commands/join_traced.h"
 #include "commands/record.h"
 #include "commands/serve.h"
 #include "commands/session_flags.h"
@@ -17,6 +18,7 @@ static const char usage[] =
     "Usage: probesd [OPTION]... [-- COMMAND ARG...]   record this machine\n"
     "       probesd --replay SNAPSHOT [-o FILE]       convert an existing recording\n"
     "       probesd --listen SOCKET [--group GROUP]   be the daemon, for probesctl\n"
+    "       probesd --traced [SOCKET]                 serve Perfetto's traced\n"
     "       probesd --list-events [GLOB] | --list-plugins | --reset | --version\n"
     "\n";
 
@@ -27,6 +29,7 @@ struct invocation {
     const char *mode; /* the flag that asks for something other than a recording, or "" */
     const char *mode_argument;
     bool verbose;
+    bool trusts_traced;
     struct daemon_settings daemon;
     const char *daemon_flag; /* one that was given, or NULL */
 };
@@ -50,6 +53,8 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
 
     if (flag->letter == 'v')
         invocation->verbose = true;
+    else if (!argument)
+        invocation->trusts_traced = true;
     else
         g_ptr_array_add(invocation->plugin_directories, (void *)argument);
     return true;
@@ -71,6 +76,8 @@ static const struct flag own_flags[] = {
     {"group", 0, "GROUP", take_for_daemon, NULL, "who may use the daemon, beside root"},
     {"max-sessions", 0, "N", take_for_daemon, NULL, "in the daemon at once; by default, 128"},
     {"max-memory", 0, "SIZE", take_for_daemon, NULL, "for their buffers; by default, a quarter"},
+    {"traced", 0, "[SOCKET]", take_mode, NULL, "be the data sources of Perfetto's traced"},
+    {"trust-traced", 0, NULL, take_setting, NULL, "let it use the keys that are for root"},
     {"list-plugins", 0, NULL, take_mode, NULL, "print the data sources and all their keys"},
     {"list-events", 0, "[GLOB]", take_mode, NULL, "print this kernel's events"},
     {"print-schema", 0, NULL, take_mode, NULL, "print a JSON Schema of configurations"},
@@ -204,18 +211,32 @@ static int run_check(const struct invocation *invocation, GError **error)
     return is_sound ? STATUS_DONE : STATUS_FAILED;
 }
 
+static bool describes_session(const struct session_flags *flags)
+{
+    return flags->files->len || json_object_size(flags->session) ||
+           json_object_size(flags->ftrace.config) || flags->command || flags->dry_run ||
+           flags->print_config;
+}
+
 static void run_daemon(struct invocation *invocation, GError **error)
 {
-    const struct session_flags *flags = &invocation->session;
-
     invocation->daemon.socket_path = invocation->mode_argument;
     invocation->daemon.verbose = invocation->verbose;
-    if (flags->files->len || json_object_size(flags->session) ||
-        json_object_size(flags->ftrace.config) || flags->command || flags->dry_run ||
-        flags->print_config)
+    if (describes_session(&invocation->session))
         fail(error, STATUS_BAD_USAGE, "--listen takes no session; give that to probesctl record");
     else
         serve(invocation->registry, &invocation->daemon, error);
+}
+
+static void run_producer(const struct invocation *invocation, GError **error)
+{
+    const struct producer_settings settings = {invocation->mode_argument, invocation->trusts_traced,
+                                               invocation->verbose};
+
+    if (describes_session(&invocation->session))
+        fail(error, STATUS_BAD_USAGE, "--traced takes no session; give that to perfetto");
+    else
+        join_traced(invocation->registry, &settings, error);
 }
 
 static int run(struct invocation *invocation, GError **error)
@@ -228,6 +249,8 @@ static int run(struct invocation *invocation, GError **error)
         puts(PACKAGE_STRING);
     else if (invocation->daemon_flag && !is_mode(invocation, "listen"))
         fail(error, STATUS_BAD_USAGE, "--%s goes with --listen", invocation->daemon_flag);
+    else if (invocation->trusts_traced && !is_mode(invocation, "traced"))
+        fail(error, STATUS_BAD_USAGE, "--trust-traced goes with --traced");
     else if (is_mode(invocation, "check-plugin"))
         return run_check(invocation, error);
     else if (!load_plugins(invocation, error))
@@ -238,6 +261,8 @@ static int run(struct invocation *invocation, GError **error)
         print_schema(invocation->registry);
     else if (is_mode(invocation, "listen"))
         run_daemon(invocation, error);
+    else if (is_mode(invocation, "traced"))
+        run_producer(invocation, error);
     else if (*invocation->mode)
         act(invocation, error);
     else

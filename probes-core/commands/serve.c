@@ -1,24 +1,13 @@
 #include "commands/serve.h"
 
-#include "base/descriptor_limit.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "commands/signals.h"
+#include "commands/service_loop.h"
 #include "config/units.h"
-
-#include <signal.h>
 
 enum {
     /* The list of sessions must fit in a message. */
     MOST_SESSIONS = 512,
-    /* Clients choose their sessions' own deadlines, so those do not bound a shutdown. */
-    SHUTDOWN_SECONDS = 15,
-};
-
-struct service {
-    struct daemon *daemon;
-    guint deadline; /* 0 until it is told to end */
-    bool is_out_of_patience;
 };
 
 bool take_daemon_setting(struct daemon_settings *settings, const struct flag *flag,
@@ -43,47 +32,33 @@ bool take_daemon_setting(struct daemon_settings *settings, const struct flag *fl
     return true;
 }
 
-static gboolean on_deadline(void *data)
+static void *start(const struct registry *registry, const void *settings, GError **error)
 {
-    ((struct service *)data)->is_out_of_patience = true;
-    return G_SOURCE_CONTINUE;
+    struct daemon *daemon = daemon_new(registry, settings, error);
+
+    if (daemon)
+        log_message("listening on %s", ((const struct daemon_settings *)settings)->socket_path);
+    return daemon;
 }
 
-static void on_signal(void *data, int signal_number)
+static void shut_down(void *daemon)
 {
-    struct service *service = data;
-
-    if (signal_number != SIGTERM && signal_number != SIGINT && signal_number != SIGHUP)
-        return;
-    if (service->deadline) {
-        service->is_out_of_patience = true;
-    } else {
-        service->deadline = g_timeout_add_seconds(SHUTDOWN_SECONDS, on_deadline, service);
-        daemon_shut_down(service->daemon);
-    }
+    daemon_shut_down(daemon);
 }
 
-static bool is_over(const struct service *service)
+static bool has_sessions(const void *daemon)
 {
-    return service->is_out_of_patience ||
-           (service->deadline && !daemon_has_sessions(service->daemon));
+    return daemon_has_sessions(daemon);
+}
+
+static void free_daemon(void *daemon)
+{
+    daemon_free(daemon);
 }
 
 bool serve(const struct registry *registry, const struct daemon_settings *settings, GError **error)
 {
-    struct service service = {0};
-    guint signals = watch_signals(on_signal, &service, error);
+    static const struct service_kind kind = {start, shut_down, has_sessions, free_daemon};
 
-    raise_descriptor_limit();
-    service.daemon = signals ? daemon_new(registry, settings, error) : NULL;
-    const bool has_started = service.daemon != NULL;
-    if (has_started) {
-        log_message("listening on %s", settings->socket_path);
-        while (!is_over(&service))
-            g_main_context_iteration(NULL, true);
-        daemon_free(service.daemon);
-    }
-    g_clear_handle_id(&service.deadline, g_source_remove);
-    g_clear_handle_id(&signals, g_source_remove);
-    return has_started;
+    return run_service(&kind, registry, settings, error);
 }

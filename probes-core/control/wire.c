@@ -54,11 +54,9 @@ static void collect_descriptors(struct msghdr *header, GArray *fds)
                                 (guint)((part->cmsg_len - CMSG_LEN(0)) / sizeof(int)));
 }
 
-int wire_receive(int socket, const ProtobufCMessageDescriptor *type, ProtobufCMessage **message,
-                 GArray *fds)
+ssize_t wire_receive_bytes(int socket, void *bytes, size_t capacity, GArray *fds)
 {
-    g_autofree uint8_t *bytes = g_malloc(WIRE_LARGEST_MESSAGE);
-    struct iovec part = {bytes, WIRE_LARGEST_MESSAGE};
+    struct iovec part = {bytes, capacity};
     union control_space control;
     struct msghdr header = {.msg_iov = &part,
                             .msg_iovlen = 1,
@@ -66,15 +64,22 @@ int wire_receive(int socket, const ProtobufCMessageDescriptor *type, ProtobufCMe
                             .msg_controllen = fds ? sizeof control : 0};
     const ssize_t size = recvmsg(socket, &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
 
-    *message = NULL;
     if (size < 0)
         return -errno;
     if (fds)
         collect_descriptors(&header, fds);
-    if (size == 0)
-        return -ECONNRESET;
-    if (header.msg_flags & MSG_TRUNC)
-        return -EMSGSIZE;
+    return size == 0 ? -ECONNRESET : header.msg_flags & MSG_TRUNC ? -EMSGSIZE : size;
+}
+
+int wire_receive(int socket, const ProtobufCMessageDescriptor *type, ProtobufCMessage **message,
+                 GArray *fds)
+{
+    g_autofree uint8_t *bytes = g_malloc(WIRE_LARGEST_MESSAGE);
+    const ssize_t size = wire_receive_bytes(socket, bytes, WIRE_LARGEST_MESSAGE, fds);
+
+    *message = NULL;
+    if (size < 0)
+        return (int)size;
     *message = protobuf_c_message_unpack(type, NULL, (size_t)size, bytes);
     return *message ? 0 : -EBADMSG;
 }

@@ -28,5 +28,7 @@ int wire_send(int socket, GBytes *message, int fd);
  * NULL, none is accepted. */
 int wire_receive(int socket, const ProtobufCMessageDescriptor *type, ProtobufCMessage **message,
                  GArray *fds);
+/* The same without unpacking, and for a stream too. Returns how many bytes came. */
+ssize_t wire_receive_bytes(int socket, void *bytes, size_t capacity, GArray *fds);
 
 #endif

@@ -94,6 +94,8 @@ bool delivery_start(struct session *session, int fd, GError **error)
     const struct plan *plan = session->plan;
     struct sink_setup setup = {.pool = session->pool,
                                .host = &host_table,
+                               .deliver = session->owner.service.deliver,
+                               .courier = session->owner.service.courier,
                                .fd = fd,
                                .owns_fd = plan_rotates(plan),
                                .file = delivery_file_settings(plan),

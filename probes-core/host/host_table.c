@@ -84,12 +84,15 @@ static const struct probesd_track *track(struct probesd_source *public, const ch
     return track_set_get(source_of(public)->tracks, name, kind);
 }
 
-static void deliver_trigger(void *session, const void *name, size_t size G_GNUC_UNUSED)
+static void deliver_trigger(void *target, const void *name, size_t size G_GNUC_UNUSED)
 {
+    struct session *session = target;
     g_autoptr(GError) error = NULL;
 
+    if (has_outer_service(session))
+        session->owner.service.trigger(session->owner.data, name);
     /* It may fire after the end, or be one that this session has no use for. */
-    if (!session_trigger(session, name, &error) && error->code == STATUS_BAD_USAGE)
+    else if (!session_trigger(session, name, &error) && error->code == STATUS_BAD_USAGE)
         write_trigger(session, name);
 }
 

@@ -49,6 +49,16 @@ static const struct plugin *find_plugin(const struct registry *registry, const j
     return plugin;
 }
 
+json_t *plan_validate_source(const struct registry *registry, json_t *options, bool is_root,
+                             const char *place, GError **error)
+{
+    g_autoptr(GString) path = g_string_new(place);
+    struct validation validation = {.place = path, .is_root = is_root, .error = error};
+    const struct plugin *plugin = find_plugin(registry, options, &validation);
+
+    return plugin ? validate_object(&validation, options, plugin_options(plugin)) : NULL;
+}
+
 json_t *plan_validate(const struct registry *registry, json_t *config, bool is_root, GError **error)
 {
     g_autoptr(GString) place = g_string_new(NULL);
@@ -62,10 +72,9 @@ json_t *plan_validate(const struct registry *registry, json_t *config, bool is_r
         json_t *options = json_object_get(source, "config");
 
         g_string_printf(place, "data_sources[%zu].config", index);
-        const struct plugin *plugin = find_plugin(registry, options, &validation);
-        if (!plugin ||
-            json_object_set_new(source, "config",
-                                validate_object(&validation, options, plugin_options(plugin))) != 0)
+        if (json_object_set_new(
+                source, "config",
+                plan_validate_source(registry, options, is_root, place->str, error)) != 0)
             return NULL;
     }
     return g_steal_pointer(&clean);
@@ -102,7 +111,7 @@ static bool find_buffer(const struct plan *plan, struct planned_source *source, 
 {
     const struct probesd_value *buffers = probesd_get(plan->options, "buffers");
     const char *name = probesd_get_string(source->options, "target_buffer_name");
-    size_t index = *name ? 0 : (size_t)probesd_get_int(source->options, "target_buffer");
+    size_t index = *name ? 0 : source->buffer;
 
     while (*name && index < buffers->count &&
            strcmp(probesd_get_string(buffers->items[index], "name"), name) != 0)
@@ -157,14 +166,10 @@ static bool check_whole(const struct plan *plan, GError **error)
     return check_output(plan, error);
 }
 
-struct plan *plan_new(const struct registry *registry, json_t *config, bool is_root, GError **error)
+struct plan *plan_of_valid(const struct registry *registry, json_t *clean)
 {
-    json_t *clean = plan_validate(registry, config, is_root, error);
     size_t index;
     json_t *source;
-
-    if (!clean)
-        return NULL;
     struct plan *plan = g_new0(struct plan, 1);
     plan->json = clean;
     plan->options = values_new(clean, session_options);
@@ -173,12 +178,21 @@ struct plan *plan_new(const struct registry *registry, json_t *config, bool is_r
         const json_t *options = json_object_get(source, "config");
         const struct plugin *plugin =
             registry_find(registry, json_string_value(json_object_get(options, "name")));
-        const struct planned_source planned = {plugin, values_new(options, plugin_options(plugin)),
-                                               0};
+        const struct probesd_value *values = values_new(options, plugin_options(plugin));
+        const struct planned_source planned = {plugin, values,
+                                               (uint32_t)probesd_get_int(values, "target_buffer")};
 
         g_array_append_val(plan->sources, planned);
     }
-    if (!check_whole(plan, error))
+    return plan;
+}
+
+struct plan *plan_new(const struct registry *registry, json_t *config, bool is_root, GError **error)
+{
+    json_t *clean = plan_validate(registry, config, is_root, error);
+    struct plan *plan = clean ? plan_of_valid(registry, clean) : NULL;
+
+    if (plan && !check_whole(plan, error))
         g_clear_pointer(&plan, plan_free);
     return plan;
 }

@@ -21,6 +21,12 @@ struct plan {
 json_t *plan_validate(const struct registry *registry, json_t *config, bool is_root,
                       GError **error);
 
+/* The same for the "config" of one data source, which messages call `place`. */
+json_t *plan_validate_source(const struct registry *registry, json_t *options, bool is_root,
+                             const char *place, GError **error);
+
+/* Takes ownership of a canonical configuration, and does not check it as a whole. */
+struct plan *plan_of_valid(const struct registry *registry, json_t *clean);
 struct plan *plan_new(const struct registry *registry, json_t *config, bool is_root,
                       GError **error);
 void plan_free(struct plan *plan);

@@ -8,6 +8,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+static void put_service_packet(const struct session *session, const Pftrace__Packet *packet)
+{
+    if (!has_outer_service(session))
+        put_packet(&session->writer->public, packet);
+}
+
 static bool may_write(const struct session *session, const char *disabling_option)
 {
     return !session->is_replay &&
@@ -15,7 +21,7 @@ static bool may_write(const struct session *session, const char *disabling_optio
                              disabling_option);
 }
 
-static void put_clocks(struct probesd_writer *writer)
+static void put_clocks(const struct session *session)
 {
     static const struct {
         clockid_t kernel;
@@ -33,15 +39,16 @@ static void put_clocks(struct probesd_writer *writer)
     }
     Pftrace__ClockSnapshot snapshot = {MESSAGE_OF(pftrace__clock_snapshot),
                                        .n_clocks = G_N_ELEMENTS(list), .clocks = list};
-    put_packet(writer,
-               &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .clock_snapshot = &snapshot});
+    put_service_packet(
+        session, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .clock_snapshot = &snapshot});
 }
 
-static void put_system_info(struct probesd_writer *writer)
+static void put_system_info(const struct session *session)
 {
     static char version[] = PACKAGE_STRING;
     struct utsname kernel;
     struct tm local;
+    char *const given_name = getenv("PERFETTO_MACHINE_NAME");
     const long page_size = sysconf(_SC_PAGESIZE);
 
     uname(&kernel);
@@ -53,13 +60,15 @@ static void put_system_info(struct probesd_writer *writer)
         MESSAGE_OF(pftrace__system_info),
         .utsname = &names,
         .tracing_service_version = version,
+        .machine_name = given_name ? given_name : kernel.nodename,
         PRESENT(hz, sysconf(_SC_CLK_TCK)),
         PRESENT(page_size, (uint32_t)page_size),
         PRESENT(timezone_off_mins, (int32_t)(local.tm_gmtoff / 60)),
         PRESENT(num_cpus, (uint32_t)sysconf(_SC_NPROCESSORS_CONF)),
         PRESENT(system_ram_bytes, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)page_size),
     };
-    put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .system_info = &info});
+    put_service_packet(session,
+                       &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .system_info = &info});
 }
 
 static int64_t random_half(void)
@@ -70,9 +79,9 @@ static int64_t random_half(void)
 void write_machine(struct session *session)
 {
     if (!session->is_replay)
-        put_clocks(&session->writer->public);
+        put_clocks(session);
     if (may_write(session, "disable_system_info"))
-        put_system_info(&session->writer->public);
+        put_system_info(session);
 }
 
 void write_preamble(struct session *session)
@@ -81,14 +90,14 @@ void write_preamble(struct session *session)
                                PRESENT(lsb, random_half())};
 
     write_machine(session);
-    put_packet(&session->writer->public,
-               &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_uuid = &uuid});
+    put_service_packet(session,
+                       &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_uuid = &uuid});
 }
 
 void write_clock_snapshot(struct session *session)
 {
     if (may_write(session, "disable_clock_snapshotting"))
-        put_clocks(&session->writer->public);
+        put_clocks(session);
 }
 
 void write_service_event(struct session *session, enum service_event event)
@@ -105,18 +114,18 @@ void write_service_event(struct session *session, enum service_event event)
 
     /* In a ring they would outlast the events, and stretch the timeline back to the start. */
     if (may_write(session, "disable_service_events") && !plan_has_buffers(session->plan))
-        put_packet(&session->writer->public,
-                   &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), PRESENT(timestamp, trace_time()),
-                                      .service_event = &happened});
+        put_service_packet(session, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet),
+                                                       PRESENT(timestamp, trace_time()),
+                                                       .service_event = &happened});
 }
 
 void write_trigger(struct session *session, const char *name)
 {
     Pftrace__Trigger trigger = {MESSAGE_OF(pftrace__trigger), .name = (char *)name};
 
-    put_packet(&session->writer->public,
-               &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), PRESENT(timestamp, trace_time()),
-                                  .trigger = &trigger});
+    put_service_packet(session,
+                       &(Pftrace__Packet){MESSAGE_OF(pftrace__packet),
+                                          PRESENT(timestamp, trace_time()), .trigger = &trigger});
 }
 
 void write_trace_stats(struct session *session)
@@ -137,6 +146,6 @@ void write_trace_stats(struct session *session)
         PRESENT(flushes_failed, flushes.missed),
     };
 
-    put_packet(&session->writer->public,
-               &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_stats = &stats});
+    put_service_packet(session,
+                       &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_stats = &stats});
 }

@@ -10,6 +10,7 @@
 #include "host/snapshot.h"
 #include "host/source.h"
 #include "host/triggers.h"
+#include "output/tracks.h"
 
 enum {
     /* How stale the output may be of what was written on the event loop. */
@@ -52,7 +53,8 @@ struct writer *session_new_writer(struct session *session)
     struct writer *writer = writer_new(session->pool, &host_table, ++session->writer_count);
 
     writer->isolates_chunks =
-        session->plan && (plan_has_buffers(session->plan) || plan_rotates(session->plan));
+        session->plan && (has_outer_service(session) || plan_has_buffers(session->plan) ||
+                          plan_rotates(session->plan));
     return writer;
 }
 
@@ -96,10 +98,19 @@ static struct session *new_empty_session(const struct plan *plan, const struct s
     session->pool = chunk_pool_new();
     session->writer = session_new_writer(session);
     writer_make_urgent(session->writer);
+    session->writer->buffer = owner->service.host_buffer;
+    session->note_tracks = track_set_new(NOTE_TRACK_SET);
     session->losses = losses_new();
     session->barrier = barrier_new(session);
     session->triggers = plan ? triggers_new(session) : NULL;
     return session;
+}
+
+static void leave_out(struct source *source, const GError *failure)
+{
+    session_tell(source->session, SESSION_LOG_FAULT, "%s; recording without it", failure->message);
+    source->session->has_failed = true;
+    source_destroy(source);
 }
 
 struct session *session_new(const struct plan *plan, const struct session_owner *owner,
@@ -110,10 +121,17 @@ struct session *session_new(const struct plan *plan, const struct session_owner 
     for (guint i = 0; session && i < plan->sources->len; i++) {
         const struct planned_source *planned =
             &g_array_index(plan->sources, struct planned_source, i);
+        g_autoptr(GError) failure = NULL;
 
         g_ptr_array_add(session->sources, source_new(session, planned));
-        if (!source_check(source_at(session, i), error))
+        if (source_check(source_at(session, i), &failure))
+            continue;
+        if (has_outer_service(session)) {
+            leave_out(source_at(session, i), failure);
+        } else {
+            g_propagate_error(error, g_steal_pointer(&failure));
             g_clear_pointer(&session, session_free);
+        }
     }
     return session;
 }
@@ -133,6 +151,7 @@ void session_free(struct session *session)
     g_clear_pointer(&session->store, memory_store_free);
     barrier_free(session->barrier);
     losses_free(session->losses);
+    track_set_free(session->note_tracks);
     g_array_unref(session->subscriptions);
     mailbox_free(session->mailbox);
     g_free(session);
@@ -152,14 +171,12 @@ static bool advance_sources(struct session *session, bool (*step)(struct source 
 
         if (source->phase == SOURCE_DESTROYED || step(source, &failure))
             continue;
-        if (--alive == 0 || failure->code == STATUS_BAD_USAGE ||
-            source->plugin->flags & PROBESD_ESSENTIAL) {
+        if (!has_outer_service(session) && (--alive == 0 || failure->code == STATUS_BAD_USAGE ||
+                                            source->plugin->flags & PROBESD_ESSENTIAL)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        session_tell(session, SESSION_LOG_FAULT, "%s; recording without it", failure->message);
-        session->has_failed = true;
-        source_destroy(source);
+        leave_out(source, failure);
     }
     return true;
 }
@@ -205,6 +222,15 @@ void session_describe_again(struct session *session)
     for (guint i = 0; i < session->sources->len; i++)
         if (source_at(session, i)->phase == SOURCE_RUNNING)
             source_clear_state(source_at(session, i));
+}
+
+void session_note(struct session *session, const char *text)
+{
+    if (session->phase == SESSION_RUNNING || session->phase == SESSION_STOPPING)
+        track_write_event(
+            &session->writer->public,
+            track_set_get(session->note_tracks, "probesd errors", PROBESD_TRACK_SLICES),
+            trace_time(), PROBESD_INSTANT, text, NULL, 0);
 }
 
 static gboolean on_clear_due(void *session)

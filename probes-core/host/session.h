@@ -5,11 +5,21 @@
 #include "base/error.h"
 #include "host/plan.h"
 #include "output/file_series.h"
+#include "output/sink.h"
 
 struct session;
 
 /* A level beside probesd_log_level's, for the host's own reports of failure and loss. */
 #define SESSION_LOG_FAULT ((enum probesd_log_level)0x40)
+
+/* A tracing service that keeps the trace, and writes the packets about the trace itself. Since it
+ * cannot refuse a session, one with a failed source goes on without it. */
+struct outer_service {
+    chunk_delivery_fn *deliver;
+    void *courier;
+    uint32_t host_buffer; /* for losses and notes */
+    void (*trigger)(void *owner_data, const char *name);
+};
 
 /* Whoever runs the session. The calls come on the event loop, and must not free the session. */
 struct session_owner {
@@ -22,6 +32,7 @@ struct session_owner {
     struct file_series *series;
     /* A pause between a source's stop and its destroy, in which to catch it writing. */
     uint32_t linger_ms;
+    struct outer_service service; /* or all zero */
 };
 
 typedef void session_snapshot_fn(void *data, const GError *error);
@@ -31,7 +42,7 @@ typedef void session_flushed_fn(void *data, bool is_complete);
 struct session *session_new(const struct plan *plan, const struct session_owner *owner,
                             GError **error);
 bool session_setup(struct session *session, GError **error);
-/* `fd` stays the caller's. It is -1 where plan_writes_series. */
+/* `fd` stays the caller's. It is -1 where plan_writes_series, or there is a service. */
 bool session_start(struct session *session, int fd, GError **error);
 /* Calls back once all that happened before now is in the output. `flushed` may be NULL. */
 void session_flush(struct session *session, session_flushed_fn *flushed, void *data);
@@ -40,6 +51,10 @@ void session_flush(struct session *session, session_flushed_fn *flushed, void *d
 void session_snapshot(struct session *session, int fd, session_snapshot_fn *done, void *data);
 /* A NULL name fires the first trigger, or without any takes a snapshot into owner.series. */
 bool session_trigger(struct session *session, const char *name, GError **error);
+/* Writes again what a file that begins here would lack. */
+void session_describe_again(struct session *session);
+/* Puts a message for the user in the trace, while it is being written. */
+void session_note(struct session *session, const char *text);
 /* Ends a started session: owner.ended follows. */
 void session_stop(struct session *session);
 /* Legal in any state. */

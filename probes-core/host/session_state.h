@@ -11,6 +11,7 @@
 
 #define HOST_TRACK_SET 1
 #define WINDOW_TRACK_SET 1000 /* past those of the sources */
+#define NOTE_TRACK_SET 1001
 
 enum session_phase {
     SESSION_PREPARING,
@@ -23,7 +24,6 @@ enum session_phase {
 struct session {
     const struct plan *plan;
     struct session_owner owner;
-#define HOST_TRACK_SET 1
 
     enum session_phase phase;
     pthread_t loop_thread;
@@ -39,6 +39,7 @@ struct session {
     struct sink *sink;
     uint32_t writer_count;
     struct writer *writer; /* for the host's own packets */
+    struct track_set *note_tracks;
     struct losses *losses;
     struct barrier *barrier;
     struct triggers *triggers;
@@ -55,14 +56,18 @@ struct session {
     uint64_t whole_until; /* when the last flush began of which every chunk was kept */
 };
 
+static inline bool has_outer_service(const struct session *session)
+{
+    return session->owner.service.deliver != NULL;
+}
+
 /* From any thread. */
 void session_tell(struct session *session, enum probesd_log_level level, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 void session_fail(struct session *session, const char *reason);
 struct writer *session_new_writer(struct session *session);
 bool session_start_sources(struct session *session, GError **error);
-/* Writes again what a file that begins here would lack. */
-void session_describe_again(struct session *session);
+
 /* Hands the output what was written on the event loop. */
 void session_commit(struct session *session);
 void session_begin_stop(struct session *session);

@@ -16,6 +16,7 @@ struct chunk {
     size_t size;
     uint64_t time;   /* of its submission */
     uint32_t buffer; /* which of the session's buffers it is for */
+    uint32_t sequence_id;
     bool is_from_loop;
 
     uint8_t bytes[CHUNK_CAPACITY];

@@ -71,7 +71,9 @@ static void *run(void *data)
         const uint64_t began = probesd_meta_begin(setup->host, PROBESD_META_HOST);
         bool has_news = false;
 
-        if (setup->store)
+        if (setup->deliver)
+            setup->deliver(setup->courier, sink->in_hand);
+        else if (setup->store)
             memory_store_add(setup->store, sink->in_hand);
         else
             has_news = write_chunk(sink, sink->in_hand);
@@ -95,7 +97,7 @@ struct sink *sink_start(const struct sink_setup *setup, GError **error)
     sink->setup.file.note_progress = note_progress;
     sink->setup.file.data = setup->pool;
     atomic_init(&sink->next_fd, -1);
-    if (!setup->store)
+    if (!setup->store && !setup->deliver)
         sink->writer = file_writer_new(setup->fd, &sink->setup.file, &sink->status);
     const int cause = pthread_create(&sink->thread, NULL, run, sink);
     if (cause) {

@@ -1,4 +1,5 @@
-/* A thread that takes a pool's chunks, in the order of their submission, to a file or to memory. */
+/* A thread that takes a pool's chunks, in the order of their submission, to a file, to memory or to
+ * a courier. */
 #ifndef PROBESD_OUTPUT_SINK_H
 #define PROBESD_OUTPUT_SINK_H
 
@@ -7,10 +8,15 @@
 
 #include <probesd/metatrace.h>
 
+/* It may wait, until whoever frees the sink has told it not to. */
+typedef void chunk_delivery_fn(void *courier, const struct chunk *chunk);
+
 struct sink_setup {
     struct chunk_pool *pool;
     const struct probesd_host *host; /* for its metatrace */
-    /* Either of these. */
+                                     /* Either a courier, a store or a file. */
+    chunk_delivery_fn *deliver;
+    void *courier;
     struct memory_store *store;
     int fd;
     bool owns_fd;

@@ -25,6 +25,13 @@ struct track_set {
     GHashTable *slices;
 };
 
+static uint64_t uuid_base;
+
+void tracks_share_trace(void)
+{
+    uuid_base = (uint64_t)g_random_int() << 32;
+}
+
 struct track_set *track_set_new(uint32_t id)
 {
     struct track_set *set = g_new0(struct track_set, 1);
@@ -53,7 +60,7 @@ const struct probesd_track *track_set_get(struct track_set *set, const char *nam
 
         track = g_malloc(sizeof *track + name_size);
         track->index = set->count++;
-        track->uuid = (uint64_t)track->index << SET_ID_BITS | set->id;
+        track->uuid = uuid_base ^ ((uint64_t)track->index << SET_ID_BITS | set->id);
         track->kind = kind;
         track->room = name_size + (size_t)2 * FRAMING_ROOM;
         memcpy(track->name, name, name_size);

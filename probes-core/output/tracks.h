@@ -22,4 +22,7 @@ void track_write_event(struct probesd_writer *writer, const struct probesd_track
                        uint64_t time, enum probesd_event_kind kind, const char *name,
                        const struct probesd_argument *arguments, size_t argument_count);
 
+/* For a process that writes into traces beside others: gives its tracks longer ids, of its own. */
+void tracks_share_trace(void);
+
 #endif

@@ -99,6 +99,7 @@ static bool find_room(struct writer *writer, size_t room)
     if (!writer->chunk)
         return false;
     writer->chunk->buffer = writer->buffer;
+    writer->chunk->sequence_id = writer->sequence_id;
     writer->chunk->is_from_loop = writer->request.may_use_reserve;
     if (writer->isolates_chunks)
         atomic_store(&writer->must_clear, true);
@@ -156,4 +157,29 @@ bool writer_end_packet(struct probesd_writer *public)
     }
     drop_open_packet(writer);
     return is_whole;
+}
+
+static const uint8_t *read_varint(const uint8_t *at, size_t *value)
+{
+    *value = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        *value |= (size_t)(*at & 0x7f) << shift;
+        if (*at++ < 0x80)
+            return at;
+    }
+}
+
+bool chunk_next_payload(struct chunk_walk *walk, const uint8_t **payload, size_t *size)
+{
+    size_t length;
+
+    if (walk->at == walk->end)
+        return false;
+    /* Both tags are one byte. */
+    const uint8_t *const packet = read_varint(walk->at + 1, &length);
+    const uint8_t *const after_id = read_varint(packet + 1, &(size_t){0});
+    walk->at = packet + length;
+    *payload = MIN(after_id, walk->at);
+    *size = (size_t)(walk->at - *payload);
+    return true;
 }

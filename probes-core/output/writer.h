@@ -81,6 +81,14 @@ static inline void writer_end_short(struct writer *writer, const uint8_t *end)
     writer->packets++;
 }
 
+struct chunk_walk {
+    const uint8_t *at;
+    const uint8_t *end;
+};
+
+/* Finds the next packet of a chunk, without its framing and its sequence id. */
+bool chunk_next_payload(struct chunk_walk *walk, const uint8_t **payload, size_t *size);
+
 /* The host table's functions; see probesd/host.h. */
 void writer_set_patience(struct probesd_writer *public, uint32_t milliseconds);
 bool writer_begin_packet(struct probesd_writer *public, size_t room);

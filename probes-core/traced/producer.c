@@ -1,0 +1,260 @@
+#include "traced/producer.h"
+
+#include "base/log.h"
+#include "output/tracks.h"
+#include "traced/address.h"
+#include "traced/tenant.h"
+
+enum {
+    RETRY_MS = 500,
+    PAGE_SIZE_HINT = 32 * 1024,
+    /* The service is deaf while it writes its file. Pages that are not needed are never touched. */
+    MEMORY_SIZE_HINT = 16 * 1024 * 1024,
+    SCRAPING_DISABLED = 2,
+};
+
+struct flush {
+    struct producer *producer;
+    uint64_t request;
+    guint pending;
+    bool is_complete;
+};
+
+struct producer {
+    const struct registry *registry;
+    struct producer_settings settings;
+    guint retry;
+    char *last_trouble; /* so that each is told once */
+    bool is_shutting_down;
+
+    /* While it is connected. */
+    struct lodging *lodging;
+    uint64_t command_stream;
+    GQueue flushes;
+};
+
+/* An acknowledgement stands for all earlier requests too, so they go in order. */
+static void on_flushed(void *data, bool is_complete)
+{
+    struct flush *flush = data;
+    struct producer *producer = flush->producer;
+
+    flush->pending--;
+    flush->is_complete &= is_complete;
+    while ((flush = g_queue_peek_head(&producer->flushes)) && !flush->pending) {
+        const Traced__Commit commit = {MESSAGE_OF(traced__commit), PRESENT(flush, flush->request)};
+
+        if (flush->is_complete)
+            link_tell(producer->lodging->route.link, "CommitData", &commit.base);
+        g_free(g_queue_pop_head(&producer->flushes));
+    }
+}
+
+static void flush_sources(struct producer *producer, const Traced__Command__Instances *instances)
+{
+    g_autoptr(GPtrArray) sessions = tenants_find_sessions(producer->lodging, instances);
+    struct flush *flush = g_new(struct flush, 1);
+
+    *flush = (struct flush){producer, instances->request, sessions->len + 1, true};
+    g_queue_push_tail(&producer->flushes, flush);
+    for (guint i = 0; i < sessions->len; i++)
+        session_flush(sessions->pdata[i], on_flushed, flush);
+    on_flushed(flush, true);
+}
+
+static void clear_sources(const struct lodging *lodging,
+                          const Traced__Command__Instances *instances)
+{
+    g_autoptr(GPtrArray) sessions = tenants_find_sessions(lodging, instances);
+
+    for (guint i = 0; i < sessions->len; i++)
+        session_describe_again(sessions->pdata[i]);
+}
+
+static bool take_memory(const struct producer *producer, const Traced__Command__Memory *memory,
+                        GError **error)
+{
+    struct lodging *lodging = producer->lodging;
+    const int fd = link_take_descriptor(lodging->route.link);
+
+    /* Without it, whoever we see may be a relay for another machine. */
+    if (fd < 0) {
+        lodging->is_trusted = producer->settings.trusts_service;
+        return true;
+    }
+    struct shared_memory *mapped =
+        shared_memory_map(fd, (size_t)memory->page_size_kb * 1024, error);
+    if (mapped && (lodging->route.memory || lodging->tenants->len)) {
+        shared_memory_free(mapped);
+        return fail(error, STATUS_FAILED, "it changed its shared memory");
+    }
+    return mapped && (lodging->route.memory = mapped);
+}
+
+static bool obey(struct producer *producer, const Traced__Command *command, GError **error)
+{
+    struct lodging *lodging = producer->lodging;
+
+    if (command->memory)
+        return take_memory(producer, command->memory, error);
+    if (command->setup && !producer->is_shutting_down)
+        tenants_add_source(lodging, command->setup->id, command->setup->config);
+    else if (command->start)
+        tenants_start(lodging, command->start->id);
+    else if (command->stop)
+        tenants_stop(lodging, command->stop->id);
+    else if (command->flush)
+        flush_sources(producer, command->flush);
+    else if (command->clear)
+        clear_sources(lodging, command->clear);
+    return true;
+}
+
+static bool on_reply(void *data, uint64_t request, ProtobufCBinaryData result, GError **error)
+{
+    struct producer *producer = data;
+
+    if (request != producer->command_stream) {
+        tenants_note_reply(producer->lodging, request);
+        return true;
+    }
+    Traced__Command *command = traced__command__unpack(NULL, result.len, result.data);
+    const bool ok = command ? obey(producer, command, error)
+                            : fail(error, STATUS_FAILED, "it sent a malformed command");
+    traced__command__free_unpacked(command, NULL);
+    return ok;
+}
+
+static void on_ready(void *data)
+{
+    /* Configurations that name a producer name that one. */
+    static char name[] = "perfetto.traced_probes";
+    static char version[] = PACKAGE_STRING;
+    const Traced__Greeting greeting = {MESSAGE_OF(traced__greeting),
+                                       .name = name,
+                                       .version = version,
+                                       PRESENT(page_size_hint, PAGE_SIZE_HINT),
+                                       PRESENT(memory_size_hint, MEMORY_SIZE_HINT),
+                                       PRESENT(scraping, SCRAPING_DISABLED)};
+    struct producer *producer = data;
+    struct link *link = producer->lodging->route.link;
+    const GPtrArray *plugins = producer->registry->plugins;
+
+    link_ask(link, "InitializeConnection", &greeting.base);
+    producer->command_stream = link_ask(link, "GetAsyncCommand", NULL);
+    for (guint i = 0; i < plugins->len; i++) {
+        Traced__Registration__Source source = {
+            MESSAGE_OF(traced__registration__source),
+            .name = (char *)((const struct plugin *)plugins->pdata[i])->entry.name,
+            PRESENT(notifies_on_start, true), PRESENT(notifies_on_stop, true),
+            PRESENT(clears_state, true)};
+        const Traced__Registration registration = {MESSAGE_OF(traced__registration),
+                                                   .source = &source};
+
+        link_tell(link, "RegisterDataSource", &registration.base);
+    }
+    g_clear_pointer(&producer->last_trouble, g_free);
+    log_message("connected to traced, with %u data sources", plugins->len);
+}
+
+static void disconnect(struct producer *producer)
+{
+    struct lodging *lodging = producer->lodging;
+
+    tenants_evict(lodging);
+    g_queue_clear_full(&producer->flushes, g_free);
+    g_ptr_array_unref(lodging->tenants);
+    g_clear_pointer(&lodging->route.memory, shared_memory_free);
+    link_free(lodging->route.link);
+    g_clear_pointer(&producer->lodging, g_free);
+}
+
+static gboolean on_retry_due(void *data);
+
+static void retry_later(struct producer *producer, const char *trouble)
+{
+    if (g_strcmp0(trouble, producer->last_trouble) != 0)
+        log_message("%s; trying again until it works", trouble);
+    g_free(producer->last_trouble);
+    producer->last_trouble = g_strdup(trouble);
+    producer->retry = g_timeout_add(RETRY_MS, on_retry_due, producer);
+}
+
+static void on_closed(void *data, const char *reason)
+{
+    struct producer *producer = data;
+    g_autofree char *trouble = g_strdup_printf(
+        "lost traced%s: %s",
+        producer_has_sessions(producer) ? ", and the sessions that it had" : "", reason);
+
+    disconnect(producer);
+    retry_later(producer, trouble);
+}
+
+static bool try_to_connect(struct producer *producer, GError **error)
+{
+    const int socket = address_connect(producer->settings.address, error);
+
+    if (socket < 0)
+        return false;
+    struct lodging *lodging = producer->lodging = g_new0(struct lodging, 1);
+    lodging->registry = producer->registry;
+    lodging->is_trusted = producer->settings.trusts_service || address_peer_is_trusted(socket);
+    lodging->verbose = producer->settings.verbose;
+    lodging->tenants = g_ptr_array_new();
+    lodging->route.link =
+        link_new(socket, &(struct link_owner){on_ready, on_reply, on_closed, producer});
+    return true;
+}
+
+static gboolean on_retry_due(void *data)
+{
+    struct producer *producer = data;
+    g_autoptr(GError) error = NULL;
+
+    producer->retry = 0;
+    if (!try_to_connect(producer, &error))
+        retry_later(producer, error->message);
+    return G_SOURCE_REMOVE;
+}
+
+struct producer *producer_new(const struct registry *registry,
+                              const struct producer_settings *settings, GError **error)
+{
+    struct producer *producer = g_new0(struct producer, 1);
+    g_autoptr(GError) failure = NULL;
+
+    tracks_share_trace();
+    producer->registry = registry;
+    producer->settings = *settings;
+    if (try_to_connect(producer, &failure))
+        return producer;
+    if (failure->code == STATUS_BAD_USAGE) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        g_free(producer);
+        return NULL;
+    }
+    retry_later(producer, failure->message);
+    return producer;
+}
+
+void producer_free(struct producer *producer)
+{
+    if (producer->lodging)
+        disconnect(producer);
+    g_clear_handle_id(&producer->retry, g_source_remove);
+    g_free(producer->last_trouble);
+    g_free(producer);
+}
+
+void producer_shut_down(struct producer *producer)
+{
+    producer->is_shutting_down = true;
+    if (producer->lodging)
+        tenants_stop_all(producer->lodging);
+}
+
+bool producer_has_sessions(const struct producer *producer)
+{
+    return producer->lodging && tenants_are_running(producer->lodging);
+}
