@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 frame() {
     cat <<'END'
 #include <probesd/plugin.h>

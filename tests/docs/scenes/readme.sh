@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 program "$shims/make" <<'END'
 sleep 0.1
 END
@@ -11,8 +11,8 @@ verify() {
     # Each line of the page's picture is in the summary of the fixture.
     tar -xf "$PROBESD_SOURCE_DIR/tests/fixtures/linux-6.12.tar.xz"
     probesd --replay linux-6.12 -o fixture.pftrace
-    probesctl summary --top 2 fixture.pftrace >summary
+    probesctl summary --top 2 fixture.pftrace >printed
     sed -n '/^Duration /,/^```/p' "$PROBESD_SOURCE_DIR/README.md" | sed '$d' >picture
     test -s picture
-    if grep -vxFf summary picture; then exit 1; fi
+    if grep -vxFf printed picture; then exit 1; fi
 }
