@@ -130,8 +130,11 @@ static int run(struct recording *recording, GError **error)
         session_is_replay(recording->session) && trace_file_replaces_another(recording->file);
 
     if (!start(recording, error) ||
-        (!publishes_last && !trace_file_publish(recording->file, error)))
+        (!publishes_last && !trace_file_publish(recording->file, error))) {
+        if (recording->series)
+            file_series_withdraw(recording->series);
         return STATUS_FAILED;
+    }
     await_end(recording);
     const uint64_t bytes = session_bytes_written(recording->session);
     g_clear_pointer(&recording->session, session_free);

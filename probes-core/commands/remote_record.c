@@ -148,6 +148,8 @@ static int run(struct recording *recording, struct probesd_session_request *requ
         return STATUS_FAILED;
     if (!release_when_started(recording, error) || !trace_file_publish(recording->file, error)) {
         probesd_client_stop(client);
+        if (recording->writes_series)
+            unlinkat(request->fd, probesd_client_last_file(client), 0);
         return STATUS_FAILED;
     }
     if (request->flags & PROBESD_DETACH)

@@ -3,6 +3,8 @@ probes_core_libcore_la_SOURCES += \
 	probes-core/output/chunk_pool.h \
 	probes-core/output/compressor.c \
 	probes-core/output/compressor.h \
+	probes-core/output/file_draft.c \
+	probes-core/output/file_draft.h \
 	probes-core/output/file_series.c \
 	probes-core/output/file_series.h \
 	probes-core/output/file_writer.c \

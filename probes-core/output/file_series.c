@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/trust.h"
+#include "output/file_draft.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,9 +23,12 @@ struct file_series {
     char *stem;
     uid_t uid;
     gid_t gid;
-    unsigned number;
-    GQueue names;
-    char *unfinished;
+    /* Its files have the numbers after `removed` up to `newest`, but for those of strangers. */
+    unsigned removed;
+    unsigned newest;
+    GHashTable *strangers;
+    char *last_name;
+    struct file_draft *unfinished;
 };
 
 struct identity {
@@ -69,6 +73,7 @@ struct file_series *file_series_new(int directory, const char *name, uid_t uid, 
         .directory = copy,
         .uid = uid,
         .gid = gid,
+        .strangers = g_hash_table_new(NULL, NULL),
         .stem = g_strndup(name, strlen(name) -
                                     (g_str_has_suffix(name, EXTENSION) ? strlen(EXTENSION) : 0))};
     return series;
@@ -79,33 +84,20 @@ void file_series_free(struct file_series *series)
     if (series->unfinished)
         file_series_finish(series, false, NULL);
     close(series->directory);
-    g_queue_clear_full(&series->names, g_free);
+    g_hash_table_unref(series->strangers);
+    g_free(series->last_name);
     g_free(series->stem);
     g_free(series);
 }
 
-static int create(const struct file_series *series, const char *name)
+static char *name_of(const struct file_series *series, unsigned number)
 {
-    const int fd = openat(series->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-    if (fd >= 0 && series->uid == geteuid())
-        give_to_sudo_user(fd);
-    return fd;
+    return g_strdup_printf("%s-%04u" EXTENSION, series->stem, number);
 }
 
-/* Takes the next free name by making the file. */
-static int create_next(struct file_series *series)
+static bool is_own(const struct file_series *series, unsigned number)
 {
-    for (;;) {
-        g_autofree char *name =
-            g_strdup_printf("%s-%04u" EXTENSION, series->stem, ++series->number);
-        const int fd = create(series, name);
-
-        if (fd >= 0)
-            g_queue_push_tail(&series->names, g_steal_pointer(&name));
-        if (fd >= 0 || errno != EEXIST)
-            return fd;
-    }
+    return !g_hash_table_contains(series->strangers, GUINT_TO_POINTER(number));
 }
 
 static bool refuse(const struct file_series *series, GError **error)
@@ -114,76 +106,104 @@ static bool refuse(const struct file_series *series, GError **error)
                 g_strerror(errno));
 }
 
-int file_series_add(struct file_series *series, bool is_unfinished, GError **error)
+static bool publish(struct file_series *series, struct file_draft *draft)
 {
-    g_autofree char *hidden = g_strdup_printf(".probesd-%08x%08x", g_random_int(), g_random_int());
-    struct identity own;
+    for (unsigned number = series->newest + 1;; number++) {
+        g_autofree char *name = name_of(series, number);
 
-    take_identity(series, &own);
-    const int fd = is_unfinished ? create(series, hidden) : create_next(series);
-    restore_identity(&own);
-    if (fd < 0)
-        refuse(series, error);
-    else if (is_unfinished)
-        series->unfinished = g_steal_pointer(&hidden);
-    return fd;
-}
-
-/* Where a filesystem cannot promise not to replace, a look beforehand has to do. */
-static bool publish(struct file_series *series, const char *hidden)
-{
-    for (;;) {
-        g_autofree char *name =
-            g_strdup_printf("%s-%04u" EXTENSION, series->stem, ++series->number);
-
-        if (faccessat(series->directory, name, F_OK, AT_SYMLINK_NOFOLLOW | AT_EACCESS) == 0)
-            continue;
-        if (renameat2(series->directory, hidden, series->directory, name, RENAME_NOREPLACE) == 0 ||
-            (errno == EINVAL &&
-             renameat(series->directory, hidden, series->directory, name) == 0)) {
-            g_queue_push_tail(&series->names, g_steal_pointer(&name));
+        if (is_own(series, number) && file_draft_publish(draft, name, false)) {
+            series->newest = number;
+            g_free(series->last_name);
+            series->last_name = g_steal_pointer(&name);
             return true;
         }
-        if (errno != EEXIST)
+        if (is_own(series, number) && errno != EEXIST)
             return false;
+        g_hash_table_add(series->strangers, GUINT_TO_POINTER(number));
     }
 }
 
-bool file_series_finish(struct file_series *series, bool is_wanted, GError **error)
+static bool conclude(struct file_series *series, struct file_draft *draft, bool is_wanted,
+                     GError **error)
 {
-    g_autofree char *hidden = g_steal_pointer(&series->unfinished);
     struct identity own;
 
     take_identity(series, &own);
-    const bool is_published = is_wanted && (publish(series, hidden) || refuse(series, error));
-    if (!is_published)
-        unlinkat(series->directory, hidden, 0);
+    const bool is_published = is_wanted && (publish(series, draft) || refuse(series, error));
+    file_draft_free(draft);
     restore_identity(&own);
     return is_published;
 }
 
+int file_series_add(struct file_series *series, bool is_unfinished, GError **error)
+{
+    struct identity own;
+    int fd;
+
+    take_identity(series, &own);
+    struct file_draft *draft = file_draft_new(series->directory, &fd);
+    restore_identity(&own);
+    if (!draft) {
+        refuse(series, error);
+        return -1;
+    }
+    if (series->uid == geteuid())
+        give_to_sudo_user(fd);
+    if (is_unfinished) {
+        series->unfinished = draft;
+    } else if (!conclude(series, draft, true, error)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+bool file_series_finish(struct file_series *series, bool is_wanted, GError **error)
+{
+    return conclude(series, g_steal_pointer(&series->unfinished), is_wanted, error);
+}
+
 const char *file_series_last_name(const struct file_series *series)
 {
-    return series->names.tail ? series->names.tail->data : "";
+    return series->last_name ? series->last_name : "";
+}
+
+static void remove_up_to(struct file_series *series, unsigned last)
+{
+    struct identity own;
+
+    take_identity(series, &own);
+    while (series->removed < last) {
+        g_autofree char *name = name_of(series, ++series->removed);
+
+        if (!g_hash_table_remove(series->strangers, GUINT_TO_POINTER(series->removed)))
+            unlinkat(series->directory, name, 0);
+    }
+    restore_identity(&own);
 }
 
 void file_series_trim(struct file_series *series, uint64_t most_bytes)
 {
-    const GList *newest_unwanted = series->names.tail;
+    unsigned number = series->newest;
     struct identity own;
     struct stat status;
 
     take_identity(series, &own);
-    for (uint64_t total = 0; newest_unwanted; newest_unwanted = newest_unwanted->prev) {
-        if (fstatat(series->directory, newest_unwanted->data, &status, AT_SYMLINK_NOFOLLOW) == 0)
+    for (uint64_t total = 0; number > series->removed; number--) {
+        g_autofree char *name = name_of(series, number);
+
+        if (is_own(series, number) &&
+            fstatat(series->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
             total += (uint64_t)status.st_size;
-        if (total > most_bytes && newest_unwanted->next)
+        if (total > most_bytes && number != series->newest)
             break;
     }
-    for (bool is_done = !newest_unwanted; !is_done;) {
-        is_done = series->names.head == newest_unwanted;
-        g_autofree char *name = g_queue_pop_head(&series->names);
-        unlinkat(series->directory, name, 0);
-    }
     restore_identity(&own);
+    remove_up_to(series, number);
+}
+
+void file_series_withdraw(struct file_series *series)
+{
+    remove_up_to(series, series->newest);
+    g_clear_pointer(&series->last_name, g_free);
 }

@@ -24,5 +24,7 @@ bool file_series_finish(struct file_series *series, bool is_wanted, GError **err
 const char *file_series_last_name(const struct file_series *series);
 /* Removes its oldest files, but never the last, until they take `most_bytes` at most. */
 void file_series_trim(struct file_series *series, uint64_t most_bytes);
+/* Removes all its files, after a start that failed. */
+void file_series_withdraw(struct file_series *series);
 
 #endif

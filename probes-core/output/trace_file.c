@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/trust.h"
+#include "output/file_draft.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +14,7 @@ struct trace_file {
     char *path;
     int directory; /* -1 for standard output */
     char *name;
-    char *temporary_name;
+    struct file_draft *draft;
     bool is_special; /* a device, a pipe or a link in /proc, which is written in place */
     bool is_stdout;
     bool replaces_another;
@@ -87,15 +88,13 @@ struct trace_file *trace_file_prepare(const char *path, GError **error)
     return file;
 }
 
-static int create_temporary(struct trace_file *file)
+static int create_draft(struct trace_file *file)
 {
-    g_autofree char *name = g_strdup_printf(".probesd-%08x%08x", g_random_int(), g_random_int());
-    const int fd = openat(file->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd;
 
-    if (fd < 0)
-        return -1;
-    file->temporary_name = g_steal_pointer(&name);
-    give_to_sudo_user(fd);
+    file->draft = file_draft_new(file->directory, &fd);
+    if (file->draft)
+        give_to_sudo_user(fd);
     return fd;
 }
 
@@ -112,7 +111,7 @@ int trace_file_open(struct trace_file *file, GError **error)
     if (file->is_stdout)
         file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     else
-        file->fd = file->is_special ? open_special(file) : create_temporary(file);
+        file->fd = file->is_special ? open_special(file) : create_draft(file);
     if (file->fd < 0)
         refuse(file, g_strerror(errno), error);
     return file->fd;
@@ -120,10 +119,9 @@ int trace_file_open(struct trace_file *file, GError **error)
 
 bool trace_file_publish(struct trace_file *file, GError **error)
 {
-    if (file->temporary_name &&
-        renameat(file->directory, file->temporary_name, file->directory, file->name) != 0)
+    if (file->draft && !file_draft_publish(file->draft, file->name, true))
         return refuse(file, g_strerror(errno), error);
-    g_clear_pointer(&file->temporary_name, g_free);
+    g_clear_pointer(&file->draft, file_draft_free);
     return true;
 }
 
@@ -139,11 +137,9 @@ void trace_file_free(struct trace_file *file)
 {
     if (file->fd >= 0)
         close(file->fd);
-    if (file->temporary_name)
-        unlinkat(file->directory, file->temporary_name, 0);
+    g_clear_pointer(&file->draft, file_draft_free);
     if (file->directory >= 0)
         close(file->directory);
-    g_free(file->temporary_name);
     g_free(file->name);
     g_free(file->path);
     g_free(file);

@@ -1,5 +1,5 @@
-/* Where a trace goes. A regular file is made under a temporary name and takes its real one only
- * once the session is running, so a start that fails leaves an existing file alone. */
+/* Where a trace goes. A regular file takes its name only once the session is running, so a start
+ * that fails leaves an existing file alone. */
 #ifndef PROBESD_OUTPUT_TRACE_FILE_H
 #define PROBESD_OUTPUT_TRACE_FILE_H
 
