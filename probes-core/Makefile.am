@@ -50,6 +50,8 @@ probes_core_libcore_la_SOURCES = \
 	probes-core/commands/signals.h \
 	probes-core/commands/traced_command.c \
 	probes-core/commands/traced_command.h \
+	probes-core/host/aftermath.c \
+	probes-core/host/aftermath.h \
 	probes-core/host/barrier.c \
 	probes-core/host/barrier.h \
 	probes-core/host/delivery.c \

@@ -3,35 +3,65 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/status_line.h"
+#include "host/aftermath.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <execinfo.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     DEEPEST_STACK = 64,
     OUTPUT_GRACE_MS = 300,
     HANDLER_LIMIT_SECONDS = 5,
+    LAST_CHANCE_MS = 1000,
+    SIGNAL_STATUS_BASE = 128,
 };
 
 static const struct registry *guarded;
+static pid_t guarded_pid;
 static timer_t watchdog;
 static _Atomic(const char *) entered;
+static atomic_bool has_had_last_chance;
+static atomic_bool has_recorded;
+static atomic_bool glib_lacks_memory;
+
+static void set_watchdog(uint64_t milliseconds)
+{
+    const struct itimerspec expiry = {
+        .it_value = {(time_t)(milliseconds / 1000), (long)(milliseconds % 1000 * NS_PER_MS)}};
+
+    if (guarded)
+        timer_settime(watchdog, 0, &expiry, NULL);
+}
+
+/* The first thread to fail ends the process. */
+static void take_turn(void)
+{
+    static atomic_flag is_taken = ATOMIC_FLAG_INIT;
+
+    while (atomic_flag_test_and_set(&is_taken))
+        pause();
+    alarm(HANDLER_LIMIT_SECONDS);
+}
 
 static void say(const char *subject, const char *predicate)
 {
-    const char *const parts[] = {
-        "probesd: ", subject, predicate,
-        "; the trace ends with what had been written. Run probesd --reset to clean up\n"};
+    const char *const parts[] = {"probesd: ", subject, predicate,
+                                 "; any trace ends with what had been written\n"};
 
     status_line_remove();
     for (size_t i = 0;
          i < G_N_ELEMENTS(parts) && write(STDERR_FILENO, parts[i], strlen(parts[i])) >= 0; i++)
         continue;
-    poll(NULL, 0, OUTPUT_GRACE_MS);
+    if (atomic_load(&has_recorded))
+        poll(NULL, 0, OUTPUT_GRACE_MS);
+    alarm(0);
 }
 
 static const char *plugin_at(const void *address)
@@ -47,21 +77,52 @@ static const char *plugin_at(const void *address)
     return NULL;
 }
 
+static void die_by(int signal_number)
+{
+    sigset_t one;
+
+    sigemptyset(&one);
+    sigaddset(&one, signal_number);
+    signal(signal_number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &one, NULL);
+    kill(getpid(), signal_number);
+    _exit(SIGNAL_STATUS_BASE + signal_number);
+}
+
+/* From a copy, since this process has yet to clean up. The copy holds our claims until it is gone.
+ * fork would wait for the allocator's locks. */
+static void leave_core_dump(int signal_number)
+{
+    const pid_t copy = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+
+    if (copy == 0)
+        die_by(signal_number);
+    if (copy > 0)
+        TEMP_FAILURE_RETRY(waitpid(copy, NULL, 0));
+}
+
 /* Unwinding is not quite safe in a handler, but the process is lost anyway, and the alarm bounds
  * it. */
 static void on_crash(int signal_number)
 {
+    const bool is_out_of_memory = errno == ENOMEM || atomic_load(&glib_lacks_memory);
     void *frames[DEEPEST_STACK];
     const char *culprit = NULL;
 
-    alarm(HANDLER_LIMIT_SECONDS);
+    if (getpid() != guarded_pid)
+        die_by(signal_number);
+    take_turn();
     const int depth = backtrace(frames, DEEPEST_STACK);
     for (int i = 0; !culprit && i < depth; i++)
         culprit = plugin_at(frames[i]);
     if (!culprit && gettid() == getpid())
         culprit = atomic_load(&entered);
-    say(culprit ? culprit : "the host", " crashed");
-    raise(signal_number);
+    say(culprit ? culprit : "the host", is_out_of_memory ? " ran out of memory" : " crashed");
+    if (!is_out_of_memory)
+        leave_core_dump(signal_number);
+    const int status = is_out_of_memory ? STATUS_FAILED : SIGNAL_STATUS_BASE + signal_number;
+    aftermath_begin(status);
+    _exit(status);
 }
 
 static void on_hang(int signal_number G_GNUC_UNUSED)
@@ -70,45 +131,63 @@ static void on_hang(int signal_number G_GNUC_UNUSED)
 
     if (!culprit)
         return;
+    /* The time may have passed while the whole process was stopped. */
+    if (!atomic_exchange(&has_had_last_chance, true)) {
+        set_watchdog(LAST_CHANCE_MS);
+        return;
+    }
+    take_turn();
     say(culprit, " missed its deadline and is blocking the event loop");
+    aftermath_begin(STATUS_FAILED);
     _exit(STATUS_FAILED);
+}
+
+/* GLib raises a signal next. */
+static void on_glib_error(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+    if (strstr(message, "failed to allocate"))
+        atomic_store(&glib_lacks_memory, true);
+    else
+        g_log_default_handler(domain, level, message, data);
 }
 
 void guard_install(const struct registry *registry)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
     static char spare_stack[128 * 1024];
-    const struct sigaction crash = {.sa_handler = on_crash,
-                                    .sa_flags = (int)SA_RESETHAND | SA_ONSTACK};
+    const struct sigaction crash = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
+    const struct sigaction hang = {.sa_handler = on_hang, .sa_flags = SA_RESTART};
     struct sigevent expiry = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMAX - 1};
     stack_t present;
 
+    /* Like GLib, rather than leave out of a configuration what did not fit. */
+    json_set_alloc_funcs(g_malloc, g_free);
+    if (aftermath_resume())
+        return;
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
     if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
-    sigaction(expiry.sigev_signo, &(struct sigaction){.sa_handler = on_hang}, NULL);
+    sigaction(expiry.sigev_signo, &hang, NULL);
     if (timer_create(CLOCK_MONOTONIC, &expiry, &watchdog) != 0)
         return;
     /* The first call loads the unwinder, which a handler must not do. */
     backtrace(&(void *){NULL}, 1);
     guarded = registry;
+    guarded_pid = getpid();
     for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
         sigaction(crashes[i], &crash, NULL);
 }
 
-static void set_watchdog(uint64_t milliseconds)
-{
-    const struct itimerspec expiry = {
-        .it_value = {(time_t)(milliseconds / 1000), (long)(milliseconds % 1000 * NS_PER_MS)}};
-
-    if (guarded)
-        timer_settime(watchdog, 0, &expiry, NULL);
-}
-
 void guard_enter(const char *plugin_name, uint64_t patience_ms)
 {
+    if (guarded)
+        aftermath_prepare(guarded);
+    atomic_store(&has_had_last_chance, false);
     atomic_store(&entered, plugin_name);
-    if (patience_ms)
+    if (patience_ms) {
+        atomic_store(&has_recorded, true);
         set_watchdog(patience_ms);
+    }
 }
 
 void guard_leave(void)

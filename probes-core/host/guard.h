@@ -1,5 +1,6 @@
-/* Names the plugin that crashes the process or never returns from a callback. What was already
- * handed to the output gets time to reach it. */
+/* Names the plugin that crashes the process, runs it out of memory or never returns from a
+ * callback. What was already handed to the output gets time to reach it, and what the plugins have
+ * set up is undone. */
 #ifndef PROBESD_HOST_GUARD_H
 #define PROBESD_HOST_GUARD_H
 

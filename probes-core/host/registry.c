@@ -25,12 +25,14 @@ struct registry *registry_new(void)
     struct registry *registry = g_new0(struct registry, 1);
 
     registry->plugins = g_ptr_array_new_with_free_func(plugin_free);
+    registry->directories = g_ptr_array_new_with_free_func(g_free);
     return registry;
 }
 
 void registry_free(struct registry *registry)
 {
     g_ptr_array_unref(registry->plugins);
+    g_ptr_array_unref(registry->directories);
     g_free(registry);
 }
 
@@ -129,9 +131,11 @@ bool registry_load_directory(struct registry *registry, const char *directory, b
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
 
     if (!entries)
-        return is_fallback ||
+        return (is_fallback && errno != ENOMEM) ||
                fail(error, STATUS_BAD_USAGE, "cannot read the plugin directory %s: %s", directory,
                     g_strerror(errno));
+    if (!is_fallback)
+        g_ptr_array_add(registry->directories, g_strdup(directory));
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(entries));)
         if (g_str_has_suffix(name, ".so"))

@@ -14,6 +14,7 @@ struct plugin {
 
 struct registry {
     GPtrArray *plugins;
+    GPtrArray *directories; /* that were loaded, but for the fallback */
 };
 
 struct registry *registry_new(void);
