@@ -66,8 +66,7 @@ static bool receive(struct connection *connection)
         protobuf_c_message_free_unpacked(request, NULL);
         update_watch(connection);
     }
-    for (guint i = 0; i < fds->len; i++)
-        descriptor_close(g_array_index(fds, int, i));
+    descriptors_close((const int *)(const void *)fds->data, fds->len);
     if (result != -EMSGSIZE && result != -EBADMSG)
         return result == 0 || result == -EAGAIN;
     refuse_message(connection, -result);

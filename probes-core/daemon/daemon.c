@@ -87,7 +87,8 @@ void daemon_free(struct daemon *daemon)
 {
     g_clear_pointer(&daemon->listener, listener_free);
     while (daemon->sessions->len)
-        served_session_abandon(daemon->sessions->pdata[0]);
+        served_session_abandon(daemon->sessions->pdata[0],
+                               "the daemon exited before the trace was whole");
     warmth_end(&daemon->warmth);
     g_ptr_array_unref(daemon->sessions);
     g_ptr_array_unref(daemon->connections);

@@ -3,11 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+enum {
+    NUDGE_NS = 2000000
+};
 
 /* Some of the kernel's files act on the privileges of whoever writes, and FUSE is served by a
  * program that need not answer. */
@@ -81,20 +86,45 @@ bool descriptor_check_directory(int fd, const struct peer *peer, GError **error)
             refuse(error, INVALID, "a series of files needs the descriptor of a directory"));
 }
 
-static void *close_in_thread(void *fd)
+static void on_nudge(int signal_number G_GNUC_UNUSED)
 {
-    close(GPOINTER_TO_INT(fd));
+}
+
+/* Closing waits for the server of a remote file, and for a lingering socket, also one that is
+ * inside another's queue. A signal ends the second kind of wait. */
+static void *close_impatiently(void *data)
+{
+    static const struct itimerspec often = {{0, NUDGE_NS}, {0, NUDGE_NS}};
+    g_autoptr(GArray) fds = data;
+    struct sigevent nudge = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, ._sigev_un._tid = gettid()};
+    timer_t timer;
+
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = on_nudge, .sa_flags = SA_RESTART}, NULL);
+    const bool has_timer = timer_create(CLOCK_MONOTONIC, &nudge, &timer) == 0;
+    if (has_timer)
+        timer_settime(timer, 0, &often, NULL);
+    for (guint i = 0; i < fds->len; i++)
+        if (g_array_index(fds, int, i) >= 0)
+            close(g_array_index(fds, int, i));
+    if (has_timer)
+        timer_delete(timer);
     return NULL;
+}
+
+void descriptors_close(const int *fds, guint count)
+{
+    if (count == 0 || (count == 1 && *fds < 0))
+        return;
+    GArray *copy = g_array_append_vals(g_array_new(false, false, sizeof *fds), fds, count);
+    GThread *thread = g_thread_try_new("probesd-close", close_impatiently, copy, NULL);
+    if (thread)
+        g_thread_unref(thread);
+    else
+        close_impatiently(copy);
 }
 
 void descriptor_close(int fd)
 {
-    if (fd < 0)
-        return;
-    /* Closing waits for a lingering socket, and for the server of a remote file. */
-    GThread *thread = g_thread_try_new("probesd-close", close_in_thread, GINT_TO_POINTER(fd), NULL);
-    if (thread)
-        g_thread_unref(thread);
-    else
-        close(fd);
+    descriptors_close(&fd, 1);
 }

@@ -9,7 +9,8 @@
 bool descriptor_check_output(int fd, const struct peer *peer, GError **error);
 bool descriptor_check_directory(int fd, const struct peer *peer, GError **error);
 
-/* Never waits. Does nothing for -1. */
+/* These never wait, and pass over -1. */
 void descriptor_close(int fd);
+void descriptors_close(const int *fds, guint count);
 
 #endif

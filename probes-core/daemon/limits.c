@@ -11,8 +11,12 @@ enum {
     DEFAULT_SHARE_OF_MEMORY = 4,
     CONNECTIONS_PER_USER = 256,
     SOURCES_PER_USER_SESSION = 16,
+    /* The output's thread has the highest priority, and slower levels would keep a CPU busy. */
+    USER_ZSTD_LEVEL = 3,
     /* About what a session's chunks come to. */
     SESSION_KB = 8 * 1024,
+    /* A reader's pages and its chunk. */
+    READER_KB = 512,
     /* For a source that is left to choose the size of its buffers. */
     ASSUMED_KB_PER_CPU = 16 * 1024,
     ASSUMED_MOST_KB = 512 * 1024,
@@ -48,28 +52,41 @@ bool limits_admit_connection(const struct daemon *daemon, const struct peer *pee
                   CONNECTIONS_PER_USER);
 }
 
-/* By convention, a source's option of this name is the size of a buffer on each CPU. */
+/* By convention, a source's "buffer_size_kb" is the size of a buffer on each CPU, and the source
+ * may choose a larger one under "buffer_size_lower_bound". */
 static int64_t source_buffers_kb(const struct probesd_value *value, int64_t cpus)
 {
-    const int64_t most_kb = MIN(ASSUMED_MOST_KB, machine_kb() / ASSUMED_SHARE_OF_MEMORY);
+    const struct probesd_value *size = probesd_get(value, "buffer_size_kb");
     int64_t total = 0;
 
-    if (strcmp(value->name, "buffer_size_kb") == 0)
-        return value->integer > 0 ? MIN(value->integer, INT32_MAX) * cpus
-                                  : MIN(ASSUMED_KB_PER_CPU * cpus, most_kb);
+    if (*size->name) {
+        const int64_t most_kb = MIN(ASSUMED_MOST_KB, machine_kb() / ASSUMED_SHARE_OF_MEMORY);
+        const int64_t assumed_kb = MIN(ASSUMED_KB_PER_CPU * cpus, most_kb);
+        const int64_t asked_kb = CLAMP(size->integer, 0, INT32_MAX) * cpus;
+        const bool chooses = !asked_kb || probesd_get_bool(value, "buffer_size_lower_bound");
+
+        return (chooses ? MAX(asked_kb, assumed_kb) : asked_kb) + READER_KB * cpus;
+    }
     for (size_t i = 0; i < value->count; i++)
         total += source_buffers_kb(value->items[i], cpus);
+    return total;
+}
+
+static int64_t rings_kb(const struct plan *plan)
+{
+    int64_t total = 0;
+
+    if (plan_has_buffers(plan))
+        PROBESD_FOR_EACH (buffer, plan->options, "buffers")
+            total += probesd_get_int(buffer, "size_kb");
     return total;
 }
 
 static int64_t memory_kb(const struct plan *plan)
 {
     const int64_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    int64_t total = SESSION_KB;
+    int64_t total = SESSION_KB + rings_kb(plan);
 
-    if (plan_has_buffers(plan))
-        PROBESD_FOR_EACH (buffer, plan->options, "buffers")
-            total += probesd_get_int(buffer, "size_kb");
     for (guint i = 0; i < plan->sources->len; i++)
         total +=
             source_buffers_kb(g_array_index(plan->sources, struct planned_source, i).options, cpus);
@@ -86,38 +103,57 @@ static struct usage usage_of(const struct daemon *daemon, const struct peer *pee
 
         if (!peer || served->user.uid == peer->uid) {
             usage.sessions++;
-            usage.memory_kb += memory_kb(served->plan);
+            usage.memory_kb += memory_kb(served->plan) +
+                               rings_kb(served->plan) * (MAX(served->snapshot_count, 1) - 1);
         }
     }
     return usage;
 }
 
-static bool has_room(struct usage used, struct usage limit, int64_t wanted_kb, const char *whose,
+static bool has_room(struct usage used, struct usage limit, struct usage wanted, const char *whose,
                      GError **error)
 {
-    if (used.sessions >= limit.sessions)
+    if (used.sessions + wanted.sessions > limit.sessions)
         return refuse(error, OVER_LIMIT,
                       "%s limit of %" PRId64 " sessions is reached; stop one, or raise the "
                       "daemon's --max-sessions",
                       whose, limit.sessions);
-    if (used.memory_kb + wanted_kb > limit.memory_kb)
+    if (used.memory_kb + wanted.memory_kb > limit.memory_kb)
         return refuse(error, OVER_LIMIT,
-                      "the session needs %" PRId64 " MiB, and %" PRId64 " MiB are left of %s "
+                      "%s needs %" PRId64 " MiB, and %" PRId64 " MiB are left of %s "
                       "memory limit; ask for smaller buffers, or raise the daemon's --max-memory",
-                      wanted_kb / 1024, (limit.memory_kb - used.memory_kb) / 1024, whose);
+                      wanted.sessions ? "the session" : "another snapshot at the same time",
+                      wanted.memory_kb / 1024, (limit.memory_kb - used.memory_kb) / 1024, whose);
     return true;
+}
+
+static bool admit(const struct daemon *daemon, const struct peer *peer, struct usage wanted,
+                  GError **error)
+{
+    const struct usage whole = {daemon->settings.most_sessions, daemon->settings.most_memory_kb};
+    const struct usage half = {(whole.sessions + 1) / 2, whole.memory_kb / 2};
+
+    return (peer->is_root || has_room(usage_of(daemon, peer), half, wanted, "your", error)) &&
+           has_room(usage_of(daemon, NULL), whole, wanted, "the daemon's", error);
 }
 
 bool limits_admit_session(const struct daemon *daemon, const struct peer *peer,
                           const struct plan *plan, GError **error)
 {
-    const struct usage whole = {daemon->settings.most_sessions, daemon->settings.most_memory_kb};
-    const struct usage half = {(whole.sessions + 1) / 2, whole.memory_kb / 2};
-    const int64_t wanted_kb = memory_kb(plan);
+    const struct probesd_value *zstd =
+        probesd_get(probesd_get(plan->options, "compression"), "zstd");
 
     if (!peer->is_root && plan->sources->len > SOURCES_PER_USER_SESSION)
         return refuse(error, OVER_LIMIT, "only root may have over %d data sources in a session",
                       SOURCES_PER_USER_SESSION);
-    return (peer->is_root || has_room(usage_of(daemon, peer), half, wanted_kb, "your", error)) &&
-           has_room(usage_of(daemon, NULL), whole, wanted_kb, "the daemon's", error);
+    if (!peer->is_root && probesd_get_int(zstd, "level") > USER_ZSTD_LEVEL)
+        return refuse(error, OVER_LIMIT, "only root may use a zstd level over %d", USER_ZSTD_LEVEL);
+    return admit(daemon, peer, (struct usage){1, memory_kb(plan)}, error);
+}
+
+bool limits_admit_snapshot(const struct served_session *served, const struct peer *peer,
+                           GError **error)
+{
+    return !served->snapshot_count ||
+           admit(served->daemon, peer, (struct usage){0, rings_kb(served->plan)}, error);
 }

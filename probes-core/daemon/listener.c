@@ -1,6 +1,7 @@
 #include "daemon/listener.h"
 
 #include "base/error.h"
+#include "base/log.h"
 #include "control/wire.h"
 
 #include <errno.h>
@@ -11,6 +12,7 @@
 enum {
     SYSTEMD_FIRST_FD = 3,
     RETRY_MS = 100,
+    COMPLAINT_PERIOD_SECONDS = 60,
     SOCKET_KIND = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK,
 };
 
@@ -18,6 +20,7 @@ struct listener {
     int socket;
     char *own_path; /* NULL for systemd's socket */
     guint watch;
+    gint64 quiet_until;
     client_fn *on_client;
     void *data;
 };
@@ -103,6 +106,15 @@ static bool create(struct listener *listener, const char *path, gid_t group, GEr
 
 static gboolean start_watching(void *data);
 
+static void complain(struct listener *listener, int cause)
+{
+    if (g_get_monotonic_time() < listener->quiet_until)
+        return;
+    listener->quiet_until =
+        g_get_monotonic_time() + (gint64)COMPLAINT_PERIOD_SECONDS * G_USEC_PER_SEC;
+    log_message("new clients must wait: %s", g_strerror(cause));
+}
+
 static gboolean on_readable(int socket, GIOCondition condition G_GNUC_UNUSED, void *data)
 {
     struct listener *listener = data;
@@ -111,6 +123,7 @@ static gboolean on_readable(int socket, GIOCondition condition G_GNUC_UNUSED, vo
     if (client >= 0) {
         listener->on_client(listener->data, client);
     } else if (errno != EAGAIN) {
+        complain(listener, errno);
         /* With no descriptor to spare, the socket stays readable. */
         listener->watch = g_timeout_add(RETRY_MS, start_watching, listener);
         return G_SOURCE_REMOVE;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "daemon/descriptors.h"
+#include "daemon/limits.h"
 
 #include <inttypes.h>
 
@@ -9,6 +10,10 @@ enum {
     /* Those of clients that have gone still count. */
     MOST_WAITS = 64,
     LONGEST_FAULTS = 2048,
+    /* Of a user's session, in the daemon's own log. */
+    MOST_UNHEARD = 100,
+    /* A user chooses their session's deadlines, so those do not bound a stop by root. */
+    ULTIMATUM_SECONDS = 15,
 };
 
 struct wait {
@@ -31,6 +36,7 @@ static void end_wait(void *data, const GError *error)
 {
     struct wait *wait = data;
 
+    wait->served->snapshot_count -= wait->fd >= 0;
     descriptor_close(wait->fd);
     if (wait->asker)
         connection_answer(wait->asker, error);
@@ -44,6 +50,11 @@ static void note_fault(struct served_session *served, const char *text)
                                LONGEST_FAULTS, text);
 }
 
+static void log_for(const struct served_session *served, const char *text)
+{
+    log_message("session %" PRIu64 " of uid %u: %s", served->id, served->user.uid, text);
+}
+
 static void on_message(void *data, enum probesd_log_level level, const char *text)
 {
     struct served_session *served = data;
@@ -51,8 +62,11 @@ static void on_message(void *data, enum probesd_log_level level, const char *tex
 
     if (level == SESSION_LOG_FAULT)
         note_fault(served, text);
-    if (is_unheard || served->daemon->settings.verbose)
-        log_message("session %" PRIu64 " of uid %u: %s", served->id, served->user.uid, text);
+    if (served->daemon->settings.verbose || (is_unheard && served->user.is_root))
+        log_for(served, text);
+    else if (is_unheard && served->unheard_count <= MOST_UNHEARD)
+        log_for(served,
+                served->unheard_count++ < MOST_UNHEARD ? text : "further messages are left out");
     for (guint i = 0; i < served->followers->len; i++)
         connection_tell(served->followers->pdata[i], level, text);
 }
@@ -84,6 +98,7 @@ static void served_session_free(struct served_session *served)
 {
     release_output(served);
     g_clear_handle_id(&served->finisher, g_source_remove);
+    g_clear_handle_id(&served->ultimatum, g_source_remove);
     g_ptr_array_remove(served->daemon->sessions, served);
     warmth_renew(&served->daemon->warmth);
     for (guint i = 0; i < served->followers->len; i++)
@@ -135,10 +150,10 @@ static void on_ended(void *data, enum status status)
         served->finisher = g_idle_add_full(G_PRIORITY_DEFAULT, finish, served, NULL);
 }
 
-void served_session_abandon(struct served_session *served)
+void served_session_abandon(struct served_session *served, const char *reason)
 {
     if (!served->finisher) {
-        on_message(served, SESSION_LOG_FAULT, "the daemon exited before the trace was whole");
+        on_message(served, SESSION_LOG_FAULT, reason);
         served->status = STATUS_FAILED;
     }
     finish(served);
@@ -203,6 +218,15 @@ static bool prime(struct served_session *served, pid_t command_pid, GError **err
     return served->session && session_setup(served->session, error);
 }
 
+static bool start_session(struct served_session *served, GError **error)
+{
+    const bool has_started = session_start(served->session, served->output, error);
+
+    if (!has_started && served->series)
+        file_series_withdraw(served->series);
+    return has_started;
+}
+
 bool served_session_create(struct connection *creator, const Control__Request *request,
                            struct plan *plan, int *fd, GError **error)
 {
@@ -225,7 +249,7 @@ bool served_session_create(struct connection *creator, const Control__Request *r
     g_ptr_array_add(served->followers, creator);
     if (!take_output(served, request->series_name, fd, error) ||
         !prime(served, command_pid_of(creator, request), error) ||
-        (!is_deferred && !session_start(served->session, served->output, error))) {
+        (!is_deferred && !start_session(served, error))) {
         served_session_free(served);
         return false;
     }
@@ -269,7 +293,7 @@ bool served_session_start(struct served_session *served, GError **error)
 
     if (served->state != CONTROL__STATE__PRIMED)
         return refuse(error, FAILED, "the session has already started");
-    if (session_start(served->session, served->output, &failure)) {
+    if (start_session(served, &failure)) {
         enter_state(served, CONTROL__STATE__RECORDING);
         return true;
     }
@@ -321,13 +345,21 @@ bool served_session_snapshot(struct served_session *served, struct connection *a
 {
     if (served->state == CONTROL__STATE__STOPPING)
         return refuse(error, FAILED, "the session is stopping");
-    if (!can_be_asked(served, error) || !descriptor_check_output(*fd, &asker->peer, error))
+    if (!can_be_asked(served, error) || !descriptor_check_output(*fd, &asker->peer, error) ||
+        !limits_admit_snapshot(served, &asker->peer, error))
         return false;
     struct wait *wait = begin_wait(served, asker);
+    served->snapshot_count++;
     wait->fd = *fd;
     *fd = -1;
     session_snapshot(served->session, wait->fd, end_wait, wait);
     return true;
+}
+
+static gboolean on_ultimatum_over(void *served)
+{
+    served_session_abandon(served, "root ended the session before its trace was whole");
+    return G_SOURCE_REMOVE;
 }
 
 void served_session_stop(struct served_session *served, struct connection *asker)
@@ -336,6 +368,8 @@ void served_session_stop(struct served_session *served, struct connection *asker
 
     if (asker)
         begin_wait(served, asker)->is_for_end = true;
+    if (asker && asker->peer.is_root && !served->user.is_root && !served->ultimatum)
+        served->ultimatum = g_timeout_add_seconds(ULTIMATUM_SECONDS, on_ultimatum_over, served);
     if (state == CONTROL__STATE__STOPPING)
         return;
     enter_state(served, CONTROL__STATE__STOPPING);

@@ -20,9 +20,12 @@ struct served_session {
     bool is_detached;
     GPtrArray *followers; /* connections */
     GPtrArray *waits;     /* requests that are not yet answered */
+    guint snapshot_count; /* among those */
+    guint unheard_count;  /* of messages */
     GString *faults;
     enum status status;
     guint finisher;
+    guint ultimatum;
 };
 
 /* Primes a session for `creator`, and starts it unless that is deferred. Takes `plan`, and `*fd` if
@@ -44,6 +47,6 @@ bool served_session_snapshot(struct served_session *served, struct connection *a
                              GError **error);
 void served_session_stop(struct served_session *served, struct connection *asker);
 /* Ends and frees it now, whatever becomes of its output. */
-void served_session_abandon(struct served_session *served);
+void served_session_abandon(struct served_session *served, const char *reason);
 
 #endif

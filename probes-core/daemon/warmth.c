@@ -8,10 +8,10 @@ enum {
     WARM_SECONDS = 30,
 };
 
-static void on_message(void *data G_GNUC_UNUSED, enum probesd_log_level level G_GNUC_UNUSED,
-                       const char *text)
+static void on_message(void *data G_GNUC_UNUSED, enum probesd_log_level level, const char *text)
 {
-    log_message("%s", text);
+    if (level != PROBESD_LOG_INFO)
+        log_message("%s", text);
 }
 
 static void tell_plugins(const struct warmth *warmth, const char *action)
