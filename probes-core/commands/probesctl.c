@@ -22,7 +22,7 @@ static const char usage[] =
     "  flush NAME                 bring its output up to date\n"
     "  snapshot NAME -o FILE      save its ring, and go on\n"
     "  trigger TRIGGER [NAME]     fire a trigger, by default in all of yours\n"
-    "  stop NAME                  end it, and wait for its output\n"
+    "  stop NAME|--all            end it, and wait for its output\n"
     "\n";
 
 struct invocation {
@@ -30,6 +30,7 @@ struct invocation {
     const char *name;
     const char *output;
     bool detach;
+    bool is_for_all;
     bool verbose;
     bool wants_help;
     bool wants_all_help;
@@ -60,6 +61,7 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
     else if (flag->letter == 'o')
         invocation->output = argument;
     invocation->detach |= strcmp(flag->name, "detach") == 0;
+    invocation->is_for_all |= strcmp(flag->name, "all") == 0;
     invocation->wants_version |= strcmp(flag->name, "version") == 0;
     invocation->verbose |= flag->letter == 'v';
     invocation->wants_all_help |= strcmp(flag->name, "help-all") == 0;
@@ -80,6 +82,11 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
 static const struct flag common_flags[] = {COMMON_FLAGS, {0}};
 static const struct flag snapshot_flags[] = {
     {"output", 'o', "FILE|-", take_setting, NULL, NULL},
+    COMMON_FLAGS,
+    {0},
+};
+static const struct flag stop_flags[] = {
+    {"all", 0, NULL, take_setting, NULL, NULL},
     COMMON_FLAGS,
     {0},
 };
@@ -206,8 +213,49 @@ static int run_trigger(struct invocation *invocation, GError **error)
                     error);
 }
 
+#define STOP_OPERANDS "a session's name, or --all"
+
+static void note_number(void *numbers, const struct probesd_session_info *session)
+{
+    g_ptr_array_add(numbers, g_strdup_printf("%" PRIu64, session->id));
+}
+
+/* One that fails does not spare the rest. */
+static int stop_all(struct invocation *invocation, GError **error)
+{
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new_with_free_func(g_free);
+    int status = STATUS_DONE;
+
+    if (!connect_daemon(invocation, error) ||
+        !client_succeeded(invocation->client,
+                          probesd_client_list(invocation->client, note_number, numbers), error))
+        return STATUS_FAILED;
+    for (guint i = 0; i < numbers->len; i++) {
+        g_autoptr(GError) failure = NULL;
+        const int result = probesd_client_attach(invocation->client, numbers->pdata[i]);
+
+        /* It has ended meanwhile. */
+        if (result == -ESRCH)
+            continue;
+        const int own =
+            status_of_session(invocation->client,
+                              result ? result : probesd_client_stop(invocation->client), &failure);
+        if (failure)
+            log_message("session %s: %s", (const char *)numbers->pdata[i], failure->message);
+        if (own != STATUS_DONE && status != STATUS_FAILED)
+            status = own;
+    }
+    return status;
+}
+
 static int run_stop(struct invocation *invocation, GError **error)
 {
+    if (invocation->operands->len != !invocation->is_for_all) {
+        fail(error, STATUS_BAD_USAGE, "stop takes " STOP_OPERANDS "; see --help");
+        return STATUS_BAD_USAGE;
+    }
+    if (invocation->is_for_all)
+        return stop_all(invocation, error);
     if (!attach(invocation, error))
         return STATUS_FAILED;
     return status_of_session(invocation->client, probesd_client_stop(invocation->client), error);
@@ -220,7 +268,7 @@ static const struct verb verbs[] = {
     {"flush", "a session's name", 1, 1, common_flags, run_flush},
     {"snapshot", "a session's name", 1, 1, snapshot_flags, run_snapshot},
     {"trigger", "a trigger's name, and perhaps a session's", 1, 2, common_flags, run_trigger},
-    {"stop", "a session's name", 1, 1, common_flags, run_stop},
+    {"stop", STOP_OPERANDS, 0, 1, stop_flags, run_stop},
 };
 
 /* These have flags of their own, and need no daemon. */
