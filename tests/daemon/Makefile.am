@@ -7,6 +7,8 @@ tests_daemon_daemon_CPPFLAGS = $(SUPPORT_CPPFLAGS) -I$(srcdir)/ftrace-plugin \
 tests_daemon_daemon_LDADD = probes-core/libclient.la $(SUPPORT_LIBS) ftrace-plugin/libftrace.la
 tests_daemon_daemon_SOURCES = \
 	tests/daemon/access_test.c \
+	tests/daemon/bare_client.c \
+	tests/daemon/bare_client.h \
 	tests/daemon/command_test.c \
 	tests/daemon/fixture.c \
 	tests/daemon/fixture.h \
@@ -14,6 +16,7 @@ tests_daemon_daemon_SOURCES = \
 	tests/daemon/library_test.c \
 	tests/daemon/robustness_test.c \
 	tests/daemon/service_test.c \
+	tests/daemon/suite.c \
 	tests/daemon/trace_test.c \
 	tests/live/machine.c \
 	tests/live/recording.c
@@ -31,3 +34,6 @@ tests_daemon_libchecked_la_SOURCES = probes-core/client/examples/prefetch.c
 # Through a variable, or automake would drop its own rule for the log.
 DAEMON_LOG = tests/daemon/daemon.log
 $(DAEMON_LOG): | $(if $(filter tests/live/live,$(TESTS)),tests/live/live.log)
+
+include tests/faults/Makefile.am
+include tests/soak/Makefile.am

@@ -25,6 +25,22 @@ static void copy_program(const char *from, const char *to)
     ck_assert_int_eq(chmod(to, 0755), 0);
 }
 
+void install_test_plugin(const char *folder, const char *name)
+{
+    g_autofree char *relative = g_strdup_printf("%s/.libs/%s.so", folder, name);
+    g_autofree char *built = build_path(relative);
+    g_autofree char *path = g_strdup_printf("plugins/%s.so", name);
+
+    /* A running daemon may have it mapped. */
+    if (access(path, F_OK) != 0)
+        copy_program(built, path);
+}
+
+Run *running_daemon(void)
+{
+    return daemon_run;
+}
+
 static void stop_daemon(void)
 {
     if (daemon_run && daemon_run->pid) {
@@ -48,13 +64,11 @@ static void end_with_test(void)
 
 Run *start_daemon(const struct run_setup *setup, const char *const *arguments)
 {
-    g_autofree char *hello = build_path("tests/daemon/.libs/hello.so");
-    g_autofree char *scripted = build_path("tests/commands/plugins/.libs/scripted.so");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
     stop_daemon();
-    copy_program(hello, "plugins/hello.so");
-    copy_program(scripted, "plugins/scripted.so");
+    install_test_plugin("tests/daemon", "hello");
+    install_test_plugin("tests/commands/plugins", "scripted");
     g_strv_builder_add_many(builder, "--plugin-dir", "plugins", "--listen", SOCKET, NULL);
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) words = g_strv_builder_end(builder);
@@ -200,17 +214,4 @@ guint count_in_file(const char *path, const char *track)
     g_autoptr(Trace) trace = trace_load_cut(path);
 
     return count_on_track(trace, track);
-}
-
-void add_tests(Suite *suite)
-{
-    add_service_tests(suite);
-    add_command_tests(suite);
-    add_library_tests(suite);
-    add_trace_tests(suite);
-    add_robustness_tests(suite);
-    if (is_root_or_skip("connecting as other users"))
-        add_access_tests(suite);
-    if (machine_enter_or_skip())
-        add_kernel_tests(suite);
 }

@@ -186,18 +186,16 @@ START_TEST(many_sessions_leave_nothing_behind)
     const guint descriptors = count_entries(daemon, "fd");
 
     run_sessions(WARM_UP_SESSIONS);
-    WAIT_UNTIL(count_entries(daemon, "fd") == descriptors && count_entries(daemon, "task") == 1);
+    WAIT_UNTIL(count_entries(daemon, "fd") == descriptors &&
+               count_entries(daemon, "task") == IDLE_THREADS);
     const int64_t before_kb = anonymous_kb(daemon);
     run_sessions(MANY_SESSIONS);
-    WAIT_UNTIL(count_entries(daemon, "fd") == descriptors && count_entries(daemon, "task") == 1);
+    WAIT_UNTIL(count_entries(daemon, "fd") == descriptors &&
+               count_entries(daemon, "task") == IDLE_THREADS);
     const int64_t growth_kb = anonymous_kb(daemon) - before_kb;
-    /* AddressSanitizer holds on to freed memory, and finds the leaks itself when the daemon exits.
-     */
-#ifdef __SANITIZE_ADDRESS__
-    (void)growth_kb;
-#else
-    ck_assert_int_le(growth_kb, MEMORY_SLACK_KB);
-#endif
+    /* A sanitizer holds on to freed memory. ASan finds the leaks itself when the daemon exits. */
+    if (!IS_SANITIZED)
+        ck_assert_int_le(growth_kb, MEMORY_SLACK_KB);
 }
 
 static void build_example(void)
@@ -211,6 +209,8 @@ static void build_example(void)
                         " --define-variable=libdir=. --cflags --libs pkgconfig/probesd-client.pc)",
 #ifdef __SANITIZE_ADDRESS__
                         "-fsanitize=address,undefined"
+#elif defined __SANITIZE_THREAD__
+                        "-fsanitize=thread"
 #else
                         ""
 #endif

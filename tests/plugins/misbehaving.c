@@ -2,6 +2,7 @@
 #include <probesd/plugin.h>
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -56,6 +57,11 @@ static int sample(struct probesd_source *source, void *state)
         return 0;
     if (has_fault(source, "crash"))
         abort();
+    if (plugin->samples == 2 && has_fault(source, "pauses")) {
+        probesd_log(source, PROBESD_LOG_WARNING, "pausing");
+        raise(SIGSTOP);
+        probesd_log(source, PROBESD_LOG_WARNING, "resumed");
+    }
     while (has_fault(source, "hang"))
         pause();
     probesd_begin_packet(writer, 64);
