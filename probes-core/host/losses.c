@@ -26,20 +26,20 @@ static void clear_loss(void *loss)
     g_free(((struct loss *)loss)->stage);
 }
 
-struct losses *losses_new(void)
+struct losses *losses_new(struct track_set *tracks)
 {
     struct losses *losses = g_new0(struct losses, 1);
 
     pthread_mutex_init(&losses->lock, NULL);
     losses->entries = g_array_new(false, false, sizeof(struct loss));
     g_array_set_clear_func(losses->entries, clear_loss);
-    losses->tracks = track_set_new(HOST_TRACK_SET);
+    losses->tracks = tracks;
     return losses;
 }
 
 void losses_free(struct losses *losses)
 {
-    track_set_free(losses->tracks);
+
     g_array_unref(losses->entries);
     pthread_mutex_destroy(&losses->lock);
     g_free(losses);

@@ -6,7 +6,8 @@
 
 struct losses;
 
-struct losses *losses_new(void);
+/* `tracks` are those of the writer that marks them. */
+struct losses *losses_new(struct track_set *tracks);
 void losses_free(struct losses *losses);
 
 /* From any thread. `source` must outlive the account. */

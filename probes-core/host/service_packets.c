@@ -59,7 +59,7 @@ static void put_system_info(const struct session *session)
     Pftrace__SystemInfo info = {
         MESSAGE_OF(pftrace__system_info),
         .utsname = &names,
-        .tracing_service_version = version,
+        .tracing_service_version = has_outer_service(session) ? NULL : version,
         .machine_name = given_name ? given_name : kernel.nodename,
         PRESENT(hz, sysconf(_SC_CLK_TCK)),
         PRESENT(page_size, (uint32_t)page_size),
@@ -67,8 +67,9 @@ static void put_system_info(const struct session *session)
         PRESENT(num_cpus, (uint32_t)sysconf(_SC_NPROCESSORS_CONF)),
         PRESENT(system_ram_bytes, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)page_size),
     };
-    put_service_packet(session,
-                       &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .system_info = &info});
+    /* A service describes its machines too, but does not name them. */
+    put_packet(&session->writer->public,
+               &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .system_info = &info});
 }
 
 static int64_t random_half(void)

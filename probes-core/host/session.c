@@ -99,8 +99,8 @@ static struct session *new_empty_session(const struct plan *plan, const struct s
     session->writer = session_new_writer(session);
     writer_make_urgent(session->writer);
     session->writer->buffer = owner->service.host_buffer;
-    session->note_tracks = track_set_new(NOTE_TRACK_SET);
-    session->losses = losses_new();
+    session->tracks = track_set_new(HOST_TRACK_SET);
+    session->losses = losses_new(session->tracks);
     session->barrier = barrier_new(session);
     session->triggers = plan ? triggers_new(session) : NULL;
     return session;
@@ -151,7 +151,7 @@ void session_free(struct session *session)
     g_clear_pointer(&session->store, memory_store_free);
     barrier_free(session->barrier);
     losses_free(session->losses);
-    track_set_free(session->note_tracks);
+    track_set_free(session->tracks);
     g_array_unref(session->subscriptions);
     mailbox_free(session->mailbox);
     g_free(session);
@@ -227,10 +227,9 @@ void session_describe_again(struct session *session)
 void session_note(struct session *session, const char *text)
 {
     if (session->phase == SESSION_RUNNING || session->phase == SESSION_STOPPING)
-        track_write_event(
-            &session->writer->public,
-            track_set_get(session->note_tracks, "probesd errors", PROBESD_TRACK_SLICES),
-            trace_time(), PROBESD_INSTANT, text, NULL, 0);
+        track_write_event(&session->writer->public,
+                          track_set_get(session->tracks, "probesd errors", PROBESD_TRACK_SLICES),
+                          trace_time(), PROBESD_INSTANT, text, NULL, 0);
 }
 
 static gboolean on_clear_due(void *session)

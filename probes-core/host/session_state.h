@@ -11,7 +11,6 @@
 
 #define HOST_TRACK_SET 1
 #define WINDOW_TRACK_SET 1000 /* past those of the sources */
-#define NOTE_TRACK_SET 1001
 
 enum session_phase {
     SESSION_PREPARING,
@@ -38,8 +37,8 @@ struct session {
     struct chunk_pool *pool;
     struct sink *sink;
     uint32_t writer_count;
-    struct writer *writer; /* for the host's own packets */
-    struct track_set *note_tracks;
+    struct writer *writer;    /* for the host's own packets */
+    struct track_set *tracks; /* that it writes to */
     struct losses *losses;
     struct barrier *barrier;
     struct triggers *triggers;

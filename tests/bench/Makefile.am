@@ -21,7 +21,7 @@ tests_bench_counter_la_SOURCES = tests/bench/counter_plugin.c
 tests_bench_counter_la_LDFLAGS = $(PLUGIN_LDFLAGS) -rpath $(plugindir)
 
 EXTRA_DIST += tests/bench/bench tests/bench/daemon.py tests/bench/events.py tests/bench/features.py \
-	tests/bench/imports.py tests/bench/plugins.py tests/bench/tracers.py
+	tests/bench/imports.py tests/bench/plugins.py tests/bench/producers.py tests/bench/tracers.py
 
 # In a mount namespace of its own, so that tracefs need not be mounted. BENCH holds the arguments.
 .PHONY: bench

@@ -35,7 +35,8 @@ def contenders(events):
 
 def measure(make, load, rounds):
     _, events, least = LOADS[load]
-    tracer = make(events, BUFFER_KB)
+    # Not every kernel and architecture has every group.
+    tracer = make([e for e in events if (tracers.TRACEFS / "events" / e.split("/")[0]).exists()], BUFFER_KB)
     try:
         seconds = float(subprocess.check_output(["load", load, str(rounds), tracers.TRACEFS / "trace_marker"]))
     finally:
@@ -45,16 +46,21 @@ def measure(make, load, rounds):
     return seconds, result
 
 
+def describe_losses(results):
+    lost = [r.lost / (r.lost + r.events) for r in results if r.lost is not None]
+    return "" if not lost else f"{max(lost):.3%}" if any(lost) else "none"
+
+
 def rows_for(load, runs):
     wall = {name: median(seconds for seconds, _ in results) for name, results in runs.items()}
     del runs["untraced"]
     cost = {name: median(r.cpu_ns / r.events for _, r in results) for name, results in runs.items()}
     for name, results in runs.items():
-        lost = [r.lost / (r.lost + r.events) for _, r in results if r.lost is not None]
         yield (load, name, f"{cost[name]:.1f}", f"{cost[name] / cost['read only']:.2f}",
                f"{cost[name] / cost['Perfetto']:.2f}" if "Perfetto" in cost else "",
                f"{wall[name] / wall['untraced']:.2f}",
-               f"{(wall[name] - wall['read only']) / (wall['Perfetto'] - wall['read only']):.2f}" if "Perfetto" in wall else "", "" if not lost else f"{max(lost):.3%}" if any(lost) else "none",
+               f"{(wall[name] - wall['read only']) / (wall['Perfetto'] - wall['read only']):.2f}" if "Perfetto" in wall else "",
+               describe_losses(r for _, r in results),
                f"{max(r.peak_kb for _, r in results) / 1024:.1f}",
                "" if name.endswith(" only") else f"{median(r.size / r.events for _, r in results):.1f}")
 
@@ -66,8 +72,6 @@ def run(options):
         if "ftrace/print" in events and not (tracers.TRACEFS / "options/copy_trace_marker").exists():
             print(f"{load}: left out, because this kernel cannot copy markers to an instance")
             continue
-        # Not every kernel and architecture has every group.
-        events[:] = [e for e in events if (tracers.TRACEFS / "events" / e.split("/")[0]).exists()]
         makers = contenders(events)
         runs = {name: [] for name in makers}
         for _ in range(options.runs):

@@ -16,6 +16,7 @@ OUTPUT = Path("trace.out")
 @dataclass
 class Measurement:
     cpu_ns: float = 0  # of all the tracer's processes, from start to exit
+    producer_cpu_ns: float = 0
     peak_kb: int = 0
     size: int = 0
     events: int = 0  # as counted in the output
@@ -79,7 +80,8 @@ class Tracer:
             process.returncode = os.waitstatus_to_exitcode(status)
             if process.returncode not in (0, -signal.SIGTERM):
                 raise SystemExit(f"{process.args[0]} ended with {process.returncode}")
-            result.cpu_ns += (usage.ru_utime + usage.ru_stime) * 1e9
+            process.cpu_ns = (usage.ru_utime + usage.ru_stime) * 1e9
+            result.cpu_ns += process.cpu_ns
         result.events, result.lost = self.count()
         result.size = OUTPUT.stat().st_size if OUTPUT.exists() else 0
         return result
@@ -142,14 +144,19 @@ class PerfettoServices(Tracer):
         sockets = {f"PERFETTO_{side}_SOCK_NAME": f"@bench-{os.getpid()}-{side}" for side in ("PRODUCER", "CONSUMER")}
         self.options = {"env": {**os.environ, **sockets}, "stderr": subprocess.DEVNULL}
         self.spawn(PERFETTO_DIR / "traced", **self.options)
-        self.spawn(PERFETTO_DIR / "traced_probes", **self.options)
+        self.producer = self.spawn(*self.producer_command(), **self.options)
         wait_until(lambda: b"linux.ftrace" in subprocess.run([PERFETTO_DIR / "perfetto", "--query"], stdout=subprocess.PIPE,
                                                              **self.options).stdout, *self.processes)
 
+    def producer_command(self):
+        return PERFETTO_DIR / "traced_probes",
+
+    def instance_setting(self):
+        return f'instance_name: "{self.instance.name}"'
+
     def ftrace_source(self, events, buffer_kb):
         listed = " ".join(f'ftrace_events: "{event}"' for event in events)
-        return (f'name: "linux.ftrace" ftrace_config {{ {listed} buffer_size_kb: {buffer_kb} '
-                f'instance_name: "{self.instance.name}" }}')
+        return f'name: "linux.ftrace" ftrace_config {{ {listed} buffer_size_kb: {buffer_kb} {self.instance_setting()} }}'
 
     def client(self, source, settings=""):
         """The command line of a session that streams to the output."""
@@ -169,6 +176,7 @@ class Perfetto(PerfettoServices):
     def __init__(self, describe_source):
         super().__init__()
         self.spent_ns = cpu_ns(self.processes)
+        self.producer_spent_ns = cpu_ns([self.producer])
         started, notification = os.pipe()
         self.spawn(*self.client(describe_source(self)), "--notify-fd", notification, pass_fds=(notification,), **self.options)
         os.close(notification)
@@ -185,4 +193,13 @@ class Perfetto(PerfettoServices):
     def stop(self):
         result = super().stop()
         result.cpu_ns -= self.spent_ns
+        result.producer_cpu_ns = self.producer.cpu_ns - self.producer_spent_ns
         return result
+
+
+class PerfettoWithProbesd(Perfetto):
+    def producer_command(self):
+        return "probesd", "--traced"
+
+    def instance_setting(self):
+        return ""

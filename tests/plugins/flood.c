@@ -33,7 +33,8 @@ static int start(struct probesd_source *source, void *state)
     *flood = (struct flood){.source = source,
                             .writer = source->host->new_writer(source),
                             .track = source->host->track(source, "flood", PROBESD_TRACK_COUNTER)};
-    source->host->set_patience(flood->writer, 60000);
+    source->host->set_patience(flood->writer,
+                               (uint32_t)probesd_get_int(source->options, "patience_ms"));
     flood->has_thread = pthread_create(&flood->thread, NULL, run, flood) == 0;
     return 0;
 }
@@ -52,6 +53,7 @@ const struct probesd_plugin probesd_plugin_entry = {
     .abi_major = PROBESD_ABI_MAJOR,
     .name = "test.flood",
     .options = PROBESD_OPTIONS(PROBESD_OPTION("count", PROBESD_INT, .default_value = "400000"),
+                               PROBESD_OPTION("patience_ms", PROBESD_INT, .default_value = "60000"),
                                PROBESD_OPTION("finishes", PROBESD_BOOL, .default_value = "true")),
     .state_size = sizeof(struct flood),
     .start = start,
