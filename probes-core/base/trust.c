@@ -15,23 +15,28 @@ enum {
     MOST_LINKS = 40
 };
 
-static bool read_id(const char *variable, guint64 *id)
+static bool read_id(char **environment, const char *variable, guint64 *id)
 {
-    const char *text = g_getenv(variable);
+    const char *text = g_environ_getenv(environment, variable);
 
     return text && g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32 - 1, id, NULL);
 }
 
-bool find_sudo_user(uid_t *uid, gid_t *gid)
+bool find_sudo_user_in(char **environment, uid_t *uid, gid_t *gid)
 {
     guint64 user;
     guint64 group;
 
-    if (geteuid() != 0 || !read_id("SUDO_UID", &user))
+    if (!read_id(environment, "SUDO_UID", &user))
         return false;
     *uid = (uid_t)user;
-    *gid = read_id("SUDO_GID", &group) ? (gid_t)group : (gid_t)-1;
+    *gid = read_id(environment, "SUDO_GID", &group) ? (gid_t)group : (gid_t)-1;
     return true;
+}
+
+bool find_sudo_user(uid_t *uid, gid_t *gid)
+{
+    return geteuid() == 0 && find_sudo_user_in(environ, uid, gid);
 }
 
 void give_to_sudo_user(int fd)

@@ -9,6 +9,8 @@
 
 /* Finds who ran sudo, if this process is root by way of it. */
 bool find_sudo_user(uid_t *uid, gid_t *gid);
+/* The same for the environment of another of root's processes. */
+bool find_sudo_user_in(char **environment, uid_t *uid, gid_t *gid);
 
 /* Gives a new file to that user, on a filesystem that has owners. */
 void give_to_sudo_user(int fd);

@@ -1,5 +1,7 @@
 #include "daemon/peer.h"
 
+#include "base/trust.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -42,4 +44,19 @@ bool peer_is_parent_of(const struct peer *peer, pid_t pid)
     g_autofree char *status = NULL;
 
     return peer->pid > 0 && g_file_get_contents(path, &status, NULL, NULL) && strstr(status, line);
+}
+
+void peer_find_sudo_user(const struct peer *peer, uid_t *uid, gid_t *gid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/environ", peer->pid);
+    g_autoptr(GPtrArray) environment = g_ptr_array_new();
+    g_autofree char *settings = NULL;
+    gsize size;
+
+    if (peer->uid != 0 || !g_file_get_contents(path, &settings, &size, NULL))
+        return;
+    for (char *setting = settings; setting < settings + size; setting += strlen(setting) + 1)
+        g_ptr_array_add(environment, setting);
+    g_ptr_array_add(environment, NULL);
+    find_sudo_user_in((char **)environment->pdata, uid, gid);
 }

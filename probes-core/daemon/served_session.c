@@ -187,6 +187,19 @@ bool served_session_check(struct connection *creator, const Control__Request *re
     return session != NULL;
 }
 
+static bool take_directory(struct served_session *served, const char *name, int fd, GError **error)
+{
+    uid_t owner = (uid_t)-1;
+    gid_t group = (gid_t)-1;
+
+    if (!descriptor_check_directory(fd, &served->user, error) ||
+        !(served->series = file_series_new(fd, name, served->user.uid, served->user.gid, error)))
+        return false;
+    peer_find_sudo_user(&served->user, &owner, &group);
+    file_series_give_to(served->series, owner, group);
+    return true;
+}
+
 static bool take_output(struct served_session *served, const char *series_name, int *fd,
                         GError **error)
 {
@@ -196,9 +209,7 @@ static bool take_output(struct served_session *served, const char *series_name, 
                                   : "this session writes a series of files, so it needs a "
                                     "directory and a name for them");
     if (series_name)
-        return descriptor_check_directory(*fd, &served->user, error) &&
-               (served->series =
-                    file_series_new(*fd, series_name, served->user.uid, served->user.gid, error));
+        return take_directory(served, series_name, *fd, error);
     if (!descriptor_check_output(*fd, &served->user, error))
         return false;
     served->output = *fd;

@@ -23,6 +23,8 @@ struct file_series {
     char *stem;
     uid_t uid;
     gid_t gid;
+    uid_t owner; /* these two are -1 to leave a file to its maker */
+    gid_t owning_group;
     /* Its files have the numbers after `removed` up to `newest`, but for those of strangers. */
     unsigned removed;
     unsigned newest;
@@ -73,10 +75,19 @@ struct file_series *file_series_new(int directory, const char *name, uid_t uid, 
         .directory = copy,
         .uid = uid,
         .gid = gid,
+        .owner = (uid_t)-1,
+        .owning_group = (gid_t)-1,
         .strangers = g_hash_table_new(NULL, NULL),
         .stem = g_strndup(name, strlen(name) -
                                     (g_str_has_suffix(name, EXTENSION) ? strlen(EXTENSION) : 0))};
+    find_sudo_user(&series->owner, &series->owning_group);
     return series;
+}
+
+void file_series_give_to(struct file_series *series, uid_t owner, gid_t group)
+{
+    series->owner = owner;
+    series->owning_group = group;
 }
 
 void file_series_free(struct file_series *series)
@@ -147,8 +158,9 @@ int file_series_add(struct file_series *series, bool is_unfinished, GError **err
         refuse(series, error);
         return -1;
     }
-    if (series->uid == geteuid())
-        give_to_sudo_user(fd);
+    /* Some filesystems have no owners. */
+    if (fchown(fd, series->owner, series->owning_group) != 0)
+        errno = 0;
     if (is_unfinished) {
         series->unfinished = draft;
     } else if (!conclude(series, draft, true, error)) {

@@ -14,6 +14,8 @@ struct file_series;
 struct file_series *file_series_new(int directory, const char *name, uid_t uid, gid_t gid,
                                     GError **error);
 void file_series_free(struct file_series *series);
+/* Instead of the user behind this process's sudo. -1 leaves the files to their maker. */
+void file_series_give_to(struct file_series *series, uid_t owner, gid_t group);
 
 /* Makes the next file, and returns a descriptor for the caller to close, or -1. An unfinished file
  * stays hidden until file_series_finish, and there may be one at a time. */

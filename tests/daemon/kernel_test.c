@@ -13,8 +13,9 @@
 
 enum {
     CROWD = 32,
-    MANY_SESSIONS = 1000,
-    WARM_UP_SESSIONS = 200,
+    /* A sanitizer is slow, and needs no numbers to find a fault. */
+    MANY_SESSIONS = IS_SANITIZED ? 100 : 1000,
+    WARM_UP_SESSIONS = MANY_SESSIONS / 5,
     KERNEL_SESSION_PERIOD = 50,
     /* What the allocator keeps varies by a few chunks. */
     MEMORY_SLACK_KB = 512,
@@ -122,7 +123,7 @@ START_TEST(concurrent_sessions_get_their_own_events)
 START_TEST(stalled_stream_costs_its_ring_nothing)
 {
     enum {
-        BURSTS = 100,
+        BURSTS = IS_SANITIZED ? 30 : 100,
         BURST = 10000,
     };
     size_t kept = 0;

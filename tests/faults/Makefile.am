@@ -5,6 +5,7 @@ tests_faults_faults_LDADD = probes-core/libclient.la $(SUPPORT_LIBS) ftrace-plug
 tests_faults_faults_SOURCES = \
 	tests/daemon/bare_client.c \
 	tests/daemon/fixture.c \
+	tests/faults/safety_test.c \
 	tests/faults/allocation_test.c \
 	tests/faults/client_test.c \
 	tests/faults/disk_test.c \

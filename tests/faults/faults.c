@@ -31,7 +31,7 @@ Run *start_recorder(enum way way, const char *config, const char *output)
     session_file(config);
     unlink(READY);
     if (way == THROUGH_DAEMON) {
-        host = START_PLAIN_DAEMON()->pid;
+        host = (running_daemon() ? running_daemon() : START_PLAIN_DAEMON())->pid;
         return START_CTL("record", "--name", "a", "-c", "session.json", "-o", output, COMMAND);
     }
     Run *run =
@@ -148,8 +148,10 @@ guint count_descriptors(pid_t pid)
 void add_tests(Suite *suite)
 {
     add_client_tests(suite);
-    if (is_root_or_skip("connecting as other users"))
+    if (is_root_or_skip("acting as other users")) {
         add_member_tests(suite);
+        add_safety_tests(suite);
+    }
     if (!machine_enter_or_skip())
         return;
     add_disk_tests(suite);

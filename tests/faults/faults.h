@@ -22,7 +22,7 @@ enum way {
 /* Whether PROBESD_LONG_TESTS asks for the faults at their full length. */
 bool is_long_run(void);
 
-/* Starts probesd, or a daemon and probesctl record. Either has the test plugins. */
+/* Starts probesd, or probesctl record and a daemon if none runs. Either has the test plugins. */
 Run *start_recorder(enum way way, const char *config, const char *output);
 /* Of the last one started: the process that holds the session. */
 pid_t host_pid(void);
@@ -48,6 +48,7 @@ guint count_descriptors(pid_t pid);
 
 void add_allocation_tests(Suite *suite);
 void add_client_tests(Suite *suite);
+void add_safety_tests(Suite *suite);
 void add_disk_tests(Suite *suite);
 void add_field_tests(Suite *suite);
 void add_member_tests(Suite *suite);

@@ -123,6 +123,39 @@ START_TEST(blocked_pipe_does_not_hold_up_a_stop)
     trace_free(trace_load_cut(OUTPUT));
 }
 
+static void note_lost(void *lost, const struct probesd_session_info *session)
+{
+    *(uint64_t *)lost = session->events_lost;
+}
+
+/* What is written on the event loop cannot wait for the output. */
+START_TEST(polled_source_loses_to_a_blocked_pipe_and_says_so)
+{
+    static const char config[] = HELLO("'flush_period_ms': 1, 'flush_timeout_ms': 1,");
+    int pipe;
+
+    START_PLAIN_DAEMON();
+    g_autoptr(Run) run = start_into_pipe(THROUGH_DAEMON, config, &pipe);
+    g_autoptr(Client) watcher = new_client(ROOT);
+    const int filler = open(PIPE, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    uint64_t lost = 0;
+
+    /* With empty packets. */
+    while (write(filler, "\n\0", 2) == 2)
+        continue;
+    close(filler);
+    assert_ok(watcher, probesd_client_attach(watcher, "a"));
+    WAIT_UNTIL(probesd_client_describe(watcher, note_lost, &lost) == 0 && lost);
+    drain(pipe, 70000, 0);
+    kill(run->pid, SIGINT);
+    drain(pipe, SIZE_MAX, 0);
+    assert_status(run_wait(run), 0);
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    ck_assert_uint_ge(trace_lost(trace, "output buffer"), lost);
+    ck_assert_uint_eq(sum_matches(run->err, "example.hello: lost ([0-9]+) events: output buffer"),
+                      trace_lost(trace, "output buffer"));
+}
+
 void add_pipe_tests(Suite *suite)
 {
     TCase *tests = with_daemon(add_live_case(suite, "pipe"));
@@ -130,4 +163,5 @@ void add_pipe_tests(Suite *suite)
     ADD_BOTH_WAYS(tests, closed_pipe_ends_the_session);
     ADD_BOTH_WAYS(tests, blocked_and_then_slow_pipe_balances_by_stage);
     ADD_BOTH_WAYS(tests, blocked_pipe_does_not_hold_up_a_stop);
+    tcase_add_test(tests, polled_source_loses_to_a_blocked_pipe_and_says_so);
 }
