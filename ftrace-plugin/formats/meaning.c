@@ -79,6 +79,29 @@ static struct reading argument_reading(const struct field *field)
                             field->is_signed || is_any_of(field->type, "long|off_t|loff_t")};
 }
 
+/* Integers that hold a kernel address at times, by a survey of the events of Linux 6.1 and 6.12.
+ * Others are left alone: hashes, flags and page table entries can look like addresses. */
+static bool may_hold_address(const struct format *format, const struct field *field)
+{
+    static const struct {
+        const char *groups;
+        const char *names;
+    } known[] = {
+        {"*", "*addr|*address|*ptr|*_va|va|va_*|vstart|vend|virt|pc|*_pc|rip|*_rip"},
+        {"error_report", "id"},
+        {"kvm*", "far|hxfar|elr*|gva"},
+        {"msr", "val"},
+        {"page_pool", "netmem"},
+        {"vmalloc|xen|hyperv", "start|end"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (is_any_of(format->group, known[i].groups) && is_any_of(field->name, known[i].names))
+            return true;
+    /* Pointers behind a typedef. */
+    return is_any_of(field->type, "uintptr_t|fl_owner_t|netmem_ref|*_fn_t|*_func_t|*call_t");
+}
+
 static enum meaning meaning_of_long(const struct format *format, const struct field *field)
 {
     const bool is_pointer = strchr(field->type, '*') != NULL;
@@ -98,8 +121,7 @@ static enum meaning meaning_of_long(const struct format *format, const struct fi
     /* Only 64 bits have room to tell a kernel address from other numbers by its value. */
     const bool is_probe =
         fields_find(format->fields, "__probe_ip") || fields_find(format->fields, "__probe_func");
-    if (field->size == 8 && !field->is_signed &&
-        (is_probe || is_any_of(field->name, "*addr|*address|*ptr|va_start|vstart|vend")))
+    if (field->size == 8 && !field->is_signed && (is_probe || may_hold_address(format, field)))
         return MEANS_POINTER;
     return MEANS_NUMBER;
 }

@@ -197,6 +197,48 @@ START_TEST(pointers_are_hidden_and_equal_ones_stay_equal)
 }
 END_TEST
 
+static const struct {
+    const char *event;
+    const char *declaration;
+    bool is_hidden;
+} integers[] = {
+    {"msr/write_msr", "u64 val", true},
+    {"vmalloc/purge_vmap_area_lazy", "unsigned long start", true},
+    {"vmalloc/purge_vmap_area_lazy", "unsigned long end", true},
+    {"error_report/error_report_end", "unsigned long id", true},
+    {"test/guest", "unsigned long vcpu_pc", true},
+    {"test/lock", "fl_owner_t owner", true},
+    {"test/hash", "u64 val", false},
+    {"test/range", "unsigned long start", false},
+};
+
+START_TEST(an_integer_is_hidden_only_where_it_is_known_to_hold_addresses)
+{
+    const uint64_t values[] = {KERNEL_POINTER, 0x7fff00001234, UINT64_MAX};
+    const char *name = strrchr(integers[_i].declaration, ' ') + 1;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        fake_record(snapshot, integers[_i].event,
+                    FIELDS(UNSIGNED(integers[_i].declaration, 8, values[i])));
+    ck_assert_int_eq(event_uint(replay(""), name) != KERNEL_POINTER, integers[_i].is_hidden);
+    for (size_t i = 1; i < G_N_ELEMENTS(values); i++)
+        ck_assert_uint_eq(event_uint(trace_nth(trace, NULL, i), name), values[i]);
+}
+END_TEST
+
+START_TEST(addresses_in_an_array_are_hidden)
+{
+    fake_record(
+        snapshot, "test/array",
+        FIELDS(BYTES("unsigned long slots[2]", 16, ((const uint64_t[]){7, KERNEL_POINTER}), 16),
+               UNSIGNED("void * same", 8, KERNEL_POINTER)));
+    const struct trace_event *event = replay("");
+    g_autofree char *expected = g_strdup_printf("7 %" G_GUINT64_FORMAT, event_uint(event, "same"));
+    ck_assert_uint_ne(event_uint(event, "same"), KERNEL_POINTER);
+    ck_assert_str_eq(event_text(event, "slots"), expected);
+}
+END_TEST
+
 START_TEST(raw_pointers_are_kept_on_request)
 {
     record_work(KERNEL_POINTER, FIRST_FUNCTION);
@@ -341,6 +383,8 @@ void add_tests(Suite *suite)
     ADD_TABLE_TEST(tests, a_device_is_numbered_as_by_stat, file_events);
     tcase_add_test(tests, code_addresses_become_symbols);
     tcase_add_test(tests, pointers_are_hidden_and_equal_ones_stay_equal);
+    ADD_TABLE_TEST(tests, an_integer_is_hidden_only_where_it_is_known_to_hold_addresses, integers);
+    tcase_add_test(tests, addresses_in_an_array_are_hidden);
     tcase_add_test(tests, raw_pointers_are_kept_on_request);
     tcase_add_test(tests, a_hidden_kallsyms_is_explained_and_reveals_nothing);
     ADD_TABLE_TEST(tests, a_wide_event_keeps_every_field, field_counts);

@@ -201,12 +201,13 @@ END_TEST
 
 START_TEST(a_cut_file_keeps_its_whole_records)
 {
-    g_autoptr(FakeSnapshot) snapshot = fake_snapshot_new(4096, 8);
+    g_autoptr(FakeSnapshot) snapshot =
+        fake_snapshot_new(kernels[_i].page_size, kernels[_i].long_size);
     FakeRing *ring = fake_ring_of(snapshot);
 
     for (uint64_t i = 0; i < 3; i++)
         record_number(snapshot, "test/count", i);
-    g_byte_array_set_size(ring->pages, 16 + ring->used - 1);
+    g_byte_array_set_size(ring->pages, 8 + snapshot->long_size + ring->used - 1);
     g_autoptr(Trace) trace = replay_with_warning(snapshot, "damaged page");
     assert_events(trace, "number", "0 1");
 }
@@ -396,7 +397,7 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, a_bad_format_file_costs_that_event_only);
     tcase_add_test(tests, a_record_that_contradicts_its_format_is_counted);
     ADD_TABLE_TEST(tests, a_damaged_page_costs_that_page_only, kernels);
-    tcase_add_test(tests, a_cut_file_keeps_its_whole_records);
+    ADD_TABLE_TEST(tests, a_cut_file_keeps_its_whole_records, kernels);
     tcase_add_loop_test(tests, random_damage_leaves_a_trace_that_opens, 0, 4);
     ADD_TABLE_TEST(tests, what_the_kernel_lost_is_marked_and_counted, losses);
     ADD_TABLE_TEST(tests, only_the_chosen_events_are_kept, selections);
