@@ -18,6 +18,8 @@ ftrace_plugin_libftrace_la_LIBADD = $(GLIB_LIBS) $(LIBELF_LIBS)
 ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/controller/elf_symbol.c \
 	ftrace-plugin/controller/elf_symbol.h \
+	ftrace-plugin/controller/interference.c \
+	ftrace-plugin/controller/interference.h \
 	ftrace-plugin/controller/live.c \
 	ftrace-plugin/controller/live.h \
 	ftrace-plugin/controller/options.c \
@@ -117,6 +119,8 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/tracefs/journal.h \
 	ftrace-plugin/tracefs/leftovers.c \
 	ftrace-plugin/tracefs/leftovers.h \
+	ftrace-plugin/tracefs/lookout.c \
+	ftrace-plugin/tracefs/lookout.h \
 	ftrace-plugin/tracefs/mount.c \
 	ftrace-plugin/tracefs/mount.h
 

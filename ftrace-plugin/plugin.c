@@ -92,7 +92,10 @@ static void destroy(struct probesd_source *source G_GNUC_UNUSED, void *state)
 static void list_events(struct probesd_source *source, int tracefs, const char *glob,
                         GError **error)
 {
-    g_autoptr(GPtrArray) catalog = catalog_of_kernel(tracefs);
+    g_autoptr(GPtrArray) catalog = catalog_of_kernel(tracefs, error);
+
+    if (!catalog)
+        return;
     g_autoptr(GPtrArray) matches =
         *glob ? match_or_suggest(source, catalog, glob, "in this kernel", error)
               : g_ptr_array_ref(catalog);

@@ -12,7 +12,8 @@
 
 enum {
     /* tracefs does not announce a new CPU. Its events wait in its buffer until it is noticed. */
-    HOTPLUG_PERIOD_MS = 1000,
+    PATROL_PERIOD_MS = 1000,
+    PATROLS_FOR_A_THOROUGH_ONE = 10,
     /* How soon a latency trigger fires after the wait has ended. */
     PAIRING_PERIOD_MS = 100,
 };
@@ -22,6 +23,7 @@ struct live {
     struct request request;
     struct table *table;
     GPtrArray *sinks;
+    guint patrols;
     bool has_stopped;
 };
 
@@ -156,9 +158,18 @@ static void follow_new_cpus(const struct live *live, enum cpu_search search)
     }
 }
 
-static void on_hotplug_period(struct probesd_source *source G_GNUC_UNUSED, void *live)
+static void inspect_rings(const struct live *live, bool is_thorough)
 {
+    for (guint i = 0; i < live->sinks->len; i++)
+        sink_inspect(live->sinks->pdata[i], is_thorough);
+}
+
+static void patrol(struct probesd_source *source G_GNUC_UNUSED, void *data)
+{
+    struct live *live = data;
+
     follow_new_cpus(live, ONLINE_CPUS);
+    inspect_rings(live, ++live->patrols % PATROLS_FOR_A_THOROUGH_ONE == 0);
 }
 
 /* Perfetto keeps one set of statistics for each CPU, so they are those of the main ring. */
@@ -191,7 +202,7 @@ bool live_start(struct live *live, GError **error)
             return false;
     write_stats(live, STATS_AT_START);
     live->source->host->publish(live->source, PROBESD_TOPIC_THREADS, NULL, 0);
-    live->source->host->watch_timer(live->source, HOTPLUG_PERIOD_MS, on_hotplug_period, live);
+    live->source->host->watch_timer(live->source, PATROL_PERIOD_MS, patrol, live);
     if (live->request.latency_watcher)
         live->source->host->watch_timer(live->source, PAIRING_PERIOD_MS, pair_events, live);
     return true;
@@ -199,12 +210,14 @@ bool live_start(struct live *live, GError **error)
 
 void live_flush(struct live *live, uint64_t ticket)
 {
+    inspect_rings(live, false);
     ask_all(live, sink_flush, ticket);
 }
 
 void live_stop(struct live *live, uint64_t ticket)
 {
     live->has_stopped = true;
+    inspect_rings(live, true);
     follow_new_cpus(live, CPUS_WITH_EVENTS);
     ask_all(live, sink_stop, ticket);
     probes_report_misses(live->request.probes);

@@ -75,6 +75,10 @@ static const struct probesd_option *const members[] = {
     NAMES("stack_events", "Recorded events that each get a kernel stack"),
     IDS("tids_to_trace", "Record only these threads"),
     IDS("pids_to_trace", "Record only these processes, with all their threads and new children"),
+    PROBESD_OPTION("cgroups_to_trace", PROBESD_STRING,
+                   .flags = PROBESD_REPEATED | PROBESD_ROOT_ONLY,
+                   .help = "Likewise for what is in these cgroups at the start; a directory, or a "
+                           "path below /sys/fs/cgroup"),
     SWITCH("trace_command_only", "Record only the traced command and its children"),
     PROBESD_OPTION("cpus", PROBESD_STRING, .help = "Record only these CPUs, as in 0-3,8"),
     PROBESD_OPTION("tracing_cpumask", PROBESD_STRING, .help = "The same as a hexadecimal mask"),

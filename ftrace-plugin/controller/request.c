@@ -47,12 +47,15 @@ static bool place_function_graph(struct request *request, struct probesd_source 
     const bool needs_top_level = probesd_get(config, "function_graph_roots")->count ||
                                  probesd_get_int(config, "function_graph_max_depth");
     g_autofree char *tracers = file_read(request->tracefs, "available_tracers");
+    const int cause = errno;
     const char *borrowed = request->events->borrowed_name;
 
     if (!probesd_get_bool(config, "enable_function_graph"))
         return (!needs_top_level && !probesd_get(config, "function_filters")->count) ||
                failure(error, EINVAL,
                        "function filters, roots and depth need enable_function_graph");
+    if (!tracers && cause != ENOENT)
+        return failure(error, EIO, "cannot read available_tracers: %s", g_strerror(cause));
     if (!tracers || !strstr(tracers, "function_graph"))
         return failure(error, ENOTSUP, "this kernel is built without CONFIG_FUNCTION_GRAPH_TRACER");
     add_name(request->decoded_events, "ftrace/funcgraph_entry");
@@ -69,12 +72,29 @@ static bool place_function_graph(struct request *request, struct probesd_source 
            settings_add_function_graph(request->graph, source, error);
 }
 
+static void warn_of_absent_printk(const struct request *request, struct probesd_source *source)
+{
+    const struct ring_spec *spec = request->events;
+    g_autofree char *option =
+        g_strconcat("instances/", spec->borrowed_name, "/options/trace_printk_dest", NULL);
+    g_autofree char *is_destination = file_read(request->tracefs, option);
+
+    if (!spec->keeps_history && g_strcmp0(is_destination, "1\n") != 0 &&
+        (has_name(spec->events, "ftrace/bprint") || has_name(spec->events, "ftrace/bputs")))
+        probesd_log(source, PROBESD_LOG_WARNING,
+                    "trace_printk writes to the top level, not to the instance \"%s\"; leave "
+                    "instance_name out, or set its options/trace_printk_dest (Linux 6.12)",
+                    spec->borrowed_name);
+}
+
 static bool place_markers(struct request *request, struct probesd_source *source, GError **error)
 {
     GPtrArray *events = request->events->events;
 
-    if (request->events->borrowed_name)
+    if (request->events->borrowed_name) {
+        warn_of_absent_printk(request, source);
         return true;
+    }
     const bool wants_bprint = remove_name(events, "ftrace/bprint");
     const bool wants_printk = remove_name(events, "ftrace/bputs") || wants_bprint;
     const bool can_copy = file_exists(request->tracefs, "options/copy_trace_marker");
@@ -106,8 +126,10 @@ static bool choose_instance(struct request *request, const struct probesd_value 
     if (!request->events->borrowed_name)
         return true;
     g_autofree char *path = instance_path(name);
-    const int instance =
-        strchr(name, '/') || *name == '.' ? -1 : directory_open(request->tracefs, path);
+    const bool is_name = !strchr(name, '/') && *name != '.';
+    const int instance = is_name ? directory_open(request->tracefs, path) : -1;
+    if (instance < 0 && is_name && errno != ENOENT)
+        return failure(error, EIO, "cannot open %s in tracefs: %s", path, g_strerror(errno));
     if (instance < 0)
         return failure(error, EINVAL,
                        "tracefs has no instance \"%s\"; make it, or leave instance_name out", name);
@@ -139,8 +161,8 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         tracefs_open(probesd_get_string(config, "tracefs_path"), TRACEFS_TO_RECORD, error);
     if (request->tracefs < 0)
         return false;
-    g_autoptr(GPtrArray) catalog = catalog_of_kernel(request->tracefs);
-    if (!(request->decoded_events = select_events(source, catalog, error)) ||
+    g_autoptr(GPtrArray) catalog = catalog_of_kernel(request->tracefs, error);
+    if (!catalog || !(request->decoded_events = select_events(source, catalog, error)) ||
         !plan_triggers(request, source, catalog, error) || !choose_instance(request, config, error))
         return false;
 

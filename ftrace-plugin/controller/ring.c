@@ -18,12 +18,15 @@ static bool is_private(const struct ring *ring)
 
 static bool ring_free(struct ring *ring, GError **error)
 {
+    lookout_stop(ring->interference.lookout);
     for (guint i = 0; i < ring->readers->len; i++)
         cpu_reader_post(ring->readers->pdata[i], (struct order){.kind = ORDER_EXIT});
     for (guint i = 0; i < ring->readers->len; i++)
         cpu_reader_join(ring->readers->pdata[i]);
     const bool is_gone = instance_release(ring->instance, error);
+    lookout_free(ring->interference.lookout);
     rings = g_list_remove(rings, ring);
+    g_ptr_array_unref(ring->interference.findings);
     g_ptr_array_unref(ring->readers);
     g_hash_table_unref(ring->event_users);
     g_free(ring->key);
@@ -34,12 +37,9 @@ static bool ring_free(struct ring *ring, GError **error)
 static struct instance *borrow(int tracefs, const struct ring_spec *spec, GError **error)
 {
     struct instance *instance = instance_borrow(tracefs, spec->borrowed_name, error);
-    const char *sign = instance && spec->purpose ? instance_sign_of_use(instance->directory) : NULL;
 
-    if (sign) {
-        failure(error, EBUSY, "somebody is using it: %s", sign);
+    if (instance && spec->purpose && !instance_check_idle(instance->directory, error))
         instance_release(g_steal_pointer(&instance), NULL);
-    }
     if (!instance && spec->purpose)
         g_prefix_error(error, "this kernel offers %s only in its top-level buffer, and ",
                        spec->purpose);
@@ -85,6 +85,7 @@ bool ring_add_new_cpus(struct ring *ring, enum cpu_search search, GError **error
 {
     g_autoptr(GArray) cpus =
         search == ONLINE_CPUS ? cpus_online() : cpus_with_buffers(ring->instance->directory);
+    const int cause = errno;
 
     for (guint i = 0; i < cpus->len; i++) {
         const int cpu = g_array_index(cpus, int, i);
@@ -95,9 +96,18 @@ bool ring_add_new_cpus(struct ring *ring, enum cpu_search search, GError **error
         if (!reader)
             return false;
         g_ptr_array_add(ring->readers, reader);
+        lookout_watch_cpu(ring->interference.lookout, cpu);
     }
     return ring->readers->len ||
-           failure(error, EIO, "cannot tell which CPUs are online; is sysfs mounted?");
+           failure(error, EIO, "cannot tell which CPUs are online: %s%s", g_strerror(cause),
+                   cause == ENOENT ? "; is sysfs mounted?" : "");
+}
+
+/* What a set-up that failed could not undo. */
+static void warn_of(struct probesd_source *source, const GError *remains)
+{
+    if (remains)
+        probesd_log(source, PROBESD_LOG_WARNING, "%s", remains->message);
 }
 
 static struct ring *ring_new(struct probesd_source *source, int tracefs,
@@ -105,13 +115,23 @@ static struct ring *ring_new(struct probesd_source *source, int tracefs,
 {
     struct instance *instance =
         spec->borrowed_name ? borrow(tracefs, spec, error) : instance_create(tracefs, error);
+    g_autoptr(GError) remains = NULL;
 
     if (!instance)
         return NULL;
+    /* The kernel changes neither the tracer nor the sizes safely once readers are open. */
+    if (!apply_settings(source, instance, spec, error)) {
+        instance_release(instance, &remains);
+        warn_of(source, remains);
+        return NULL;
+    }
     struct ring *ring = g_new(struct ring, 1);
     *ring = (struct ring){
         .key = ring_spec_key(spec),
         .instance = instance,
+        .interference = {.instance = instance,
+                         .lookout = lookout_new(instance->directory),
+                         .findings = g_ptr_array_new_with_free_func(g_free)},
         .reading = {.host = source->host,
                     .instance = instance->directory,
                     .drain_period_ms = spec->drain_period_ms,
@@ -121,23 +141,25 @@ static struct ring *ring_new(struct probesd_source *source, int tracefs,
         .traces_functions = ring_spec_get(spec, "current_tracer") != NULL,
     };
     rings = g_list_prepend(rings, ring);
-    /* The kernel changes neither the tracer nor the sizes safely once readers are open. */
-    if (apply_settings(source, instance, spec, error) &&
-        page_layout_read(tracefs, instance->directory, &ring->reading.layout, error) &&
+    if (page_layout_read(tracefs, instance->directory, &ring->reading.layout, error) &&
         (ring->reading.clock = trace_clock_of(instance->directory, error)) &&
-        ring_add_new_cpus(ring, ONLINE_CPUS, error))
+        ring_add_new_cpus(ring, ONLINE_CPUS, error)) {
+        /* What a CPU that comes later has lost by the time it is noticed is ours. */
+        ring->reading.has_history = false;
         return ring;
-    ring_free(ring, NULL);
+    }
+    ring_free(ring, &remains);
+    warn_of(source, remains);
     return NULL;
 }
 
-static bool set_event(const struct ring *ring, const char *event, bool is_enabled, GError **error)
+static bool set_event(struct ring *ring, const char *event, bool is_enabled, GError **error)
 {
     g_autofree char *file = g_strconcat("events/", event, "/enable", NULL);
 
     /* The ftrace group is always on. */
     return g_str_has_prefix(event, "ftrace/") ||
-           instance_set(ring->instance, file, is_enabled ? "1" : "0", error);
+           interference_set(&ring->interference, file, is_enabled ? "1" : "0", error);
 }
 
 static guint count_user(struct ring *ring, const char *event, int change)
@@ -154,6 +176,7 @@ static bool use_event(struct ring *ring, const char *event, GError **error)
     const bool is_enabled = g_hash_table_contains(ring->event_users, event);
 
     count_user(ring, event, 1);
+    lookout_watch_event(ring->interference.lookout, event);
     return is_enabled || set_event(ring, event, true, error);
 }
 
@@ -178,12 +201,19 @@ static void hold_found_events(struct ring *ring)
         count_user(ring, found->pdata[i], 1);
 }
 
+/* After interference, its settings may no longer be those in its key. */
+static bool is_intact(struct ring *ring)
+{
+    interference_look(&ring->interference);
+    return ring->interference.count == 0;
+}
+
 static struct ring *find_ring(const struct ring_spec *spec)
 {
     g_autofree char *key = ring_spec_key(spec);
 
     for (const GList *link = rings; link; link = link->next)
-        if (strcmp(((const struct ring *)link->data)->key, key) == 0)
+        if (strcmp(((const struct ring *)link->data)->key, key) == 0 && is_intact(link->data))
             return link->data;
     return NULL;
 }
@@ -206,7 +236,8 @@ static void release_events(struct ring *ring, const struct ring_spec *spec)
 static bool leave(struct ring *ring, const struct ring_spec *spec, GError **error)
 {
     return --ring->users ||
-           (keeps_warm && ring_spec_is_reusable(spec) && !has_other_unused(ring)) ||
+           (keeps_warm && ring_spec_is_reusable(spec) && !has_other_unused(ring) &&
+            is_intact(ring)) ||
            ring_free(ring, error);
 }
 
@@ -223,9 +254,12 @@ struct ring *ring_join(struct probesd_source *source, int tracefs, const struct 
     for (guint i = 0; i < spec->events->len; i++)
         ok &= use_event(ring, spec->events->pdata[i], ok ? error : NULL);
     if (!ok) {
+        g_autoptr(GError) remains = NULL;
+
         release_events(ring, spec);
         disable_unused_events(ring);
-        leave(ring, spec, NULL);
+        leave(ring, spec, &remains);
+        warn_of(source, remains);
         return NULL;
     }
     disable_unused_events(ring);
@@ -283,15 +317,15 @@ bool ring_start(struct ring *ring, const struct ring_spec *spec, GError **error)
 
     if (is_first && ring->traces_functions)
         hide_own_functions(ring);
-    return (!is_first || instance_set(ring->instance, "tracing_on", "1", error)) &&
+    return (!is_first || interference_set(&ring->interference, "tracing_on", "1", error)) &&
            (!is_first_for_markers ||
-            instance_set(ring->instance, "options/copy_trace_marker", "1", error));
+            interference_set(&ring->interference, "options/copy_trace_marker", "1", error));
 }
 
 void ring_stop(struct ring *ring, const struct ring_spec *spec)
 {
     if (copies_markers(ring, spec) && --ring->marker_users == 0)
-        instance_set(ring->instance, "options/copy_trace_marker", "0", NULL);
+        interference_set(&ring->interference, "options/copy_trace_marker", "0", NULL);
     if (--ring->recording_users == 0 && is_private(ring))
-        instance_set(ring->instance, "tracing_on", "0", NULL);
+        interference_set(&ring->interference, "tracing_on", "0", NULL);
 }

@@ -3,13 +3,14 @@
 #ifndef PROBESD_FTRACE_RING_H
 #define PROBESD_FTRACE_RING_H
 
+#include "controller/interference.h"
 #include "controller/ring_spec.h"
 #include "readers/cpu_reader.h"
-#include "tracefs/instance.h"
 
 struct ring {
     char *key;
     struct instance *instance;
+    struct interference interference;
     struct reader_settings reading;
     GPtrArray *readers;      /* only grows, so an index means the same reader to every sink */
     GHashTable *event_users; /* the enabled events, each with its count */

@@ -22,6 +22,7 @@ enum {
 
 /* The kernel gives its first pid namespace this number. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
+#define CGROUP_ROOT "/sys/fs/cgroup"
 
 bool check_characters(const char *what, const char *text, const char *others, GError **error)
 {
@@ -66,8 +67,10 @@ static bool add_options(struct ring_spec *spec, const struct probesd_value *conf
 {
     /* A new instance copies the top level's options, whatever somebody has made of them. */
     static const char *const expected[][2] = {
-        {"options/overwrite", "1"},  {"options/markers", "1"},        {"options/block", "0"},
-        {"options/stacktrace", "0"}, {"options/userstacktrace", "0"}, {"options/event-fork", "0"}};
+        {"options/overwrite", "1"},      {"options/markers", "1"},
+        {"options/block", "0"},          {"options/stacktrace", "0"},
+        {"options/userstacktrace", "0"}, {"options/event-fork", "0"},
+        {"options/pause-on-trace", "0"}};
 
     for (size_t i = 0; !spec->keeps_history && i < G_N_ELEMENTS(expected); i++)
         ring_spec_set(spec, SETTING_TUNING, expected[i][0], expected[i][1]);
@@ -143,7 +146,46 @@ static bool add_threads_of(GString *tids, int64_t pid, GError **error)
 
     for (guint i = 0; i < threads->len; i++)
         g_string_append_printf(tids, "%s ", (const char *)threads->pdata[i]);
+    if (!threads->len && errno != ENOENT && errno != ESRCH)
+        return failure(error, EIO, "cannot list %s: %s", path, g_strerror(errno));
     return threads->len || failure(error, EINVAL, "there is no process %" PRId64, pid);
+}
+
+/* The threads of a cgroup of either version, and of those below it. */
+static bool add_threads_below(GString *tids, const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_add(folders, g_strdup(path));
+    for (guint next = 0; next < folders->len; next++) {
+        const char *folder = folders->pdata[next];
+        g_autofree char *unified = g_build_filename(folder, "cgroup.threads", NULL);
+        g_autofree char *legacy = g_build_filename(folder, "tasks", NULL);
+        g_autofree char *list =
+            file_read(AT_FDCWD, file_exists(AT_FDCWD, unified) ? unified : legacy);
+
+        if (!list && next > 0 && (errno == ENOTDIR || errno == ENOENT || errno == ENODEV))
+            continue; /* a file, or a cgroup that has just gone */
+        if (!list)
+            return failure(error, EINVAL, "cannot read the threads of the cgroup %s: %s", folder,
+                           g_strerror(errno));
+        g_string_append(tids, g_strdelimit(list, "\n", ' '));
+        g_autoptr(GPtrArray) names = directory_list(AT_FDCWD, folder);
+        for (guint i = 0; i < names->len; i++)
+            g_ptr_array_add(folders, g_build_filename(folder, names->pdata[i], NULL));
+    }
+    return true;
+}
+
+static bool add_cgroup(GString *tids, const char *name, GError **error)
+{
+    g_autofree char *path =
+        g_build_filename(g_path_is_absolute(name) ? "" : CGROUP_ROOT, name, NULL);
+    const gsize length = tids->len;
+
+    /* An empty list would let every thread through. */
+    return add_threads_below(tids, path, error) &&
+           (tids->len > length || failure(error, EINVAL, "the cgroup %s has no threads", path));
 }
 
 static bool add_pids(struct ring_spec *spec, const struct probesd_source *source, const char *file,
@@ -160,6 +202,9 @@ static bool add_pids(struct ring_spec *spec, const struct probesd_source *source
         g_string_append_printf(tids, "%d ", source->command_pid);
     PROBESD_FOR_EACH (pid, config, "pids_to_trace")
         if (!add_threads_of(tids, pid->integer, error))
+            return false;
+    PROBESD_FOR_EACH (cgroup, config, "cgroups_to_trace")
+        if (!add_cgroup(tids, cgroup->string, error))
             return false;
     if (tids->len && stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != FIRST_PID_NAMESPACE)
         return failure(

@@ -6,6 +6,7 @@ struct sink {
     struct window window;
     struct encoder_setup setup;
     GPtrArray *encoders; /* in the order of the ring's readers */
+    struct interference_cursor told;
     bool is_recording;
     sem_t detached;
 };
@@ -73,6 +74,17 @@ static void attach_new_readers(struct sink *sink)
     }
 }
 
+static void warn_if_unwatched(const struct sink *sink)
+{
+    const int trouble = lookout_trouble(sink->ring->interference.lookout);
+
+    if (trouble)
+        probesd_log(sink->setup.source, PROBESD_LOG_WARNING,
+                    "another program's changes to tracefs may go unnoticed, because inotify says: "
+                    "%s; see ulimit -n and the sysctls fs.inotify.*",
+                    g_strerror(trouble));
+}
+
 bool sink_start(struct sink *sink, GError **error)
 {
     sink->setup.clock =
@@ -80,6 +92,8 @@ bool sink_start(struct sink *sink, GError **error)
     atomic_store(&sink->window.begin, sink->spec->keeps_history ? 0 : now(sink));
     attach_new_readers(sink);
     sink->is_recording = true;
+    sink->told.time = probesd_now(sink->setup.source);
+    warn_if_unwatched(sink);
     return ring_start(sink->ring, sink->spec, error);
 }
 
@@ -89,6 +103,19 @@ bool sink_follow_new_cpus(struct sink *sink, enum cpu_search search, GError **er
 
     attach_new_readers(sink);
     return ok;
+}
+
+void sink_inspect(struct sink *sink, bool is_thorough)
+{
+    struct interference *interference = &sink->ring->interference;
+
+    if (!sink->is_recording)
+        return;
+    interference_look(interference);
+    interference_expect_tracing(interference);
+    if (is_thorough)
+        interference_expect_events(interference, sink->spec->events);
+    interference_report(interference, &sink->told, sink->setup.source);
 }
 
 static void post_to_all(struct sink *sink, struct order order)

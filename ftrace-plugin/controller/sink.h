@@ -15,6 +15,8 @@ uint64_t sink_free(struct sink *sink);
 
 bool sink_start(struct sink *sink, GError **error);
 bool sink_follow_new_cpus(struct sink *sink, enum cpu_search search, GError **error);
+/* Reports interference with its ring. Only a thorough look checks every event. */
+void sink_inspect(struct sink *sink, bool is_thorough);
 void sink_flush(struct sink *sink, struct receipt *receipt);
 /* `receipt` may be NULL. */
 void sink_stop(struct sink *sink, struct receipt *receipt);

@@ -149,6 +149,11 @@ void translation_finish(struct probesd_source *source, struct table *table, int 
 
     if (strings)
         addresses_add_strings(&table->addresses, strings);
+    else if (errno != ENOENT)
+        probesd_log(source, PROBESD_LOG_WARNING,
+                    "the kernel's constant strings will show as numbers, because printk_formats "
+                    "cannot be read: %s",
+                    g_strerror(errno));
     if (wants_symbols(source, table))
         load_symbols(source, table, directory, kallsyms);
 }

@@ -19,6 +19,9 @@ enum {
      * company, that would cost the others their events. */
     PATIENCE_ALONE_MS = 2000,
     PATIENCE_IN_COMPANY_MS = 50,
+    /* Each shows the buffer empty, but for a race. They end a flush whose horizon never comes, as
+     * when somebody has changed the clock. */
+    MOST_SHORT_BATCHES = 64,
 };
 
 struct cpu_reader {
@@ -36,7 +39,8 @@ struct cpu_reader {
     GPtrArray *encoders;
     GArray *requests;
     guint requests_served; /* how many of them the flush in progress began after */
-    uint64_t horizon;
+    uint64_t horizon;      /* 0 if the time is not known */
+    guint short_batches;
     int64_t next_drain_us;
     uint64_t counted_loss;
     bool woke_in_vain;
@@ -116,7 +120,12 @@ static void account_for_loss(struct cpu_reader *reader, const struct page *page)
     const bool is_known = cpu_stats_read(reader->settings->instance, reader->cpu, &stats);
     const uint64_t lost = is_known ? cpu_stats_lost(&stats) : reader->counted_loss;
     const uint64_t count = lost - MIN(lost, reader->counted_loss);
+    const int cause = is_known || page ? 0 : errno;
 
+    for (guint i = 0; cause && cause != ENOENT && i < reader->encoders->len; i++)
+        probesd_log(encoder_source(reader->encoders->pdata[i]), PROBESD_LOG_WARNING,
+                    "the last losses on CPU %d may be uncounted: cannot read its stats: %s",
+                    reader->cpu, g_strerror(cause));
     reader->counted_loss = lost;
     for (guint i = 0; (page || count) && i < reader->encoders->len; i++)
         encoder_add_kernel_loss(reader->encoders->pdata[i], page ? page->time : reader->horizon,
@@ -154,7 +163,10 @@ static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *tally)
     reader->woke_in_vain &= !is_full && (size_t)size <= layout->size;
     *tally += (size_t)size / layout->size;
     /* Reading is itself traced, so the buffer may never be empty. */
-    return page.time > reader->horizon ? PASSED_HORIZON : is_full ? TOOK_ALL : TOOK_SOME;
+    if ((reader->horizon && page.time > reader->horizon) ||
+        (!is_full && ++reader->short_batches > MOST_SHORT_BATCHES))
+        return PASSED_HORIZON;
+    return is_full ? TOOK_ALL : TOOK_SOME;
 }
 
 static void detach(struct cpu_reader *reader, struct encoder *encoder)
@@ -227,6 +239,7 @@ static void *run(void *data)
 
         if (event == SAW_DATA || event == SAW_REQUEST) {
             reader->requests_served = reader->requests->len;
+            reader->short_batches = 0;
             reader->horizon =
                 trace_clock_now(reader->settings->clock, reader->settings->instance, reader->cpu);
         }

@@ -5,6 +5,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+enum {
+    MOST_TRIES = 100,
+    RETRY_PAUSE_US = 10000,
+};
+
 bool raw_pipe_open(struct raw_pipe *pipe, int instance, int cpu, size_t page_size, GError **error)
 {
     g_autofree char *path = g_strdup_printf("per_cpu/cpu%d/trace_pipe_raw", cpu);
@@ -39,11 +44,11 @@ ssize_t raw_pipe_take(struct raw_pipe *pipe)
 {
     ssize_t size;
 
-    do
-        size = readv(pipe->fd, pipe->slots, pipe->page_count);
-    while (size < 0 && errno == EINTR);
-    /* ENODEV is a CPU that has no buffer yet; the last two pass. */
-    return size < 0 && (errno == EAGAIN || errno == ENODEV || errno == ENOMEM || errno == EBUSY)
-               ? 0
-               : size;
+    /* These errors usually pass. To take one for an empty buffer would end a flush too soon. */
+    for (int tries = 0; (size = readv(pipe->fd, pipe->slots, pipe->page_count)) < 0 &&
+                        (errno == EINTR || errno == ENOMEM || errno == EBUSY) && tries < MOST_TRIES;
+         tries++)
+        g_usleep(RETRY_PAUSE_US);
+    /* ENODEV is a CPU that has no buffer yet. */
+    return size < 0 && (errno == EAGAIN || errno == ENODEV) ? 0 : size;
 }

@@ -1,4 +1,4 @@
-/* One CPU's trace_pipe_raw. Nothing here blocks. */
+/* One CPU's trace_pipe_raw. Nothing here waits for events. */
 #ifndef PROBESD_FTRACE_RAW_PIPE_H
 #define PROBESD_FTRACE_RAW_PIPE_H
 

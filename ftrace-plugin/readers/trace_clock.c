@@ -17,7 +17,11 @@ const struct trace_clock *trace_clock_of(int instance, GError **error)
 {
     g_autofree char *list = file_read(instance, "trace_clock");
 
-    for (size_t i = 0; list && i < G_N_ELEMENTS(clocks); i++)
+    if (!list) {
+        failure(error, EIO, "cannot read trace_clock in tracefs: %s", g_strerror(errno));
+        return NULL;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(clocks); i++)
         if (strstr(list, clocks[i].name))
             return &clocks[i];
     failure(error, EINVAL,
@@ -40,7 +44,8 @@ uint64_t trace_clock_now(const struct trace_clock *clock, int instance, int cpu)
 
     if (clock->is_posix)
         return posix_now(clock->posix_id);
-    cpu_stats_read(instance, cpu, &stats);
+    if (!cpu_stats_read(instance, cpu, &stats))
+        return 0;
     return (uint64_t)(stats.now_seconds * (double)NS_PER_SECOND) + STATS_RESOLUTION_NS;
 }
 

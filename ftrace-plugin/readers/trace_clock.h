@@ -15,7 +15,7 @@ struct trace_clock {
 
 /* The instance's current clock. Fails if Perfetto cannot place its times. */
 const struct trace_clock *trace_clock_of(int instance, GError **error);
-/* No earlier than any event that `cpu` has recorded. */
+/* No earlier than any event that `cpu` has recorded; or 0 if the kernel cannot be asked. */
 uint64_t trace_clock_now(const struct trace_clock *clock, int instance, int cpu);
 struct clock_link trace_clock_link(const struct trace_clock *clock, int instance, int cpu);
 

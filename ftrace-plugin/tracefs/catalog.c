@@ -10,20 +10,26 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static GPtrArray *read_names(int directory, const char *file)
+/* Cuts up `list`, which may be NULL. */
+static GPtrArray *split_names(char *list)
 {
-    g_auto(GStrv) lines = file_read_lines(directory, file);
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 
-    for (char **line = lines; *line; line++)
-        g_ptr_array_add(names, g_strdelimit(g_strdup(*line), ":", '/'));
+    for (const char *line; (line = strsep(&list, "\n"));)
+        if (*line)
+            g_ptr_array_add(names, g_strdelimit(g_strdup(line), ":", '/'));
     return names;
 }
 
-GPtrArray *catalog_of_kernel(int tracefs)
+GPtrArray *catalog_of_kernel(int tracefs, GError **error)
 {
-    GPtrArray *names = read_names(tracefs, "available_events");
+    g_autofree char *list = file_read(tracefs, "available_events");
 
+    if (!list && errno != ENOENT) {
+        failure(error, EIO, "cannot read available_events in tracefs: %s", g_strerror(errno));
+        return NULL;
+    }
+    GPtrArray *names = split_names(list);
     /* Another session could not remove its probes while a glob of ours had them enabled. */
     for (guint i = names->len; i-- > 0;)
         if (claim_has_prefix(names->pdata[i]))
@@ -47,7 +53,8 @@ static bool is_switched_on(int directory, const char *event)
 
 GPtrArray *catalog_of_enabled(int directory)
 {
-    GPtrArray *names = read_names(directory, "set_event");
+    g_autofree char *list = file_read(directory, "set_event");
+    GPtrArray *names = split_names(list);
 
     for (guint i = names->len; i-- > 0;)
         if (!is_switched_on(directory, names->pdata[i]))

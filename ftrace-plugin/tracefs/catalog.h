@@ -2,10 +2,10 @@
 #ifndef PROBESD_FTRACE_CATALOG_H
 #define PROBESD_FTRACE_CATALOG_H
 
-#include <glib.h>
+#include "failure.h"
 
 /* Those that can be recorded. */
-GPtrArray *catalog_of_kernel(int tracefs);
+GPtrArray *catalog_of_kernel(int tracefs, GError **error);
 /* Those that have a format file. */
 GPtrArray *catalog_of_snapshot(int directory);
 /* Those that an instance is recording. */

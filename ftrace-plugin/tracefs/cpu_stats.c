@@ -19,6 +19,7 @@ bool cpu_stats_read(int directory, int cpu, struct cpu_stats *stats)
 {
     g_autofree char *path = g_strdup_printf("per_cpu/cpu%d/stats", cpu);
     g_auto(GStrv) lines = file_read_lines(directory, path);
+    const int cause = errno;
 
     *stats = (struct cpu_stats){
         .entries = count_of(lines, "entries:"),
@@ -30,5 +31,6 @@ bool cpu_stats_read(int directory, int cpu, struct cpu_stats *stats)
         .oldest_seconds = g_ascii_strtod(value_of(lines, "oldest event ts:"), NULL),
         .now_seconds = g_ascii_strtod(value_of(lines, "now ts:"), NULL),
     };
+    errno = cause;
     return *lines != NULL;
 }

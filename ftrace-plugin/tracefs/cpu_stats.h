@@ -16,6 +16,7 @@ struct cpu_stats {
     double now_seconds;
 };
 
+/* A failure leaves errno set. */
 bool cpu_stats_read(int directory, int cpu, struct cpu_stats *stats);
 
 static inline uint64_t cpu_stats_lost(const struct cpu_stats *stats)

@@ -10,19 +10,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool reads(int directory, const char *file, const char *expected)
-{
-    g_autofree char *text = file_read(directory, file);
-
-    return !text || strcmp(g_strchomp(text), expected) == 0;
-}
-
 static bool has_events_enabled(int directory, const char *name)
 {
     g_autofree char *path = instance_path(name);
     g_autofree char *file = g_strconcat(path, "/set_event", NULL);
+    g_autofree char *events = file_read(directory, file);
 
-    return !reads(directory, file, "");
+    /* What cannot be read may be anything. */
+    return events ? *events != '\0' : errno != ENOENT;
 }
 
 /* By default the kernel saves a thread's name at every switch, which costs the workload a third of
@@ -73,7 +68,8 @@ struct instance *instance_borrow(int tracefs, const char *name, GError **error)
     const int directory = directory_open(tracefs, path);
 
     if (directory < 0) {
-        failure(error, EIO, "cannot open %s in tracefs: %s", path, g_strerror(errno));
+        failure(error, errno == ENOENT ? ENOENT : EIO, "cannot open %s in tracefs: %s", path,
+                g_strerror(errno));
         return NULL;
     }
     if (flock(directory, LOCK_EX | LOCK_NB) != 0) {
@@ -81,6 +77,8 @@ struct instance *instance_borrow(int tracefs, const char *name, GError **error)
         close(directory);
         return NULL;
     }
+    if (*name)
+        let_top_level_grow(directory);
     struct instance *instance = g_new(struct instance, 1);
     *instance = (struct instance){.directory = directory, .name = g_strdup(name)};
     return instance;
@@ -92,8 +90,9 @@ bool instance_release(struct instance *instance, GError **error)
     bool ok = true;
 
     if (!instance->claim) {
-        journal_undo(instance->name, instance->directory);
-    } else if (unlinkat(instance->claim->tracefs, path, AT_REMOVEDIR) != 0 && errno != ENOENT) {
+        ok = journal_undo(instance->name, instance->directory, error);
+    } else if (unlinkat(instance->claim->tracefs, path, AT_REMOVEDIR) != 0 && errno != ENOENT &&
+               errno != ENODEV) {
         ok = failure(error, EIO, "cannot remove %s from tracefs: %s; run probesd --reset later",
                      path, g_strerror(errno));
         /* Somebody has one of its files open. At least it need not go on costing. */
@@ -152,14 +151,24 @@ static bool holds_events(int directory)
     return false;
 }
 
-const char *instance_sign_of_use(int directory)
+static bool refuse_as_used(GError **error, const char *sign)
 {
-    if (!reads(directory, "current_tracer", "nop"))
-        return "its current_tracer is set";
-    if (has_events_enabled(directory, ""))
-        return "it has events enabled";
+    return failure(error, EBUSY, "somebody is using it: %s", sign);
+}
+
+bool instance_check_idle(int directory, GError **error)
+{
+    g_autofree char *tracer = file_read(directory, "current_tracer");
+    g_autofree char *events = tracer ? file_read(directory, "set_event") : NULL;
+    g_autofree char *is_on = events ? file_read(directory, "tracing_on") : NULL;
+
+    if (!is_on)
+        return failure(error, EIO, "its settings cannot be read: %s", g_strerror(errno));
+    if (strcmp(g_strchomp(tracer), "nop") != 0)
+        return refuse_as_used(error, "its current_tracer is set");
+    if (*events)
+        return refuse_as_used(error, "it has events enabled");
     /* While it is on, it collects the markers of any program, whether or not anyone wants them. */
-    if (!reads(directory, "tracing_on", "1") && holds_events(directory))
-        return "it holds a stopped trace";
-    return NULL;
+    return *is_on == '1' || !holds_events(directory) ||
+           refuse_as_used(error, "it holds a stopped trace");
 }

@@ -21,7 +21,7 @@ bool instance_release(struct instance *instance, GError **error);
 bool instance_set(const struct instance *instance, const char *file, const char *value,
                   GError **error);
 
-/* Says how somebody is using the instance in `directory`, or returns NULL. */
-const char *instance_sign_of_use(int directory);
+/* Fails, saying how, if somebody is using the instance in `directory`. */
+bool instance_check_idle(int directory, GError **error);
 
 #endif

@@ -9,6 +9,7 @@
 
 #define JOURNAL_DIRECTORY "/run/probesd"
 #define JOURNAL_PREFIX "undo."
+#define RESET_LATER "; run probesd --reset later"
 
 char *instance_path(const char *name)
 {
@@ -79,20 +80,51 @@ bool journal_note(const char *instance_name, int directory, const char *file, co
     return !*is_needed || append_line(instance_name, file, undo, error);
 }
 
-bool journal_undo(const char *instance_name, int directory)
+/* Returns an errno if trying again later could help. */
+static int put_back(int directory, const char *file, const char *value)
+{
+    if ((is_trigger(file) ? file_append : file_write)(directory, file, value))
+        return 0;
+    const int cause = errno;
+    g_autofree char *shown = file_read(directory, file);
+    g_autofree char *present = shown ? value_behind(file, shown) : NULL;
+
+    /* The change may never have been made, or what it named may be gone. */
+    return g_strcmp0(present, value) == 0 || cause == ENOENT || cause == ENODEV || cause == EINVAL
+               ? 0
+               : cause;
+}
+
+bool journal_undo(const char *instance_name, int directory, GError **error)
 {
     g_autofree char *path = journal_path(instance_name);
-    g_auto(GStrv) lines = file_read_lines(AT_FDCWD, path);
+    g_autofree char *text = file_read(AT_FDCWD, path);
+    bool ok = true;
 
+    if (!text)
+        return errno == ENOENT ||
+               failure(error, EIO, "cannot read %s: %s" RESET_LATER, path, g_strerror(errno));
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (guint i = g_strv_length(lines); i-- > 0;) {
         char *escaped = lines[i];
         const char *file = strsep(&escaped, " ");
         g_autofree char *value = escaped ? g_strcompress(escaped) : NULL;
+        const int cause = value ? put_back(directory, file, value) : 0;
 
-        if (value)
-            (is_trigger(file) ? file_append : file_write)(directory, file, value);
+        if (cause && ok)
+            ok = failure(error, EIO, "cannot put back %s in tracefs: %s" RESET_LATER, file,
+                         g_strerror(cause));
     }
-    return unlink(path) == 0;
+    if (ok)
+        journal_discard(instance_name);
+    return ok;
+}
+
+void journal_discard(const char *instance_name)
+{
+    g_autofree char *path = journal_path(instance_name);
+
+    unlink(path);
 }
 
 GPtrArray *journal_list(void)

@@ -34,23 +34,27 @@ static bool remove_instances(int tracefs, GPtrArray *report)
     return ok;
 }
 
-static void undo_journals(int tracefs, GPtrArray *report)
+static bool undo_journals(int tracefs, GPtrArray *report)
 {
     g_autoptr(GPtrArray) names = journal_list();
+    bool ok = true;
 
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         g_autoptr(GError) error = NULL;
         struct instance *instance = instance_borrow(tracefs, name, &error);
 
-        if (instance) {
-            instance_release(instance, NULL);
+        if (instance && instance_release(instance, &error)) {
             g_ptr_array_add(report, g_strdup_printf("put back the settings of %s",
                                                     *name ? name : "the top level"));
+        } else if (error->code == ENOENT) {
+            journal_discard(name);
         } else if (error->code != EBUSY) {
-            journal_undo(name, -1); /* the instance is gone */
+            g_ptr_array_add(report, g_strdup(error->message));
+            ok = false;
         }
     }
+    return ok;
 }
 
 static bool remove_probes(int tracefs, enum probe_family family, GPtrArray *report)
@@ -72,7 +76,7 @@ gboolean remove_leftovers(int tracefs, GPtrArray *report)
 {
     bool ok = remove_instances(tracefs, report);
 
-    undo_journals(tracefs, report);
+    ok &= undo_journals(tracefs, report);
     /* Last, because a probe cannot go while it is enabled. */
     ok &= remove_probes(tracefs, KERNEL_PROBES, report);
     ok &= remove_probes(tracefs, USER_PROBES, report);

@@ -45,19 +45,22 @@ static int open_usable(const char *path, enum tracefs_access access, GError **er
     return -1;
 }
 
-static GPtrArray *find_mounts(void)
+static GPtrArray *find_mounts(GError **error)
 {
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     FILE *mounts = setmntent("/proc/self/mounts", "re");
 
-    for (const struct mntent *mount; mounts && (mount = getmntent(mounts));) {
+    if (!mounts) {
+        failure(error, EIO, "cannot look for tracefs in /proc/self/mounts: %s", g_strerror(errno));
+        return NULL;
+    }
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const struct mntent *mount; (mount = getmntent(mounts));) {
         if (strcmp(mount->mnt_type, "tracefs") == 0)
             g_ptr_array_insert(paths, 0, g_strdup(mount->mnt_dir));
         else if (strcmp(mount->mnt_type, "debugfs") == 0)
             g_ptr_array_add(paths, g_build_filename(mount->mnt_dir, "tracing", NULL));
     }
-    if (mounts)
-        endmntent(mounts);
+    endmntent(mounts);
     return paths;
 }
 
@@ -66,8 +69,10 @@ int tracefs_open(const char *path, enum tracefs_access access, GError **error)
     if (*path)
         return open_usable(path, access, error);
 
-    g_autoptr(GPtrArray) mounts = find_mounts();
+    g_autoptr(GPtrArray) mounts = find_mounts(error);
     g_autoptr(GError) first_cause = NULL;
+    if (!mounts)
+        return -1;
     for (guint i = 0; i < mounts->len; i++) {
         const int tracefs = open_usable(mounts->pdata[i], access, i ? NULL : &first_cause);
 

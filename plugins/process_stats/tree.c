@@ -4,6 +4,10 @@
 #include "common/text_file.h"
 #include "process_stats/stat_file.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 enum {
     PACKET_PROCESS_TREE = 2,
     TREE_PROCESS = 1,
@@ -41,6 +45,7 @@ struct tree {
     GString *text;
     int32_t scanned_pid;
     bool has_scanned;
+    bool has_warned;
 };
 
 struct tree *tree_new(struct probesd_source *source, const struct probesd_value *config, int proc)
@@ -198,12 +203,32 @@ static void write_entry(struct tree *tree, int32_t tid, int32_t pid)
     note_described(tree, tid);
 }
 
+/* A thread that has ended is no news, but a lack of descriptors would leave all of them nameless.
+ */
+static void warn_if_still_there(struct tree *tree, int32_t tid)
+{
+    char path[32];
+
+    g_snprintf(path, sizeof path, "%d/status", tid);
+    const int fd = tree->has_warned ? -1 : openat(tree->proc, path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        close(fd);
+    } else if (!tree->has_warned && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) {
+        probesd_log(tree->source, PROBESD_LOG_WARNING, "some threads will lack their process: %s",
+                    g_strerror(errno));
+        tree->has_warned = true;
+    }
+}
+
 static bool read_status(struct tree *tree, int32_t tid, int32_t *pid)
 {
     uint64_t number;
 
-    if (!text_read(tree->status, tree->proc, "%d/status", tid) ||
-        !status_number(tree, "Tgid:", &number) || number == 0 || number >= PID_LIMIT)
+    if (!text_read(tree->status, tree->proc, "%d/status", tid)) {
+        warn_if_still_there(tree, tid);
+        return false;
+    }
+    if (!status_number(tree, "Tgid:", &number) || number == 0 || number >= PID_LIMIT)
         return false;
     *pid = (int32_t)number;
     return true;
