@@ -8,12 +8,16 @@ tests_live_live_SOURCES = \
 	tests/live/coexistence_test.c \
 	tests/live/cpu_test.c \
 	tests/live/event_test.c \
+	tests/live/fault_test.c \
 	tests/live/filter_test.c \
 	tests/live/flush_test.c \
 	tests/live/format_test.c \
 	tests/live/graph_test.c \
 	tests/live/in_process.c \
 	tests/live/in_process.h \
+	tests/live/interceptor.c \
+	tests/live/interceptor.h \
+	tests/live/interference_test.c \
 	tests/live/leftover_test.c \
 	tests/live/loss_test.c \
 	tests/live/machine.c \
@@ -28,4 +32,5 @@ tests_live_live_SOURCES = \
 	tests/live/recording.h \
 	tests/live/sharing_test.c \
 	tests/live/suite.c \
-	tests/live/suite.h
+	tests/live/suite.h \
+	tests/live/thread_test.c

@@ -57,6 +57,16 @@ START_TEST(a_named_instance_must_exist_and_be_free)
 
 static const char *const clocks[] = {"boot", "local", "global", "mono_raw"};
 
+START_TEST(trace_printk_in_an_instance_is_explained)
+{
+    foreign_instance_create();
+    g_autoptr(Run) run = RUN_PROBESD("--dry-run", "-B", FOREIGN_NAME, "-e", "ftrace/bprint");
+
+    assert_status(run, 0);
+    assert_contains(run->err, "trace_printk writes to the top level");
+    foreign_instance_remove();
+}
+
 START_TEST(a_preserved_instance_begins_with_its_past)
 {
     foreign_instance_create();
@@ -117,6 +127,7 @@ void add_borrowing_tests(Suite *suite)
 
     tcase_add_test(tests, a_named_instance_is_used_and_put_back);
     tcase_add_test(tests, the_owners_filters_stay_in_force);
+    tcase_add_test(tests, trace_printk_in_an_instance_is_explained);
     tcase_add_test(tests, a_named_instance_must_exist_and_be_free);
     ADD_TABLE_TEST(tests, a_preserved_instance_begins_with_its_past, clocks);
     tcase_add_test(tests, a_past_whose_events_are_off_by_now_is_decoded);

@@ -55,18 +55,25 @@ static void end_top_level_user(void)
 START_TEST(a_top_level_user_and_their_probe_are_untouched)
 {
     begin_top_level_user();
+    foreign_instance_create();
     g_autofree char *before = tracefs_state();
+    g_autoptr(Run) other = START_PROBESD("-o", "other", "-e", CALL_EVENT);
     g_autoptr(Run) run =
         START_RECORDING("-e", (CALL_EVENT "," FOREIGN_PROBE), "-k", "vfs_rmdir", "-T");
 
+    run_wait_for_file(other, "other");
     make_call(1);
     g_autoptr(Trace) trace = finish_recording(run);
+    assert_status(run_stop(other, SIGINT), 0);
+    g_autoptr(Trace) other_trace = trace_load("other");
+    assert_calls(other_trace, "1");
     g_autoptr(Run) reset = RUN_PROBESD("--reset");
     assert_calls(trace, "1");
     ck_assert_uint_eq(trace_count(trace, "kernel_stack"), 0);
     ck_assert_str_eq(reset->out, "");
     assert_text_has_calls("trace", 1);
     assert_tracefs_is(before);
+    foreign_instance_remove();
     end_top_level_user();
 }
 

@@ -1,4 +1,6 @@
 /* CPUs that are offline, come and go, are isolated, or are very many. */
+#include "live/in_process.h"
+#include "live/interceptor.h"
 #include "live/marks.h"
 #include "live/suite.h"
 
@@ -6,6 +8,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -14,6 +17,8 @@
 enum {
     MANY_CPUS = 512,
     USUAL_DESCRIPTOR_LIMIT = 1024,
+    CALLS_FOR_EACH_UNPLUGGING = 2000,
+    SLOW_CALL_US = 1000,
 };
 
 static void set_online(int cpu, bool is_online)
@@ -83,6 +88,40 @@ START_TEST(a_cpu_that_came_and_went_unnoticed_is_read)
     assert_calls_on_their_cpus(trace, "3");
 }
 
+static void *call_and_unplug(void *is_done)
+{
+    const int rounds = is_long_run() ? 40 : 3;
+
+    for (int round = 0; round < rounds; round++) {
+        move_to_cpu(1);
+        for (int i = 0; i < CALLS_FOR_EACH_UNPLUGGING; i++)
+            make_call(round * CALLS_FOR_EACH_UNPLUGGING + i);
+        set_online(1, false);
+        set_online(1, true);
+    }
+    atomic_store((atomic_bool *)is_done, true);
+    return GINT_TO_POINTER(rounds * CALLS_FOR_EACH_UNPLUGGING);
+}
+
+/* One flush follows another, so that the CPU and its reader go in the middle of some. */
+START_TEST(a_cpu_that_goes_during_a_flush_loses_nothing)
+{
+    struct recorder *recorder = recorder_start("", "'ftrace_events': ['" CALL_EVENT "']");
+    atomic_bool is_done = false;
+    GThread *thread = g_thread_new("unplug", call_and_unplug, &is_done);
+    int64_t next = 0;
+
+    while (!atomic_load(&is_done))
+        recorder_flush(recorder);
+    const int made = GPOINTER_TO_INT(g_thread_join(thread));
+    g_autoptr(Trace) trace = recorder_stop(recorder);
+    FOR_EACH_EVENT (event, trace, CALL_EVENT)
+        next += call_number(event) == next;
+    ck_assert_int_eq(next, made);
+    ck_assert_uint_eq(trace_count(trace, CALL_EVENT), (size_t)made);
+    recorder_free(recorder);
+}
+
 START_TEST(a_gap_among_the_cpus_is_skipped)
 {
     set_online(1, false);
@@ -125,12 +164,17 @@ START_TEST(an_isolated_cpu_is_read_from_elsewhere)
     assert_calls_on_their_cpus(trace, "2");
 }
 
+static void pretend_online(const char *list)
+{
+    write_file("online", list);
+    ck_assert_int_eq(mount("online", "/sys/devices/system/cpu/online", NULL, MS_BIND, NULL), 0);
+}
+
 static void pretend_many_cpus(void)
 {
     g_autofree char *list = g_strdup_printf("0-%d\n", MANY_CPUS - 1);
 
-    write_file("online", list);
-    ck_assert_int_eq(mount("online", "/sys/devices/system/cpu/online", NULL, MS_BIND, NULL), 0);
+    pretend_online(list);
 }
 
 START_TEST(the_default_buffers_keep_to_a_budget)
@@ -177,7 +221,7 @@ static void make_fake_buffer(int cpu, GBytes *page)
 }
 
 /* Every CPU of its instance "many" holds that page. */
-static void make_fake_tracefs(GBytes *page)
+static void make_fake_tracefs(GBytes *page, int cpu_count)
 {
     static const char *const copied[] = {"events/header_page", "events/ftrace/print/format",
                                          "events/ftrace/bprint/format",
@@ -191,8 +235,15 @@ static void make_fake_tracefs(GBytes *page)
     }
     write_file("fake/instances/many/trace_clock", "[boot]\n");
     write_file("fake/instances/many/tracing_on", "1\n");
-    for (int cpu = 0; cpu < MANY_CPUS; cpu++)
+    for (int cpu = 0; cpu < cpu_count; cpu++)
         make_fake_buffer(cpu, page);
+}
+
+static const char *fake_session(void)
+{
+    return config_file("'data_source_stop_timeout_ms': 120000",
+                       ONLY_MARKERS ", 'tracefs_path': 'fake', 'instance_name': 'many',"
+                                    "'preserve_ftrace_buffer': true");
 }
 
 static void lower_descriptor_limit(void)
@@ -209,19 +260,59 @@ START_TEST(five_hundred_and_twelve_cpus_fit_the_usual_descriptor_limit)
     g_autoptr(GBytes) page = page_with_one_marker();
     bool is_seen[MANY_CPUS] = {false};
 
-    make_fake_tracefs(page);
+    make_fake_tracefs(page, MANY_CPUS);
     pretend_many_cpus();
-    g_autoptr(Trace) trace = record_to_end(
-        run_start(&(struct run_setup){.in_child = lower_descriptor_limit},
-                  ARGUMENTS("-o", OUTPUT, "-t", "1ms", "-c",
-                            config_file("'data_source_stop_timeout_ms': 120000", ONLY_MARKERS
-                                        ", 'tracefs_path': 'fake', 'instance_name': 'many',"
-                                        "'preserve_ftrace_buffer': true"))));
+    g_autoptr(Trace) trace =
+        record_to_end(run_start(&(struct run_setup){.in_child = lower_descriptor_limit},
+                                ARGUMENTS("-o", OUTPUT, "-t", "1ms", "-c", fake_session())));
     ck_assert_uint_eq(trace_count(trace, "print"), MANY_CPUS);
     FOR_EACH_EVENT (event, trace, "print") {
         ck_assert(event->cpu < MANY_CPUS && !is_seen[event->cpu]);
         is_seen[event->cpu] = true;
     }
+}
+
+/* Notes when the last buffer was opened. */
+static int open_buffers_slowly(enum call_kind kind, const char *path, void *ready)
+{
+    if (kind == CALL_OPENS && g_str_has_suffix(path, "/trace_pipe_raw")) {
+        g_usleep(SLOW_CALL_US);
+        *(int64_t *)ready = g_get_monotonic_time();
+    }
+    return 0;
+}
+
+START_TEST(the_duration_counts_from_the_end_of_a_slow_set_up)
+{
+    g_autoptr(GBytes) page = page_with_one_marker();
+    int64_t ready = 0;
+
+    make_fake_tracefs(page, MANY_CPUS);
+    pretend_many_cpus();
+    g_autoptr(Run) run = run_intercepted(
+        ARGUMENTS("-o", OUTPUT, "-t", "500ms", "-c", fake_session()), open_buffers_slowly, &ready);
+    ck_assert(ready && g_get_monotonic_time() - ready >= 500000);
+    assert_status(run, 0);
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    ck_assert_uint_eq(trace_count(trace, "print"), MANY_CPUS);
+}
+
+START_TEST(only_online_cpus_are_read_wherever_their_numbers_begin)
+{
+    g_autoptr(GBytes) page = page_with_one_marker();
+    unsigned seen = 0;
+
+    make_fake_tracefs(page, 8);
+    ck_assert_int_eq(mkdir("fake/instances/many/per_cpu/cpu8", 0700), 0);
+    pretend_online("4-5\n");
+    g_autoptr(Run) run = START_RECORDING("-c", fake_session());
+
+    ck_assert(file_append(AT_FDCWD, "online", ",7"));
+    WAIT_UNTIL(reader_of(run, 7));
+    g_autoptr(Trace) trace = finish_recording(run);
+    FOR_EACH_EVENT (event, trace, "print")
+        seen |= 1U << event->cpu;
+    ck_assert_uint_eq(seen, 1U << 4 | 1U << 5 | 1U << 7);
 }
 
 void add_cpu_tests(Suite *suite)
@@ -230,10 +321,15 @@ void add_cpu_tests(Suite *suite)
 
     tcase_add_test(tests, the_default_buffers_keep_to_a_budget);
     tcase_add_test(tests, five_hundred_and_twelve_cpus_fit_the_usual_descriptor_limit);
+    if (wants_portable_cases())
+        tcase_add_test(tests, only_online_cpus_are_read_wherever_their_numbers_begin);
+    if (wants_portable_cases() && can_intercept_or_skip())
+        tcase_add_test(tests, the_duration_counts_from_the_end_of_a_slow_set_up);
     if (!is_guest_or_skip("hot-plugged and isolated CPUs"))
         return;
     tcase_add_test(tests, an_isolated_cpu_is_read_from_elsewhere);
     tcase_add_test(tests, a_cpu_that_comes_online_is_read);
     tcase_add_test(tests, a_cpu_that_came_and_went_unnoticed_is_read);
+    tcase_add_test(tests, a_cpu_that_goes_during_a_flush_loses_nothing);
     tcase_add_test(tests, a_gap_among_the_cpus_is_skipped);
 }

@@ -2,6 +2,7 @@
 #include "live/recording.h"
 #include "live/suite.h"
 
+#include <sys/mount.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,7 +93,23 @@ static bool are_all_asleep(pid_t pid)
     return true;
 }
 
-START_TEST(a_process_is_followed_with_its_threads_children_and_wakings)
+static Run *follow_by_pid(const char *pid)
+{
+    return START_RECORDING("-e", ("sched/sched_waking," CALL_EVENT), "-P", pid);
+}
+
+static Run *follow_by_cgroup(const char *pid)
+{
+    ck_assert_int_eq(mount("none", "/sys/fs/cgroup", "cgroup2", 0, NULL), 0);
+    ck_assert_int_eq(g_mkdir_with_parents("/sys/fs/cgroup/service/inner", 0700), 0);
+    const char *config = config_file("", "'cgroups_to_trace': ['service']");
+
+    assert_refused(2, "has no threads", "-e", CALL_EVENT, "-c", config);
+    kernel_write("/sys/fs/cgroup/service/inner/cgroup.procs", pid);
+    return START_RECORDING("-e", ("sched/sched_waking," CALL_EVENT), "-c", config);
+}
+
+static void assert_target_is_followed(Run *(*follow)(const char *pid))
 {
     int ready[2] = {-1, -1};
     int gate[2] = {-1, -1};
@@ -103,7 +120,7 @@ START_TEST(a_process_is_followed_with_its_threads_children_and_wakings)
         be_the_target(ready[1], gate[0]);
     pass_byte(ready[0], -1);
     g_autofree char *pid = g_strdup_printf("%d", target);
-    g_autoptr(Run) run = START_RECORDING("-e", ("sched/sched_waking," CALL_EVENT), "-P", pid);
+    g_autoptr(Run) run = follow(pid);
 
     make_call(8);
     make_call_in_child(9);
@@ -113,6 +130,16 @@ START_TEST(a_process_is_followed_with_its_threads_children_and_wakings)
     g_autoptr(Trace) trace = finish_recording(run);
     assert_calls(trace, "1 2 3");
     ck_assert_uint_gt(count_wakings_of(trace, "second"), 0);
+}
+
+START_TEST(a_process_is_followed_with_its_threads_children_and_wakings)
+{
+    assert_target_is_followed(follow_by_pid);
+}
+
+START_TEST(a_cgroup_is_followed_with_its_threads_children_and_wakings)
+{
+    assert_target_is_followed(follow_by_cgroup);
 }
 
 START_TEST(one_thread_is_followed_without_its_children)
@@ -208,6 +235,8 @@ void add_filter_tests(Suite *suite)
         tcase_add_test(tests, only_the_chosen_cpus_are_recorded);
     else
         say_skipped("choosing CPUs needs two");
+    if (is_guest_or_skip("making a cgroup"))
+        tcase_add_test(tests, a_cgroup_is_followed_with_its_threads_children_and_wakings);
     if (is_guest_or_skip("hidden kallsyms"))
         tcase_add_test(tests, hidden_symbols_are_explained);
 }

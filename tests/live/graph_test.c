@@ -106,12 +106,25 @@ START_TEST(a_pattern_without_a_match_is_refused)
     assert_refused(2, "matches no function", "-g", "no_such_function");
 }
 
+/* A guest has the staged programs, their libraries and busybox, and nothing else. */
+START_TEST(one_line_records_on_a_bare_system)
+{
+    ck_assert(!g_find_program_in_path("cc") && !kernel_has("/usr/include") &&
+              !kernel_has("/lib/modules"));
+    g_autoptr(Trace) trace = RECORD("-e", "sched/*_exec", "-l", "vfs_mkd*", "--", "mkdir", "new");
+
+    ck_assert_str_eq(event_text(trace_nth(trace, "sched_process_exec", 0), "filename"),
+                     "/bin/mkdir");
+    ck_assert_str_eq(event_text(trace_nth(trace, "funcgraph_entry", 0), "func"), "vfs_mkdir");
+}
+
 void add_graph_tests(Suite *suite)
 {
     if (!is_guest_or_skip("function_graph"))
         return;
     TCase *tests = add_live_case(suite, "graph");
 
+    tcase_add_test(tests, one_line_records_on_a_bare_system);
     tcase_add_test(tests, filters_choose_functions);
     tcase_add_test(tests, a_root_brings_all_that_it_calls);
     tcase_add_test(tests, the_depth_is_limited);

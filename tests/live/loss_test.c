@@ -11,22 +11,11 @@
 #define TINY_BUFFER ONLY_MARKERS ", 'buffer_size_kb': 8"
 
 enum {
-    LARGE_MARK = 1000
+    LARGE_MARK = 1000,
+    MILLION = 1000000,
+    RIVALS_FOR_EACH_CPU = 4,
+    PAUSE_US = 2000000,
 };
-
-/* Returns how many were lost. */
-static uint64_t assert_balance(const Run *run, uint64_t written)
-{
-    g_autoptr(Trace) trace = trace_load(OUTPUT);
-    const uint64_t lost = trace_lost(trace, NULL);
-    struct mark_tally tally;
-
-    tally_trace(trace, &tally);
-    ck_assert_uint_eq(tally.kept + lost, written);
-    ck_assert_uint_eq(sum_matches(run->err, "lost ([0-9]+) events on CPU"), lost);
-    ck_assert_int_eq(trace->bundles_after_loss > 0, lost > 0);
-    return lost;
-}
 
 static void write_marks(uint64_t count, int size)
 {
@@ -41,12 +30,13 @@ static void write_marks(uint64_t count, int size)
 
 START_TEST(a_tiny_buffer_balances)
 {
-    g_autofree char *count = g_strdup_printf("%" PRIu64, many_marks());
+    const uint64_t each = is_guest() ? many_marks() : MILLION / usable_cpu_count();
+    g_autofree char *count = g_strdup_printf("%" PRIu64, each);
     g_autoptr(Run) run = RUN_PROBESD("-o", OUTPUT, "-c", config_file("", TINY_BUFFER), "--",
                                      load_program(), "marks", count, (MARKER));
 
     assert_status(run, 0);
-    assert_balance(run, many_marks() * usable_cpu_count());
+    assert_balance(run, each * usable_cpu_count());
 }
 
 static const struct {
@@ -64,6 +54,46 @@ START_TEST(a_paused_reader_balances)
     assert_status(run_stop(run, SIGINT), verdicts[_i].status);
     ck_assert_uint_gt(assert_balance(run, many_marks()), 0);
     assert_contains(run->err, "kernel buffer");
+}
+
+/* Together the loads make more switches than the default buffers hold. */
+START_TEST(oversubscribed_cpus_lose_nothing_by_default)
+{
+    g_autoptr(GPtrArray) rivals = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    g_autoptr(Run) run = START_RECORDING("--fail-on-loss");
+
+    for (int i = 0; i < RIVALS_FOR_EACH_CPU; i++)
+        g_ptr_array_add(rivals, run_start(&(struct run_setup){.program = load_program()},
+                                          ARGUMENTS("sched", "25000")));
+    for (guint i = 0; i < rivals->len; i++) {
+        const Run *rival = run_wait(rivals->pdata[i]);
+
+        assert_status(rival, 0);
+    }
+    g_autoptr(Trace) trace = finish_recording(run);
+    ck_assert_uint_ge(trace_count(trace, "sched_switch"),
+                      (size_t)RIVALS_FOR_EACH_CPU * 25000 * usable_cpu_count());
+}
+
+START_TEST(a_pause_of_two_seconds_leaves_a_marked_gap)
+{
+    g_autoptr(Run) run = START_RECORDING("-b", "1M");
+
+    pause_program(run);
+    const uint64_t paused = boot_time();
+    g_autoptr(Run) load = RUN_PROGRAM(load_program(), "sched", "20000");
+    assert_status(load, 0);
+    g_usleep((gulong)(PAUSE_US - MIN((boot_time() - paused) / 1000, PAUSE_US)));
+    const uint64_t resumed = boot_time();
+    kill(run->pid, SIGCONT);
+    assert_status(run_stop(run, SIGINT), 0);
+
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    ck_assert_uint_ge(trace->losses->len, usable_cpu_count());
+    ck_assert_uint_ge(trace->bundles_after_loss, usable_cpu_count());
+    const struct trace_loss *first = trace->losses->pdata[0];
+    ck_assert_str_eq(first->stage, "kernel buffer");
+    ck_assert(first->cpu >= 0 && first->time > paused && first->time < resumed);
 }
 
 /* A buffer that refuses new events sets no flag in its pages. */
@@ -135,6 +165,10 @@ void add_loss_tests(Suite *suite)
     TCase *tests = add_live_case(suite, "loss");
 
     tcase_add_test(tests, events_that_a_full_buffer_drops_are_counted);
+    if (!is_guest()) {
+        tcase_add_test(tests, oversubscribed_cpus_lose_nothing_by_default);
+        tcase_add_test(tests, a_pause_of_two_seconds_leaves_a_marked_gap);
+    }
     if (!has_markers_or_skip("losing markers"))
         return;
     tcase_add_test(tests, a_tiny_buffer_balances);

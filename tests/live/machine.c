@@ -95,6 +95,22 @@ bool is_guest_or_skip(const char *what)
     return is_guest();
 }
 
+bool is_long_run(void)
+{
+    return g_getenv("PROBESD_LONG_TESTS") != NULL;
+}
+
+void say_rounds(int count)
+{
+    if (is_long_run())
+        printf("%s: %d rounds\n", tcase_name(), count);
+}
+
+bool wants_portable_cases(void)
+{
+    return !is_guest() || is_long_run();
+}
+
 bool has_markers_or_skip(const char *what)
 {
     g_autofree char *is_on = file_read(tracefs, "tracing_on");

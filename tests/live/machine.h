@@ -23,6 +23,12 @@ TCase *add_live_case(Suite *suite, const char *name);
 /* Only a guest's top level, probes, CPUs and sysctls are the tests' to change. */
 bool is_guest(void);
 bool is_guest_or_skip(const char *what);
+/* PROBESD_LONG_TESTS asks for every step of a sweep and for more rounds. */
+bool is_long_run(void);
+/* Prints, in a long run, how many the test made. */
+void say_rounds(int count);
+/* Cases that any kernel will do for are left out of the guests, but for a long run. */
+bool wants_portable_cases(void);
 /* Whether recording trace_marker leaves alone what is not ours. */
 bool has_markers_or_skip(const char *what);
 

@@ -70,6 +70,19 @@ void assert_all_marks(const Trace *trace, uint64_t count)
     ck_assert_uint_eq(tally.kept, count * usable_cpu_count());
 }
 
+uint64_t assert_balance(const Run *run, uint64_t written)
+{
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    const uint64_t lost = trace_lost(trace, NULL);
+    struct mark_tally tally;
+
+    tally_trace(trace, &tally);
+    ck_assert_uint_eq(tally.kept + lost, written);
+    ck_assert_uint_eq(sum_matches(run->err, "lost ([0-9]+) events on CPU"), lost);
+    ck_assert_int_eq(trace->bundles_after_loss > 0, lost > 0);
+    return lost;
+}
+
 uint64_t sum_matches(const char *text, const char *pattern)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);

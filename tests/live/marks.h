@@ -27,6 +27,9 @@ void tally_trace(const Trace *trace, struct mark_tally *tally);
 /* Asserts that every usable CPU has its `count` marks. */
 void assert_all_marks(const Trace *trace, uint64_t count);
 
+/* Asserts that OUTPUT and stderr account for every mark. Returns how many were lost. */
+uint64_t assert_balance(const Run *run, uint64_t written);
+
 /* The sum over the CPUs, from the messages of a verbose session. */
 uint64_t count_streamed_pages(const char *messages);
 /* The sum of the numbers that the first group of `pattern` matches. */

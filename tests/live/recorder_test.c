@@ -42,6 +42,53 @@ START_TEST(a_wrapped_ring_has_its_names_symbols_and_descriptors)
 }
 END_TEST
 
+/* Notes the time before each call, and returns the next number. */
+static int call_on(int cpu, int first, int count, uint64_t *times)
+{
+    move_to_cpu(cpu);
+    for (int number = first; number < first + count; number++) {
+        times[number] = boot_time();
+        make_call(number);
+    }
+    return first + count;
+}
+
+START_TEST(the_stated_window_is_whole_on_a_hot_cpu_and_a_quiet_one)
+{
+    enum {
+        BURSTS = 40,
+        BURST = 10000,
+        CALLS = BURSTS * (BURST + 1),
+    };
+    g_autofree uint64_t *times = g_new(uint64_t, CALLS);
+    g_autoptr(Run) run = START_RECORDING(
+        "--ring", "2M", "-e", CALL_EVENT, "-c",
+        config_file(
+            "'trigger_config': {'trigger_mode': 'STOP_TRACING', 'triggers': [{'name': 'end'}]}",
+            "'event_triggers': [{'name': 'end', 'event': 'sys_enter_getpgid', "
+            "'filter': 'pid == 1000000'}]"));
+
+    for (int made = 0; made < CALLS;)
+        made = call_on(usable_cpu(1), call_on(usable_cpu(0), made, BURST, times), 1, times);
+    getpgid(FIRST_CALL);
+    g_autoptr(Trace) trace = record_to_end(g_steal_pointer(&run));
+    g_autoptr(GPtrArray) window = trace_track(trace, "Snapshot");
+    ck_assert_uint_eq(window->len, 2);
+    const uint64_t begin = ((const struct track_event *)window->pdata[0])->time;
+    ck_assert_uint_ge(((const struct track_event *)window->pdata[1])->time, times[CALLS - 1]);
+
+    int64_t first = 0;
+    int64_t kept = 0;
+    while (first < CALLS && times[first] < begin)
+        first++;
+    FOR_EACH_EVENT (event, trace, CALL_EVENT)
+        kept += call_number(event) >= first;
+    ck_assert_msg(first > 0 && first < CALLS - BURST, "the window begins at call %d", (int)first);
+    ck_assert_int_eq(kept, CALLS - first);
+    ck_assert(knows_process_of(trace, getpid()));
+}
+END_TEST
+
 START_TEST(an_event_that_passes_its_filter_stops_the_session)
 {
     const char *config = config_file(
@@ -137,6 +184,8 @@ void add_recorder_tests(Suite *suite)
     TCase *tests = add_live_case(suite, "recorder");
 
     tcase_add_test(tests, a_wrapped_ring_has_its_names_symbols_and_descriptors);
+    if (!is_guest() && usable_cpu_count() > 1)
+        tcase_add_test(tests, the_stated_window_is_whole_on_a_hot_cpu_and_a_quiet_one);
     tcase_add_test(tests, an_event_that_passes_its_filter_stops_the_session);
     tcase_add_test(tests, the_stall_preset_saves_one_trace_that_holds_the_stall);
     tcase_add_test(tests, a_latency_trigger_that_could_not_work_is_refused);

@@ -70,6 +70,14 @@ const char *load_program(void)
     return path;
 }
 
+uint64_t boot_time(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 void pause_program(const Run *run)
 {
     int status = 0;

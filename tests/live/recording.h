@@ -27,6 +27,8 @@ const char *config_file(const char *session_keys, const char *ftrace_keys);
 void assert_refusal(Run *run, int status, const char *reason);
 
 const char *load_program(void);
+/* By the clock that stamps events. */
+uint64_t boot_time(void);
 /* Returns once every thread of it has stopped. */
 void pause_program(const Run *run);
 

@@ -19,6 +19,9 @@ void add_tests(Suite *suite)
     add_borrowing_tests(suite);
     add_coexistence_tests(suite);
     add_leftover_tests(suite);
+    add_interference_tests(suite);
+    add_fault_tests(suite);
+    add_thread_tests(suite);
     add_recorder_tests(suite);
     add_format_tests(suite);
 }

@@ -17,6 +17,9 @@ void add_mount_tests(Suite *suite);
 void add_borrowing_tests(Suite *suite);
 void add_coexistence_tests(Suite *suite);
 void add_leftover_tests(Suite *suite);
+void add_interference_tests(Suite *suite);
+void add_fault_tests(Suite *suite);
+void add_thread_tests(Suite *suite);
 void add_recorder_tests(Suite *suite);
 void add_format_tests(Suite *suite);
 
