@@ -35,3 +35,4 @@ include tests/analysis/Makefile.am
 include tests/config/Makefile.am
 include tests/import/Makefile.am
 include tests/docs/Makefile.am
+include tests/traced/Makefile.am

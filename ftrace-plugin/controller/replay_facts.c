@@ -4,10 +4,6 @@
 
 /* Perfetto's numbers. */
 enum {
-    PACKET_TASK_RENAME = 120,
-    RENAME_TID = 1,
-    RENAME_NAME = 2,
-
     SNAPSHOT_REALTIME = 1,
     SNAPSHOT_MONOTONIC = 3,
     SNAPSHOT_MONOTONIC_RAW = 5,
@@ -19,7 +15,6 @@ enum {
 enum {
     LONGEST_THREAD_NAME = 255,
     LONGEST_UNAME = 1024,
-    RENAME_FRAMING = 32,
 };
 
 /* A recording does not relate its clock to boot time, which is Perfetto's. So the trace declares
@@ -86,28 +81,14 @@ static void write_system_info(struct probesd_writer *writer, const char *uname)
     put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .system_info = &info});
 }
 
-static void write_thread(struct probesd_writer *writer, int32_t tid, char *name)
-{
-    Pftrace__ProcessTree__Thread thread = {MESSAGE_OF(pftrace__process_tree__thread),
-                                           PRESENT(tid, tid), .name = name};
-    Pftrace__ProcessTree tree = {MESSAGE_OF(pftrace__process_tree), .n_threads = 1,
-                                 .threads = (Pftrace__ProcessTree__Thread *[]){&thread}};
-
-    put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .process_tree = &tree});
-}
-
 /* In a process tree, a thread without a tgid would join process 0 for good. This leaves Perfetto
  * free to learn the process from task_newtask and from markers. */
-static void write_rename(struct probesd_writer *writer, int32_t tid, const char *name)
+static void write_rename(struct probesd_writer *writer, int32_t tid, char *name)
 {
-    if (probesd_begin_packet(writer, strlen(name) + RENAME_FRAMING)) {
-        uint8_t *rename = probesd_begin_nested(writer, PACKET_TASK_RENAME);
+    Pftrace__TaskRename rename = {MESSAGE_OF(pftrace__task_rename), PRESENT(tid, tid),
+                                  .name = name};
 
-        probesd_put_uint(writer, RENAME_TID, (uint64_t)tid);
-        probesd_put_string(writer, RENAME_NAME, name);
-        probesd_end_nested(writer, rename);
-    }
-    probesd_end_packet(writer);
+    put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .task_rename = &rename});
 }
 
 static void write_thread_names(struct probesd_writer *writer, const struct recording *recording)
@@ -121,10 +102,8 @@ static void write_thread_names(struct probesd_writer *writer, const struct recor
         if (tid <= 0 || *name++ != ' ')
             continue;
         name[strnlen(name, LONGEST_THREAD_NAME)] = '\0';
-        if (recording->is_snapshot)
-            write_thread(writer, tid, name);
-        else
-            write_rename(writer, tid, name);
+
+        write_rename(writer, tid, name);
     }
 }
 

@@ -94,8 +94,6 @@ class Agreement(ReadingCase):
                 with tarfile.open(archive) as files:
                     files.extractall(archive.name)
                 snapshot = next(Path(archive.name).glob("**/per_cpu")).parent
-                # These names come with no process, for which Perfetto may split a thread in two.
-                (snapshot / "saved_cmdlines").unlink()
                 self.probesd("--replay", snapshot)
                 self.assert_agreement()
 

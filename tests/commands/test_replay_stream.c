@@ -325,8 +325,8 @@ START_TEST(the_trace_describes_the_recorded_machine_only)
         if (packet->system_info)
             g_string_append_printf(facts, "%s %s;", packet->system_info->utsname->release,
                                    packet->system_info->utsname->machine);
-        if (packet->process_tree)
-            g_string_append(facts, packet->process_tree->threads[0]->name);
+        if (packet->task_rename)
+            g_string_append(facts, packet->task_rename->name);
     }
     ck_assert_str_eq(facts->str, "5.4.0 riscv64;two words");
 }

@@ -32,6 +32,7 @@ RUN_ELSEWHERE = {
     r"^\./quickstart ": ".ci/run begins with it",
     r"^(autoreconf|dpkg-buildpackage) ": "packaging/check-installs does so",
     r"^sudo (apt|usermod) ": "it changes the machine",
+    r"(^| )(perfetto|traced|traced_relay|trace_processor_shell|--traced) ": "tests/traced does so",
     r" make -C build bench": "it is the benchmark",
 }
 SUFFIXES = {"c": "c", "json": "json", "pbtxt": "pbtxt", "textproto": "pbtxt", "protobuf": "pbtxt"}

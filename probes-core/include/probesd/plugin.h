@@ -71,6 +71,7 @@ struct probesd_plugin {
      *   "list-events"  with a glob, logs matching names as results
      *   "reset"        removes what a killed probesd has left
      *   "keep-warm"    a daemon has started, so what is dear to set up may outlive a session
+     *   "settle"       a session went a second ago: let go of what costs the machine to keep
      *   "cool-down"    it has been idle for a while or is exiting: let go of that
      * Followed by destroy alone; the strings live until the call returns. */
     int (*action)(struct probesd_source *source, void *state, const char *action,
