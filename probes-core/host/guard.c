@@ -29,7 +29,6 @@ static timer_t watchdog;
 static _Atomic(const char *) entered;
 static atomic_bool has_had_last_chance;
 static atomic_bool has_recorded;
-static atomic_bool glib_lacks_memory;
 
 static void set_watchdog(uint64_t milliseconds)
 {
@@ -68,7 +67,7 @@ static const char *plugin_at(const void *address)
 {
     Dl_info place;
 
-    for (guint i = 0; dladdr(address, &place) && i < guarded->plugins->len; i++) {
+    for (guint i = 0; guarded && dladdr(address, &place) && i < guarded->plugins->len; i++) {
         const struct plugin *plugin = guarded->plugins->pdata[i];
 
         if (strcmp(plugin->path, place.dli_fname) == 0)
@@ -103,26 +102,42 @@ static void leave_core_dump(int signal_number)
 
 /* Unwinding is not quite safe in a handler, but the process is lost anyway, and the alarm bounds
  * it. */
-static void on_crash(int signal_number)
+static void blame(const char *predicate)
 {
-    const bool is_out_of_memory = errno == ENOMEM || atomic_load(&glib_lacks_memory);
     void *frames[DEEPEST_STACK];
     const char *culprit = NULL;
 
-    if (getpid() != guarded_pid)
-        die_by(signal_number);
     take_turn();
-    const int depth = backtrace(frames, DEEPEST_STACK);
+    const int depth = guarded ? backtrace(frames, DEEPEST_STACK) : 0;
     for (int i = 0; !culprit && i < depth; i++)
         culprit = plugin_at(frames[i]);
     if (!culprit && gettid() == getpid())
         culprit = atomic_load(&entered);
-    say(culprit ? culprit : "the host", is_out_of_memory ? " ran out of memory" : " crashed");
-    if (!is_out_of_memory)
-        leave_core_dump(signal_number);
-    const int status = is_out_of_memory ? STATUS_FAILED : SIGNAL_STATUS_BASE + signal_number;
+    say(culprit ? culprit : "the host", predicate);
+}
+
+G_GNUC_NORETURN static void end_with(int status)
+{
     aftermath_begin(status);
     _exit(status);
+}
+
+G_GNUC_NORETURN static void end_without_memory(void)
+{
+    blame(" ran out of memory");
+    end_with(STATUS_FAILED);
+}
+
+static void on_crash(int signal_number)
+{
+    if (getpid() != guarded_pid)
+        die_by(signal_number);
+    /* GLib aborts without a word when it cannot even format one. */
+    if (signal_number == SIGABRT && errno == ENOMEM)
+        end_without_memory();
+    blame(" crashed");
+    leave_core_dump(signal_number);
+    end_with(SIGNAL_STATUS_BASE + signal_number);
 }
 
 static void on_hang(int signal_number G_GNUC_UNUSED)
@@ -138,17 +153,20 @@ static void on_hang(int signal_number G_GNUC_UNUSED)
     }
     take_turn();
     say(culprit, " missed its deadline and is blocking the event loop");
-    aftermath_begin(STATUS_FAILED);
-    _exit(STATUS_FAILED);
+    end_with(STATUS_FAILED);
 }
 
-/* GLib raises a signal next. */
-static void on_glib_error(const char *domain, GLogLevelFlags level, const char *message, void *data)
+static void on_glib_message(const char *domain, GLogLevelFlags level, const char *text, void *data)
 {
-    if (strstr(message, "failed to allocate"))
-        atomic_store(&glib_lacks_memory, true);
-    else
-        g_log_default_handler(domain, level, message, data);
+    if (level & G_LOG_LEVEL_ERROR && strstr(text, "failed to allocate"))
+        end_without_memory();
+    g_log_default_handler(domain, level, text, data);
+}
+
+/* Before main, since GLib's own handler deadlocks if the very first allocations fail. */
+__attribute__((constructor)) static void watch_allocations(void)
+{
+    g_log_set_default_handler(on_glib_message, NULL);
 }
 
 void guard_install(const struct registry *registry)
@@ -164,7 +182,6 @@ void guard_install(const struct registry *registry)
     json_set_alloc_funcs(g_malloc, g_free);
     if (aftermath_resume())
         return;
-    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
     if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     sigaction(expiry.sigev_signo, &hang, NULL);

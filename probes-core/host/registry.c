@@ -6,6 +6,7 @@
 #include "base/trust.h"
 #include "config/session_options.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -54,9 +55,11 @@ static bool read_entry(const char *real_path, struct probesd_plugin *entry, GErr
         g_prefix_error(error, "it would run as root, and ");
         return false;
     }
+    errno = 0;
     void *library = dlopen(real_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    /* The loader's text leaves this cause out. */
     if (!library)
-        return fail(error, STATUS_FAILED, "%s", dlerror());
+        return fail(error, STATUS_FAILED, "%s", errno == ENOMEM ? g_strerror(errno) : dlerror());
     const struct probesd_plugin *exported = dlsym(library, "probesd_plugin_entry");
     if (!exported)
         return fail(error, STATUS_FAILED, "it is not a plugin: it exports no probesd_plugin_entry");
@@ -128,7 +131,7 @@ const struct plugin *registry_load_file(struct registry *registry, const char *p
 bool registry_load_directory(struct registry *registry, const char *directory, bool is_fallback,
                              GError **error)
 {
-    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    DIR *entries = opendir(directory);
 
     if (!entries)
         return (is_fallback && errno != ENOMEM) ||
@@ -137,9 +140,10 @@ bool registry_load_directory(struct registry *registry, const char *directory, b
     if (!is_fallback)
         g_ptr_array_add(registry->directories, g_strdup(directory));
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; (name = g_dir_read_name(entries));)
-        if (g_str_has_suffix(name, ".so"))
-            g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (g_str_has_suffix(entry->d_name, ".so"))
+            g_ptr_array_add(paths, g_build_filename(directory, entry->d_name, NULL));
+    closedir(entries);
     g_ptr_array_sort(paths, compare_strings);
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GError) refusal = NULL;

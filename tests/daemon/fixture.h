@@ -47,18 +47,6 @@ Run *running_daemon(void);
 /* Copies a plugin from a folder of the build tree to plugins/. */
 void install_test_plugin(const char *folder, const char *name);
 
-#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
-#define IS_SANITIZED true
-#else
-#define IS_SANITIZED false
-#endif
-/* ThreadSanitizer starts one of its own. */
-#ifdef __SANITIZE_THREAD__
-#define IDLE_THREADS 2
-#else
-#define IDLE_THREADS 1
-#endif
-
 /* For ROOT, these act as whoever runs the tests. Others may write in the test's directory. */
 Run *start_probesctl(enum user user, const char *const *arguments);
 #define START_CTL(...) start_probesctl(ROOT, ARGUMENTS(__VA_ARGS__))

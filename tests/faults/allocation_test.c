@@ -41,7 +41,8 @@ static const char *judge(const Run *run)
         return "an instance is left";
     if (files->len != 1)
         return "a temporary file is left";
-    if (run->status != 0 && !strstr(run->err, "memory"))
+    /* pthread_create says EAGAIN. */
+    if (run->status != 0 && !strstr(run->err, "memory") && !strstr(run->err, g_strerror(EAGAIN)))
         return "the cause is not named";
     if (is_untouched)
         return run->status ? NULL : "success without a trace";
@@ -70,10 +71,10 @@ START_TEST(failed_allocation_is_survived_or_named)
     assert_status(sound, 0);
     ck_assert_uint_gt(count, SHORT_RUN_TRIALS);
 
-    /* From the last, since only the late ones find anything to clean up. */
     const uint64_t first = from_environment("PROBESD_FIRST_ALLOCATION", 1);
     const uint64_t last = MIN(count, from_environment("PROBESD_LAST_ALLOCATION", count));
     const uint64_t stride = is_long_run() ? 1 : count / SHORT_RUN_TRIALS;
+    /* Closer together at the end, where there is most to clean up. */
     for (uint64_t back = 0; back + first <= last; back += MIN(stride, back * 3 + 1), trials++) {
         g_autoptr(Run) run = record_failing(last - back);
         const char *fault = judge(run);

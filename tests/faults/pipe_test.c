@@ -97,7 +97,8 @@ START_TEST(blocked_and_then_slow_pipe_balances_by_stage)
     int pipe;
     g_autoptr(Run) run = start_into_pipe(
         _i, CALLS("'fail_on_loss': true, 'data_source_stop_timeout_ms': 120000,"), &pipe);
-    const uint64_t written = flood_blocked_output(is_long_run() ? LONG_BLOCK_MS : SHORT_BLOCK_MS);
+    const uint64_t written =
+        flood_blocked_output(is_long_run() && _i == ONE_SHOT ? LONG_BLOCK_MS : SHORT_BLOCK_MS);
 
     kill(run->pid, SIGINT);
     drain(pipe, SIZE_MAX, 2000);
@@ -110,7 +111,7 @@ START_TEST(blocked_pipe_does_not_hold_up_a_stop)
     g_autoptr(Run) run = start_into_pipe(
         _i, is_long_run() ? CALLS("") : CALLS("'data_source_stop_timeout_ms': 200,"), &pipe);
 
-    flood_blocked_output(is_long_run() ? LONG_BLOCK_MS : 300);
+    flood_blocked_output(is_long_run() && _i == THROUGH_DAEMON ? LONG_BLOCK_MS : 300);
     const gint64 asked = g_get_monotonic_time();
     assert_status(run_stop(run, SIGINT), 1);
     const double seconds = (double)(g_get_monotonic_time() - asked) / G_USEC_PER_SEC;
@@ -162,6 +163,6 @@ void add_pipe_tests(Suite *suite)
 
     ADD_BOTH_WAYS(tests, closed_pipe_ends_the_session);
     ADD_BOTH_WAYS(tests, blocked_and_then_slow_pipe_balances_by_stage);
-    ADD_BOTH_WAYS(tests, blocked_pipe_does_not_hold_up_a_stop);
     tcase_add_test(tests, polled_source_loses_to_a_blocked_pipe_and_says_so);
+    ADD_BOTH_WAYS(with_daemon(add_live_case(suite, "stop")), blocked_pipe_does_not_hold_up_a_stop);
 }

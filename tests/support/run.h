@@ -6,6 +6,18 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+#define IS_SANITIZED true
+#else
+#define IS_SANITIZED false
+#endif
+/* ThreadSanitizer starts one of its own. */
+#ifdef __SANITIZE_THREAD__
+#define IDLE_THREADS 2
+#else
+#define IDLE_THREADS 1
+#endif
+
 typedef struct run {
     pid_t pid;  /* 0 once it has been waited for */
     int status; /* as a shell gives it: 128 plus the number for a signal */
