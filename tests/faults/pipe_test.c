@@ -57,7 +57,7 @@ static uint64_t flood_blocked_output(gulong milliseconds)
     return written;
 }
 
-static void assert_balance(const Run *run, uint64_t written, const char *lossy_stage)
+static void assert_balance_by_stage(const Run *run, uint64_t written, const char *lossy_stage)
 {
     static const char *const stages[] = {"kernel buffer", "output buffer"};
     g_autoptr(Trace) trace = trace_load(OUTPUT);
@@ -102,7 +102,7 @@ START_TEST(blocked_and_then_slow_pipe_balances_by_stage)
 
     kill(run->pid, SIGINT);
     drain(pipe, SIZE_MAX, 2000);
-    assert_balance(run_wait(run), written, "output buffer");
+    assert_balance_by_stage(run_wait(run), written, "output buffer");
 }
 
 START_TEST(blocked_pipe_does_not_hold_up_a_stop)
