@@ -19,11 +19,6 @@ struct flood {
 
 static pid_t host;
 
-bool is_long_run(void)
-{
-    return g_getenv("PROBESD_LONG_TESTS") != NULL;
-}
-
 Run *start_recorder(enum way way, const char *config, const char *output)
 {
     install_test_plugin("tests/commands/plugins", "scripted");

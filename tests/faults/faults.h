@@ -19,9 +19,6 @@ enum way {
 #define CALLS(keys) SESSION_OF(keys, CALL_SOURCE)
 #define CALLS_AND(keys, source) SESSION_OF(keys, CALL_SOURCE "}}, {'config': {" source)
 
-/* Whether PROBESD_LONG_TESTS asks for the faults at their full length. */
-bool is_long_run(void);
-
 /* Starts probesd, or probesctl record and a daemon if none runs. Either has the test plugins. */
 Run *start_recorder(enum way way, const char *config, const char *output);
 /* Of the last one started: the process that holds the session. */
