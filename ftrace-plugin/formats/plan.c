@@ -408,9 +408,9 @@ static struct plan *build_typed(const struct format *format, const struct plan_o
     struct plan *plan = draft_finish(&message);
     plan->next = draft_finish(&supplement);
     if (!plan->next->descriptor)
-        g_clear_pointer(&plan->next, plan_free);
+        g_clear_pointer(&plan->next, plan_destroy);
     if (!fits || (!placed && format->fields->len))
-        g_clear_pointer(&plan, plan_free);
+        g_clear_pointer(&plan, plan_destroy);
     return plan;
 }
 
@@ -439,11 +439,11 @@ struct plan *plan_build_slice(const struct format *format, const struct plan_opt
     return draft_finish(&draft);
 }
 
-void plan_free(struct plan *plan)
+void plan_destroy(struct plan *plan)
 {
     for (uint32_t i = 0; i < plan->step_count; i++)
         g_clear_pointer(&plan->steps[i].bytes, g_bytes_unref);
-    g_clear_pointer(&plan->next, plan_free);
+    g_clear_pointer(&plan->next, plan_destroy);
     g_clear_pointer(&plan->descriptor, g_bytes_unref);
     g_free(plan->numbers);
     g_free(plan->steps);

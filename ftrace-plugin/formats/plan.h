@@ -111,7 +111,7 @@ struct plan *plan_build(const struct format *format, const struct plan_options *
 /* For a probe: a slice called `name`, and an event too if it has arguments. */
 struct plan *plan_build_slice(const struct format *format, const struct plan_options *options,
                               const char *name, enum slice_edge edge);
-void plan_free(struct plan *plan);
+void plan_destroy(struct plan *plan);
 
 struct tag tag_of(uint32_t field, int wire_type);
 struct integer integer_at(uint32_t offset, uint32_t width, bool is_signed);

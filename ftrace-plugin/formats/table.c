@@ -15,7 +15,7 @@ struct table *table_new(uint32_t long_size, bool keep_raw_pointers, GError **err
 void table_free(struct table *table)
 {
     for (uint32_t id = 0; id < table->id_count; id++)
-        g_clear_pointer(&table->plans[id], plan_free);
+        g_clear_pointer(&table->plans[id], plan_destroy);
     g_free(table->plans);
     addresses_clear(&table->addresses);
     g_free(table);
@@ -89,7 +89,7 @@ void table_add(struct table *table, const struct format *format, struct plan *pl
     }
     /* Two events with one id can only come from a damaged snapshot. */
     if (table->plans[format->id]) {
-        plan_free(plan);
+        plan_destroy(plan);
         return;
     }
     plan->role = role_of(table, format, plan);
