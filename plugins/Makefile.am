@@ -11,6 +11,8 @@ plugins_inode_file_map_la_CPPFLAGS = $(PLUGINS_CPPFLAGS)
 plugins_inode_file_map_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_inode_file_map_la_LIBADD = plugins/libcommon.la
 plugins_inode_file_map_la_SOURCES = \
+	plugins/inode_file_map/mount_line.c \
+	plugins/inode_file_map/mount_line.h \
 	plugins/inode_file_map/plugin.c \
 	plugins/inode_file_map/search.c \
 	plugins/inode_file_map/search.h

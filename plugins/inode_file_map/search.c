@@ -1,13 +1,13 @@
 #include "inode_file_map/search.h"
 
 #include "common/text_file.h"
+#include "inode_file_map/mount_line.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -173,25 +173,14 @@ static bool is_allowed(const struct search *search, const char *path, const char
     return !search->mount_points->count && !is_remote(type);
 }
 
-/* "ID PARENT MAJOR:MINOR ROOT PATH OPTIONS... - TYPE ..." */
 static void search_listed_mount(const struct search *search, const char *line)
 {
-    g_auto(GStrv) words = g_strsplit(line, " ", -1);
-    const char *separator = strstr(line, " - ");
-    const char *numbers = g_strv_length(words) > 4 ? words[2] : NULL;
-    uint64_t major;
-    uint64_t minor;
+    g_auto(MountLine) listed = {0};
 
-    if (!separator || !next_number(&numbers, &major) || *numbers++ != ':' ||
-        !next_number(&numbers, &minor))
-        return;
-    g_autofree char *path = g_strcompress(words[4]);
-    g_autofree char *type = g_strndup(separator + 3, strcspn(separator + 3, " "));
-    struct mount mount = {
-        .search = search, .path = path, .device = makedev((unsigned)major, (unsigned)minor)};
-    if (is_allowed(search, path, type) &&
-        g_hash_table_find(search->wanted, is_on_device, &mount.device))
-        search_mount(&mount);
+    if (mount_line_parse(line, &listed) && is_allowed(search, listed.path, listed.type) &&
+        g_hash_table_find(search->wanted, is_on_device, &listed.device))
+        search_mount(
+            &(struct mount){.search = search, .path = listed.path, .device = listed.device});
 }
 
 bool search_run(const struct search *search)
