@@ -94,9 +94,12 @@ GArray *fields_parse(const char *text, GError **error)
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         if (!g_str_has_prefix(g_strchug(line), "field:"))
             continue;
+        if (fields->len == MOST_FIELDS) {
+            failure(error, EBADMSG, "it has over %d fields", MOST_FIELDS);
+            return NULL;
+        }
         g_array_set_size(fields, fields->len + 1);
-        if (fields->len > MOST_FIELDS ||
-            !parse_field(line + strlen("field:"),
+        if (!parse_field(line + strlen("field:"),
                          &g_array_index(fields, struct field, fields->len - 1))) {
             failure(error, EBADMSG, "field %u is not understood", fields->len);
             return NULL;

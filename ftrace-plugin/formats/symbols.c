@@ -4,6 +4,8 @@
 #define LARGEST_FUNCTION ((uint64_t)256 * 1024)
 #define BLOCK_SIZE ((size_t)64 * 1024)
 #define USUAL_COUNT ((size_t)160 * 1024)
+/* A large kernel with its modules has 20 MiB. */
+#define LARGEST_FILE ((size_t)128 << 20)
 
 struct symbol {
     uint64_t address;
@@ -70,15 +72,19 @@ static void add_line(struct symbols *symbols, const char *line, const char *end)
     g_string_append_c(symbols->names, '\0');
 }
 
-static void add_lines(struct symbols *symbols, FILE *kallsyms)
+/* Fails if the file is too large. */
+static bool add_lines(struct symbols *symbols, FILE *kallsyms)
 {
     g_autofree char *block = g_malloc(BLOCK_SIZE + 1);
     size_t kept = 0;
+    size_t total = 0;
 
     for (size_t size; (size = fread(block + kept, 1, BLOCK_SIZE - kept, kallsyms));) {
         const char *const end = block + kept + size;
         const char *line = block;
 
+        if ((total += size) > LARGEST_FILE)
+            return false;
         for (const char *next; (next = memchr(line, '\n', (size_t)(end - line))); line = next + 1)
             add_line(symbols, line, next);
         /* A line as long as the block is no symbol. */
@@ -87,6 +93,7 @@ static void add_lines(struct symbols *symbols, FILE *kallsyms)
     }
     block[kept] = '\n';
     add_line(symbols, block, block + kept);
+    return true;
 }
 
 /* The kernel's own symbols are in order. Those of modules, which follow, are not. */
@@ -117,13 +124,16 @@ struct symbols *symbols_read(FILE *kallsyms, GError **error)
     /* Room for a usual kernel, of which only what is used is ever touched. */
     symbols->entries = g_array_sized_new(false, false, sizeof(struct symbol), USUAL_COUNT);
     symbols->names = g_string_sized_new(USUAL_COUNT * 24);
-    add_lines(symbols, kallsyms);
-    sort_symbols(symbols);
-    if (symbols->entries->len == 0) {
+    if (!add_lines(symbols, kallsyms)) {
+        failure(error, EFBIG, "is larger than the limit of %zu MiB", LARGEST_FILE >> 20);
+    } else if (symbols->entries->len == 0) {
         failure(error, EPERM, "it shows no addresses");
-        g_clear_pointer(&symbols, symbols_free);
+    } else {
+        sort_symbols(symbols);
+        return symbols;
     }
-    return symbols;
+    symbols_free(symbols);
+    return NULL;
 }
 
 void symbols_free(struct symbols *symbols)

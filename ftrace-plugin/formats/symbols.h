@@ -12,7 +12,7 @@
 
 struct symbols;
 
-/* Fails with EPERM if the kernel showed every address as zero. */
+/* Fails with EPERM if the kernel showed every address as zero, and with EFBIG. */
 struct symbols *symbols_read(FILE *kallsyms, GError **error);
 void symbols_free(struct symbols *symbols);
 
