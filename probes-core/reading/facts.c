@@ -1,8 +1,6 @@
 #include "reading/facts.h"
 
 enum {
-    /* Unpacking can take fifty times a packet's size. */
-    LARGEST_UNPACKED = 8 << 20,
     SNAPSHOT_RAW_CLOCK = 5,
     SNAPSHOT_BOOT_CLOCK = 6,
     FTRACE_RAW_CLOCK = 4,
@@ -145,7 +143,7 @@ bool facts_learn(struct trace_facts *facts, const struct packet *packet)
         return true;
     const size_t size = wire_size(packet->whole);
     Pftrace__Packet *told =
-        size <= LARGEST_UNPACKED ? pftrace__packet__unpack(NULL, size, packet->whole.at) : NULL;
+        size <= LARGEST_DESCRIPTION ? pftrace__packet__unpack(NULL, size, packet->whole.at) : NULL;
     if (!told)
         return false;
     if (told->system_info && told->system_info->utsname && !facts->kernel_release) {

@@ -6,6 +6,8 @@ enum {
     DESCRIPTOR_FIELD_ID = VARINT_TAG(1),
     LARGEST_DESCRIPTOR = 1 << 16,
     MOST_NAMED_LAYOUTS = 1 << 16,
+    /* Of all layouts together; a kernel's events have some twenty thousand. */
+    MOST_FIELDS = 1 << 19,
 };
 
 static const char *const typed_lines[] = {
@@ -79,10 +81,12 @@ static struct layout_field *field_at(const struct layout *layout, size_t positio
     return &g_array_index(layout->fields, struct layout_field, position);
 }
 
-static const struct layout_field *add_field(struct layout *layout, struct layout_field field)
+static const struct layout_field *add_field(struct layouts *layouts, struct layout *layout,
+                                            struct layout_field field)
 {
     if (layout->fields->len == MOST_LAYOUT_FIELDS)
         return NULL;
+    layouts->field_count++;
     field.slot = (uint16_t)(layout->first_slot + layout->fields->len);
     field.role = layout->role ? field_role_of(field.name) : FIELD_OTHER;
     g_array_append_val(layout->fields, field);
@@ -126,7 +130,8 @@ static enum trace_value_kind typed_kind(const char *name, const char *kind)
 }
 
 /* "GROUP/EVENT NUMBER FIELD=NUMBER[:KIND]..." */
-static void add_typed(struct layouts *layouts, const char *line, enum trace_event_form form)
+static struct layout *add_typed(struct layouts *layouts, const char *line,
+                                enum trace_event_form form)
 {
     g_auto(GStrv) words = g_strsplit_set(line, "/ ", -1);
     struct layout *layout = add_layout(layouts, words[0], words[1], form);
@@ -138,21 +143,35 @@ static void add_typed(struct layouts *layouts, const char *line, enum trace_even
                                            .kind = typed_kind(parts[0], parts[2]),
                                            .is_list = g_strcmp0(parts[2], "list") == 0};
 
-        add_field(layout, field);
+        add_field(layouts, layout, field);
     }
-    layouts->by_number[strtoul(words[2], NULL, 10)] = layout;
+    return layouts->by_number[strtoul(words[2], NULL, 10)] = layout;
+}
+
+struct layout *layouts_add_typed(struct layouts *layouts, uint64_t number)
+{
+    const char *line = number < TYPED_NUMBERS ? layouts->typed_lines[number] : NULL;
+
+    return line ? add_typed(layouts, line, TRACE_FORM_TYPED) : NULL;
 }
 
 struct layouts *layouts_new(void)
 {
-    struct layouts *layouts = g_new(struct layouts, 1);
+    struct layouts *layouts = g_new0(struct layouts, 1);
 
     layouts->by_number = g_new0(struct layout *, LAYOUT_NUMBERS);
     layouts->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     layouts->all = g_ptr_array_new_with_free_func(free_layout);
     layouts->names = g_string_chunk_new(4096);
-    for (size_t i = 0; i < G_N_ELEMENTS(typed_lines); i++)
-        add_typed(layouts, typed_lines[i], TRACE_FORM_TYPED);
+    for (size_t i = 0; i < G_N_ELEMENTS(typed_lines); i++) {
+        const unsigned long number = strtoul(strchr(typed_lines[i], ' '), NULL, 10);
+
+        g_assert(number < TYPED_NUMBERS);
+        layouts->typed_lines[number] = typed_lines[i];
+    }
+    /* Rows of columns take these straight from by_number. */
+    layouts_add_typed(layouts, LAYOUT_SWITCH);
+    layouts_add_typed(layouts, LAYOUT_WAKING);
     add_typed(layouts, "/kprobe_event 542 name=1:text type=2", TRACE_FORM_KPROBE);
     return layouts;
 }
@@ -203,7 +222,7 @@ static struct layout *add_described(struct layouts *layouts,
                                            .is_zigzag = described->type == TYPE_SINT32 ||
                                                         described->type == TYPE_SINT64};
 
-        add_field(layout, field);
+        add_field(layouts, layout, field);
     }
     return layout;
 }
@@ -226,7 +245,8 @@ static void learn(struct layouts *layouts, struct wire bytes, bool is_supplement
     struct layout *known = layouts_find(layouts, number);
     const bool is_new = is_supplement ? known && !known->supplement : !known;
 
-    if (!is_new || number >= LAYOUT_NUMBERS || wire_size(bytes) > LARGEST_DESCRIPTOR)
+    if (!is_new || number >= LAYOUT_NUMBERS || wire_size(bytes) > LARGEST_DESCRIPTOR ||
+        layouts->field_count >= MOST_FIELDS)
         return;
     Pftrace__EventDescriptor *descriptor =
         pftrace__event_descriptor__unpack(NULL, wire_size(bytes), bytes.at);
@@ -281,5 +301,7 @@ const struct layout_field *layouts_find_named_field(struct layouts *layouts, str
         if (strcmp(field->name, text) == 0)
             return field;
     }
-    return add_field(layout, (struct layout_field){.name = keep(layouts, text)});
+    if (layout->fields->len == MOST_LAYOUT_FIELDS || layouts->field_count >= MOST_FIELDS)
+        return NULL;
+    return add_field(layouts, layout, (struct layout_field){.name = keep(layouts, text)});
 }

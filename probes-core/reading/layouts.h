@@ -62,6 +62,7 @@ enum {
     LAYOUT_SWITCH = 4,
     LAYOUT_WAKING = 20,
     LAYOUT_KEY_VALUE = 327,
+    TYPED_NUMBERS = 1024,
     LAYOUT_NUMBERS = 2 << 16,
 };
 
@@ -70,6 +71,8 @@ struct layouts {
     GHashTable *by_name; /* those of the key-value form */
     GPtrArray *all;
     GStringChunk *names;
+    size_t field_count;
+    const char *typed_lines[TYPED_NUMBERS]; /* by number; each is parsed when it is first needed */
 };
 
 struct layouts *layouts_new(void);
@@ -84,9 +87,13 @@ const struct layout_field *layouts_find_named_field(struct layouts *layouts, str
                                                     struct wire name, size_t position);
 
 /* These return NULL for an unknown number. */
-static inline struct layout *layouts_find(const struct layouts *layouts, uint64_t number)
+struct layout *layouts_add_typed(struct layouts *layouts, uint64_t number);
+
+static inline struct layout *layouts_find(struct layouts *layouts, uint64_t number)
 {
-    return number < LAYOUT_NUMBERS ? layouts->by_number[number] : NULL;
+    struct layout *layout = number < LAYOUT_NUMBERS ? layouts->by_number[number] : NULL;
+
+    return G_LIKELY(layout) ? layout : layouts_add_typed(layouts, number);
 }
 
 static inline const struct layout_field *layout_find_field(const struct layout *layout,

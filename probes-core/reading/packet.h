@@ -9,6 +9,8 @@ enum {
     LONGEST_FRAME_HEADER = 11,
     /* Both as stored and once decompressed. */
     LARGEST_PACKET = 64 << 20,
+    /* Of threads, tracks, symbols or the machine. Unpacking can take fifty times its size. */
+    LARGEST_DESCRIPTION = 8 << 20,
 };
 
 enum framing {

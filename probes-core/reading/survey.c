@@ -3,9 +3,13 @@
 #include "base/error.h"
 #include "reading/track_point.h"
 
+#include <malloc.h>
+
 enum {
     MOST_STREAMS = 1 << 16,
     MOST_SEQUENCES = 1 << 18,
+    LARGEST_SURVEY = 512 << 20,
+    WEIGHING_STEP = 4 << 20,
 };
 
 struct sequence {
@@ -96,8 +100,35 @@ static void note_sequence(struct survey *survey, struct sequence *sequence,
     sequence->has_begun = true;
     if (packet->clears_state)
         symbol_history_clear(sequence->symbols, position);
-    if (packet->interned.at)
+    if (wire_size(packet->interned) > LARGEST_DESCRIPTION)
+        survey->scan.unreadable_packets++;
+    else if (packet->interned.at)
         symbol_history_add(sequence->symbols, packet->interned);
+}
+
+static size_t heap_size(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* A small file that is compressed well can describe any amount. Asking the allocator covers every
+ * kind of description, and leaves out those that only repeat. */
+static bool check_limits(struct survey *survey, size_t packet_size, GError **error)
+{
+    if (survey->streams->len > MOST_STREAMS ||
+        g_hash_table_size(survey->sequences) > MOST_SEQUENCES)
+        return fail(error, STATUS_FAILED,
+                    "the trace has more than %d sequences, or %d separate runs of a CPU's events",
+                    MOST_SEQUENCES, MOST_STREAMS);
+    if ((survey->unweighed_size += packet_size) < WEIGHING_STEP)
+        return true;
+    survey->unweighed_size = 0;
+    return heap_size() <= survey->heap_at_start + LARGEST_SURVEY ||
+           fail(error, STATUS_FAILED,
+                "the trace's threads, tracks and symbols would take more than %d MiB of memory",
+                LARGEST_SURVEY >> 20);
 }
 
 static bool add_block(void *data, uint32_t index, struct wire frames, GError **error)
@@ -127,12 +158,8 @@ static bool add_block(void *data, uint32_t index, struct wire frames, GError **e
             run.start = MIN(run.start, packet.time);
         else
             survey->sdk_events += packet.track_event.at != NULL;
-        if (survey->streams->len > MOST_STREAMS ||
-            g_hash_table_size(survey->sequences) > MOST_SEQUENCES)
-            return fail(
-                error, STATUS_FAILED,
-                "the trace has more than %d sequences, or %d separate runs of a CPU's events",
-                MOST_SEQUENCES, MOST_STREAMS);
+        if (!check_limits(survey, wire_size(bytes), error))
+            return false;
     }
     survey->scan.unreadable_packets += frames.at != frames.end;
     if (run.start != NO_TIME)
@@ -164,7 +191,8 @@ static void place_streams(struct survey *survey)
 
 bool survey_take(struct survey *survey, struct blocks *blocks, GError **error)
 {
-    *survey = (struct survey){.layouts = layouts_new(),
+    *survey = (struct survey){.heap_at_start = heap_size(),
+                              .layouts = layouts_new(),
                               .streams = g_ptr_array_new_with_free_func(free_stream),
                               .track_runs = g_array_new(false, false, sizeof(struct track_run)),
                               .sequences = g_hash_table_new_full(NULL, NULL, NULL, free_sequence)};

@@ -38,6 +38,8 @@ struct survey {
     struct layouts *layouts;
     GPtrArray *streams;
     GArray *track_runs;
+    size_t heap_at_start;
+    size_t unweighed_size; /* of the packets since the heap was last looked at */
     GHashTable *sequences;
     struct scan_result scan;
     uint64_t sdk_events;    /* which are left out */
