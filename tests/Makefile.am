@@ -20,7 +20,7 @@ stage: all
 CLEANFILES += stage.log
 
 clean-local:
-	rm -rf '$(STAGE)'
+	rm -rf '$(STAGE)' $(FUZZ_BUILD)
 
 include tests/support/Makefile.am
 include tests/bench/Makefile.am
@@ -36,3 +36,6 @@ include tests/config/Makefile.am
 include tests/import/Makefile.am
 include tests/docs/Makefile.am
 include tests/traced/Makefile.am
+include tests/fuzz/Makefile.am
+include tests/property/Makefile.am
+include tests/limits/Makefile.am

@@ -3,6 +3,8 @@ tests_libsupport_la_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_libsupport_la_SOURCES = \
 	tests/support/differential.c \
 	tests/support/differential.h \
+	tests/support/fake_host.c \
+	tests/support/fake_host.h \
 	tests/support/fake_ring.c \
 	tests/support/fake_ring.h \
 	tests/support/fake_snapshot.c \
