@@ -67,6 +67,8 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/decode/render.h \
 	ftrace-plugin/decode/sightings.c \
 	ftrace-plugin/decode/sightings.h \
+	ftrace-plugin/decode/text_cache.c \
+	ftrace-plugin/decode/text_cache.h \
 	ftrace-plugin/decode/values.h \
 	ftrace-plugin/decode/walk.c \
 	ftrace-plugin/decode/watcher.c \

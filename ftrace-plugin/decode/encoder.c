@@ -23,7 +23,7 @@ struct encoder *encoder_new(const struct encoder_setup *setup)
     encoder->is_described = g_new0(bool, table->id_count + 1);
     encoder->is_interned = g_new0(bool, symbols ? symbols_count(symbols) + 1 : 1);
     encoder->new_symbols = g_byte_array_new();
-    encoder->text = g_string_new(NULL);
+    encoder->texts = text_cache_new(table);
     encoder->sightings.source = setup->source;
     encoder->stamp.high_time = UINT64_MAX;
     return encoder;
@@ -36,7 +36,7 @@ void encoder_free(struct encoder *encoder)
     g_free(encoder->is_described);
     g_free(encoder->is_interned);
     g_byte_array_unref(encoder->new_symbols);
-    g_string_free(encoder->text, true);
+    text_cache_free(encoder->texts);
     g_free(encoder);
 }
 

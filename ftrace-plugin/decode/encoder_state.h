@@ -5,21 +5,15 @@
 
 #include "decode/compact_sched.h"
 #include "decode/encoder.h"
+#include "decode/text_cache.h"
 
 enum {
     CACHED_SYMBOLS = 512,
-    CACHED_TEXTS = 256,
 };
 
 struct cached_symbol {
     uint64_t address;
     uint64_t id;
-};
-
-struct cached_text {
-    uint64_t address;
-    enum meaning meaning;          /* MEANS_NUMBER in an empty slot */
-    uint8_t text[SHORT_TEXT_ROOM]; /* after its length */
 };
 
 enum loss_stage {
@@ -67,9 +61,8 @@ struct encoder {
     uint64_t lost[LOSS_STAGE_COUNT];
 
     GByteArray *new_symbols; /* to be interned by the open bundle's packet */
-    GString *text;
+    struct text_cache *texts;
     struct cached_symbol symbols[CACHED_SYMBOLS];
-    struct cached_text texts[CACHED_TEXTS];
     bool *is_described; /* by event id, in this epoch */
     bool *is_interned;  /* by symbol id, in this epoch */
     struct sightings sightings;

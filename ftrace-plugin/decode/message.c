@@ -2,7 +2,7 @@
 #include "decode/message.h"
 
 #include "decode/marker.h"
-#include "decode/render.h"
+
 #include "trace_fields.h"
 
 enum {
@@ -103,47 +103,23 @@ ALWAYS_INLINE uint8_t *copy_marker(uint8_t *at, struct span span)
     return copy_string(at + prefix.size, span);
 }
 
-static struct span text_of(const GString *text)
-{
-    return (struct span){(const uint8_t *)text->str, text->len};
-}
-
-static uint8_t *put_span(struct encoder *encoder, const struct plan *plan, uint8_t *at,
-                         struct span span)
+NEVER_INLINE uint8_t *put_span(struct encoder *encoder, const struct plan *plan, uint8_t *at,
+                               struct span span)
 {
     return has_room(encoder, at, plan->room + span.size)
                ? mempcpy(probesd_encode_varint(at, span.size), span.bytes, span.size)
                : give_up(encoder, NO_ROOM);
 }
 
-ALWAYS_INLINE size_t slot_of(uint64_t address, size_t slots)
-{
-    return (address * 0x9e3779b97f4a7c15 >> 40) % slots;
-}
-
-NEVER_INLINE uint8_t *put_new_address_text(struct encoder *encoder, const struct plan *plan,
-                                           uint8_t *at, enum meaning meaning, uint64_t address)
-{
-    struct cached_text *cached = &encoder->texts[slot_of(address, CACHED_TEXTS)];
-    GString *text = g_string_truncate(encoder->text, 0);
-
-    render_address(text, &encoder->table->addresses, meaning, address);
-    if (text->len < sizeof cached->text) {
-        *cached = (struct cached_text){address, meaning, {(uint8_t)text->len}};
-        memcpy(cached->text + 1, text->str, text->len);
-    }
-    return put_span(encoder, plan, at, text_of(text));
-}
-
 ALWAYS_INLINE uint8_t *put_address_text(struct encoder *encoder, const struct plan *plan,
                                         uint8_t *at, enum meaning meaning, uint64_t address)
 {
-    const struct cached_text *cached = &encoder->texts[slot_of(address, CACHED_TEXTS)];
+    const struct short_text *text = text_cache_find(encoder->texts, meaning, address);
 
-    if (G_UNLIKELY(cached->address != address || cached->meaning != meaning))
-        return put_new_address_text(encoder, plan, at, meaning, address);
-    memcpy(at, cached->text, sizeof cached->text);
-    return at + 1 + cached->text[0];
+    if (G_UNLIKELY(!text))
+        return put_span(encoder, plan, at, text_of_address(encoder->texts, meaning, address));
+    memcpy(at, text, sizeof *text);
+    return at + 1 + text->size;
 }
 
 ALWAYS_INLINE uint64_t symbol_id(struct encoder *encoder, uint64_t address)
@@ -169,10 +145,8 @@ NEVER_INLINE uint8_t *put_unusual(struct encoder *encoder, const struct plan *pl
         memcpy(&value, span.bytes, MIN(span.size, sizeof value));
         return probesd_encode_varint(at, value);
     }
-    if (step->kind == STEP_RENDERING) {
-        render_array(g_string_truncate(encoder->text, 0), encoder->table, step, record, span);
-        span = text_of(encoder->text);
-    }
+    if (step->kind == STEP_RENDERING)
+        span = text_of_array(encoder->texts, step, record, span);
     return put_span(encoder, plan, at, span);
 }
 

@@ -46,22 +46,6 @@ void render_address(GString *text, const struct addresses *addresses, enum meani
     }
 }
 
-static void render_stack(GString *text, const struct addresses *addresses, struct span span,
-                         uint32_t width)
-{
-    const struct integer frame = integer_at(0, width, false);
-
-    for (size_t at = 0; at + width <= span.size; at += width) {
-        const uint64_t address = read_integer(&frame, span.bytes + at);
-
-        /* Unused frames are all zeros or all ones. */
-        if (address == 0 || address == frame.mask)
-            break;
-        render_address(at ? g_string_append_c(text, '\n') : text, addresses, MEANS_CODE_ADDRESS,
-                       address);
-    }
-}
-
 static bool has_bit(struct span span, size_t bit)
 {
     return bit / 8 < span.size && span.bytes[bit / 8] >> bit % 8 & 1;
@@ -141,8 +125,6 @@ void render_array(GString *text, const struct table *table, const struct step *s
 
     if (format)
         render_printk(text, table, format, span);
-    else if (step->reading.meaning == MEANS_STACK)
-        render_stack(text, addresses, span, step->reading.width);
     else if (step->reading.meaning == MEANS_CPU_MASK)
         render_cpu_mask(text, span);
     else if (step->reading.meaning == MEANS_IP_ADDRESS)
