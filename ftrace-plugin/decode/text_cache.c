@@ -80,25 +80,31 @@ static struct cached_array *slot_for_array(struct text_cache *cache, const struc
     return &cache->arrays[slot_of(hash, CACHED_ARRAYS)];
 }
 
+static struct span render_afresh(struct text_cache *cache, const struct step *step,
+                                 struct span record, struct span array)
+{
+    render_array(g_string_truncate(cache->scratch, 0), cache->table, step, record, array);
+    return span_of(cache->scratch);
+}
+
 struct span text_of_array(struct text_cache *cache, const struct step *step, struct span record,
                           struct span array)
 {
     if (step->reading.meaning == MEANS_STACK)
         return text_of_stack(cache, array, step->reading.width);
     /* printk's text depends on another field too. */
-    struct cached_array *cached =
-        array.size <= LONGEST_CACHED_ARRAY && step->reading.meaning != MEANS_PRINTK_ARGUMENTS
-            ? slot_for_array(cache, step, array)
-            : NULL;
+    if (array.size > LONGEST_CACHED_ARRAY || step->reading.meaning == MEANS_PRINTK_ARGUMENTS)
+        return render_afresh(cache, step, record, array);
+    struct cached_array *cached = slot_for_array(cache, step, array);
 
-    if (cached && cached->step == step && cached->size == array.size &&
+    if (cached->step == step && cached->size == array.size &&
         memcmp(cached->bytes, array.bytes, array.size) == 0)
         return (struct span){cached->text.bytes, cached->text.size};
-    render_array(g_string_truncate(cache->scratch, 0), cache->table, step, record, array);
-    if (cached && keep_if_short(&cached->text, cache->scratch)) {
+    const struct span text = render_afresh(cache, step, record, array);
+    if (keep_if_short(&cached->text, cache->scratch)) {
         cached->step = step;
         cached->size = array.size;
         memcpy(cached->bytes, array.bytes, array.size);
     }
-    return span_of(cache->scratch);
+    return text;
 }

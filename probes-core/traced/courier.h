@@ -21,8 +21,8 @@ struct courier;
 struct courier *courier_new(struct route *route);
 void courier_free(struct courier *courier);
 
-/* A sink's `deliver`. */
-void courier_deliver(void *courier, const struct chunk *chunk);
+/* A sink's `deliver`; `data` is the courier. */
+void courier_deliver(void *data, const struct chunk *chunk);
 /* From any thread: makes it drop what it has, and all that follows. */
 void courier_cancel(struct courier *courier);
 

@@ -222,7 +222,7 @@ static bool add_to_config(const struct tenant *tenant, ProtobufCBinaryData bytes
     return true;
 }
 
-void tenants_add_source(struct lodging *lodging, uint64_t instance, ProtobufCBinaryData config)
+void tenants_add_source(struct lodging *lodging, uint64_t id, ProtobufCBinaryData config)
 {
     static const Traced__Placement nowhere = TRACED__PLACEMENT__INIT;
     Traced__Placement *unpacked = traced__placement__unpack(NULL, config.len, config.data);
@@ -230,7 +230,7 @@ void tenants_add_source(struct lodging *lodging, uint64_t instance, ProtobufCBin
     struct tenant *tenant = gathering_tenant(lodging, placement);
     g_autoptr(GError) error = NULL;
 
-    g_array_append_vals(tenant->instances, &(struct instance){.id = instance}, 1);
+    g_array_append_vals(tenant->instances, &(struct instance){.id = id}, 1);
     if (!add_to_config(tenant, config, placement, &error)) {
         g_autofree char *text =
             g_strdup_printf("%s: %s; recording without it",
@@ -302,7 +302,7 @@ bool tenants_are_running(const struct lodging *lodging)
 void tenants_evict(struct lodging *lodging)
 {
     while (lodging->tenants->len)
-        tenant_free(tenant_at(lodging, 0));
+        tenant_free(g_ptr_array_steal_index(lodging->tenants, 0));
 }
 
 GPtrArray *tenants_find_sessions(const struct lodging *lodging,

@@ -17,13 +17,13 @@ struct lodging {
 
 struct tenant;
 
-/* Notes a data source, in a tenant that is still gathering its sources. */
-void tenants_add_source(struct lodging *lodging, uint64_t instance, ProtobufCBinaryData config);
+/* Notes the data source with this id, in a tenant that is still gathering its sources. */
+void tenants_add_source(struct lodging *lodging, uint64_t id, ProtobufCBinaryData config);
 /* The service has answered `request`, and so has said all that it had to say before. */
 void tenants_note_reply(const struct lodging *lodging, uint64_t request);
 
-void tenants_start(const struct lodging *lodging, uint64_t instance);
-void tenants_stop(const struct lodging *lodging, uint64_t instance);
+void tenants_start(const struct lodging *lodging, uint64_t id);
+void tenants_stop(const struct lodging *lodging, uint64_t id);
 /* Stops them unasked. */
 void tenants_stop_all(const struct lodging *lodging);
 bool tenants_are_running(const struct lodging *lodging);

@@ -94,7 +94,7 @@ static void *read_cpu(void *data)
     const size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
     const int page_count = (int)(BATCH_SIZE / page_size);
     uint32_t *pages = aligned_alloc(page_size, BATCH_SIZE);
-    struct iovec slots[BATCH_SIZE / 4096];
+    struct iovec slots[BATCH_SIZE / 4096] = {0};
     struct pollfd watched[] = {{open_for_cpu(reader->cpu, "trace_pipe_raw"), POLLIN, 0},
                                {stop_fd, POLLIN, 0}};
     int relay[2];
