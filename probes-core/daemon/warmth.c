@@ -3,6 +3,8 @@
 #include "base/log.h"
 #include "host/session.h"
 
+#include <malloc.h>
+
 enum {
     SETTLING_MS = 1000,
     WARM_SECONDS = 30,
@@ -44,6 +46,8 @@ static gboolean on_settled(void *data)
 
     warmth->settling = 0;
     tell_plugins(warmth, "settle");
+    /* The allocator would keep what the session had used, in the arena of each of its threads. */
+    malloc_trim(0);
     return G_SOURCE_REMOVE;
 }
 

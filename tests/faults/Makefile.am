@@ -5,7 +5,6 @@ tests_faults_faults_LDADD = probes-core/libclient.la $(SUPPORT_LIBS) ftrace-plug
 tests_faults_faults_SOURCES = \
 	tests/daemon/bare_client.c \
 	tests/daemon/fixture.c \
-	tests/faults/safety_test.c \
 	tests/faults/allocation_test.c \
 	tests/faults/client_test.c \
 	tests/faults/disk_test.c \
@@ -15,6 +14,7 @@ tests_faults_faults_SOURCES = \
 	tests/faults/member_test.c \
 	tests/faults/pipe_test.c \
 	tests/faults/plugin_test.c \
+	tests/faults/safety_test.c \
 	tests/live/machine.c \
 	tests/live/marks.c \
 	tests/live/recording.c

@@ -104,7 +104,7 @@ START_TEST(snapshot_that_does_not_fit_leaves_no_file_and_keeps_the_ring)
     kill(run->pid, SIGUSR1);
     run_wait_for_message(run, NO_SPACE);
     if (_i == THROUGH_DAEMON)
-        assert_outcome(RUN_CTL("snapshot", "a", "-o", DISK "/asked"), 1, NO_SPACE);
+        assert_outcome(RUN_CTL("snapshot", "a", "-o", (DISK "/asked")), 1, NO_SPACE);
     g_autoptr(GPtrArray) files = files_in(DISK);
     ck_assert_uint_eq(files->len, 1);
 

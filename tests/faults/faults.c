@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 #define READY "ready"
-#define COMMAND "--", "sh", "-c", ": >" READY "; exec sleep 300 >/dev/null"
+#define COMMAND "--", "sh", "-c", (": >" READY "; exec sleep 300 >/dev/null")
 
 struct flood {
     pid_t pid;

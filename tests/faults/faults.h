@@ -45,11 +45,11 @@ guint count_descriptors(pid_t pid);
 
 void add_allocation_tests(Suite *suite);
 void add_client_tests(Suite *suite);
-void add_safety_tests(Suite *suite);
 void add_disk_tests(Suite *suite);
 void add_field_tests(Suite *suite);
 void add_member_tests(Suite *suite);
 void add_pipe_tests(Suite *suite);
 void add_plugin_tests(Suite *suite);
+void add_safety_tests(Suite *suite);
 
 #endif

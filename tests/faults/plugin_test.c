@@ -8,14 +8,14 @@
 
 static const struct {
     enum way way;
-    const char *config;
     int status;
+    const char *config;
     const char *message;
 } fatal_faults[] = {
-    {ONE_SHOT, FAULTY("crash"), 128 + SIGABRT, "test.misbehaving crashed"},
-    {ONE_SHOT, FAULTY("crash_on_thread"), 128 + SIGABRT, "test.misbehaving crashed"},
-    {THROUGH_DAEMON, FAULTY("crash"), 128 + SIGABRT, "test.misbehaving crashed"},
-    {THROUGH_DAEMON, FAULTY("hang"), 1, "test.misbehaving missed its deadline"},
+    {ONE_SHOT, 128 + SIGABRT, FAULTY("crash"), "test.misbehaving crashed"},
+    {ONE_SHOT, 128 + SIGABRT, FAULTY("crash_on_thread"), "test.misbehaving crashed"},
+    {THROUGH_DAEMON, 128 + SIGABRT, FAULTY("crash"), "test.misbehaving crashed"},
+    {THROUGH_DAEMON, 1, FAULTY("hang"), "test.misbehaving missed its deadline"},
 };
 
 START_TEST(fatal_fault_is_named_and_cleaned_up)

@@ -66,7 +66,7 @@ START_TEST(daemons_series_is_private_to_the_user_behind_the_clients_sudo)
     Run *run = start_recorder(THROUGH_DAEMON, series[_i], IN_PLACE);
     if (strstr(series[_i], "buffers")) {
         await_start(run);
-        CTL_OK("snapshot", "a", "-o", PLACE "/asked");
+        CTL_OK("snapshot", "a", "-o", (PLACE "/asked"));
     }
     record_series(run);
     assert_all_private(STRANGER);

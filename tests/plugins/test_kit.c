@@ -1,6 +1,8 @@
 #include "plugins/plugin_test.h"
 
+#include <sched.h>
 #include <signal.h>
+#include <sys/mount.h>
 
 static void build_example(const char *name)
 {
@@ -125,6 +127,13 @@ static const struct {
     {"hang", 1, "test.misbehaving missed its deadline"},
 };
 
+/* The reset that follows would remove the leftovers that the live tests are looking at. */
+static void hide_tracefs(void)
+{
+    if (unshare(CLONE_NEWNS) == 0 && mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0)
+        mount("tmpfs", "/sys/kernel", "tmpfs", 0, NULL);
+}
+
 START_TEST(a_plugin_that_ends_the_process_is_named_and_the_file_opens)
 {
     build_misbehaving();
@@ -133,7 +142,9 @@ START_TEST(a_plugin_that_ends_the_process_is_named_and_the_file_opens)
                   "[{'config': {'name': 'example.hello'}},"
                   "{'config': {'name': 'test.misbehaving', 'fault': '%s'}}]}",
                   fatal_faults[_i].fault);
-    g_autoptr(Run) run = RUN_PROBESD("--plugin-dir", ".", "-c", "session.json", "-o", OUTPUT);
+    g_autoptr(Run) run =
+        run_wait(run_start(&(struct run_setup){.in_child = hide_tracefs},
+                           ARGUMENTS("--plugin-dir", ".", "-c", "session.json", "-o", OUTPUT)));
     assert_status(run, fatal_faults[_i].status);
     assert_contains(run->err, fatal_faults[_i].message);
     g_autoptr(Trace) trace = trace_load(OUTPUT);
