@@ -4,11 +4,17 @@
 #include "controller/selection.h"
 #include "controller/settings.h"
 #include "tracefs/catalog.h"
+#include "tracefs/cpus.h"
 #include "tracefs/files.h"
 #include "tracefs/journal.h"
 #include "tracefs/mount.h"
 
+#include <fcntl.h>
 #include <unistd.h>
+
+enum {
+    MOST_PERFETTO_CPUS = 1024
+};
 
 static bool need_top_level(struct request *request, struct probesd_source *source,
                            const char *purpose, GError **error)
@@ -40,6 +46,32 @@ bool request_move_graph_to_top_level(struct request *request, struct probesd_sou
            settings_add_function_graph(request->top_level, source, error);
 }
 
+/* These files are at the top level alone, and yet limit the calls that every instance records. */
+static bool has_global_graph_limits(int tracefs)
+{
+    static const char *const files[] = {"max_graph_depth", "set_graph_function",
+                                        "set_graph_notrace", "tracing_thresh"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *text = file_read(tracefs, files[i]);
+
+        /* An empty list shows a comment. */
+        if (text && *text && *text != '#' && strcmp(text, "0\n") != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool check_function_hooks(GError **error)
+{
+    g_autofree char *is_enabled = file_read(AT_FDCWD, "/proc/sys/kernel/ftrace_enabled");
+
+    return g_strcmp0(is_enabled, "0\n") != 0 ||
+           failure(error, EPERM,
+                   "function tracing is switched off, and would record nothing; run: "
+                   "sysctl kernel.ftrace_enabled=1");
+}
+
 static bool place_function_graph(struct request *request, struct probesd_source *source,
                                  GError **error)
 {
@@ -58,6 +90,8 @@ static bool place_function_graph(struct request *request, struct probesd_source 
         return failure(error, EIO, "cannot read available_tracers: %s", g_strerror(cause));
     if (!tracers || !strstr(tracers, "function_graph"))
         return failure(error, ENOTSUP, "this kernel is built without CONFIG_FUNCTION_GRAPH_TRACER");
+    if (!check_function_hooks(error))
+        return false;
     add_name(request->decoded_events, "ftrace/funcgraph_entry");
     add_name(request->decoded_events, "ftrace/funcgraph_exit");
     if (borrowed)
@@ -65,7 +99,7 @@ static bool place_function_graph(struct request *request, struct probesd_source 
                 failure(error, EINVAL,
                         "function_graph's roots and depth do not work with instance_name")) &&
                settings_add_function_graph(request->events, source, error);
-    if (needs_top_level)
+    if (needs_top_level || has_global_graph_limits(request->tracefs))
         return request_move_graph_to_top_level(request, source, error);
     request->graph = ring_spec_new(NULL);
     return settings_add_buffer(request->graph, source, request->tracefs, error) &&
@@ -152,6 +186,18 @@ static bool plan_triggers(struct request *request, struct probesd_source *source
                                       request->tripwires, error);
 }
 
+static void warn_of_high_cpus(const struct ring_spec *spec, struct probesd_source *source)
+{
+    g_autoptr(GArray) online = cpus_online();
+
+    if (online->len && g_array_index(online, int, online->len - 1) >= MOST_PERFETTO_CPUS &&
+        !ring_spec_get(spec, "tracing_cpumask"))
+        probesd_log(source, PROBESD_LOG_WARNING,
+                    "Perfetto refuses a trace with events of CPU %d or above, which only probesctl "
+                    "will read; leave them out with -M 0-%d",
+                    MOST_PERFETTO_CPUS, MOST_PERFETTO_CPUS - 1);
+}
+
 bool request_resolve(struct request *request, struct probesd_source *source, GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
@@ -179,6 +225,7 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         !settings_add_filters(spec, source, error) || !place_markers(request, source, error) ||
         !place_function_graph(request, source, error))
         return false;
+    warn_of_high_cpus(spec, source);
     /* With one end of a wait left out, the other would be paired with the wrong one. */
     if (request->latency_watcher &&
         (ring_spec_get(spec, "set_event_pid") || ring_spec_get(spec, "tracing_cpumask")))

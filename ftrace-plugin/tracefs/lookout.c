@@ -11,6 +11,7 @@ struct lookout {
     int inotify;
     int trouble;
     GHashTable *paths; /* by watch descriptor */
+    GHashTable *groups;
 };
 
 static void watch(struct lookout *lookout, const char *folder, const char *name, uint32_t mask)
@@ -62,6 +63,7 @@ struct lookout *lookout_new(int directory)
     lookout->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     lookout->trouble = lookout->inotify < 0 ? errno : 0;
     lookout->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    lookout->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     watch_buffer(lookout, "");
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         watch(lookout, "", settings[i], IN_MODIFY);
@@ -81,7 +83,9 @@ void lookout_watch_event(struct lookout *lookout, const char *event)
 {
     g_autofree char *group = g_path_get_dirname(event);
 
-    watch(lookout, "events", group, IN_MODIFY);
+    /* To watch a folder, the kernel visits all that is in it. */
+    if (g_hash_table_add(lookout->groups, g_strdup(group)))
+        watch(lookout, "events", group, IN_MODIFY);
     watch(lookout, "events", event, IN_MODIFY);
 }
 
@@ -136,5 +140,6 @@ void lookout_free(struct lookout *lookout)
     if (lookout->inotify >= 0)
         close(lookout->inotify);
     g_hash_table_unref(lookout->paths);
+    g_hash_table_unref(lookout->groups);
     g_free(lookout);
 }

@@ -189,6 +189,15 @@ START_TEST(the_default_buffers_keep_to_a_budget)
     assert_refused(2, "half of this machine's memory", "-e", CALL_EVENT, "-b", "64G", "--dry-run");
 }
 
+START_TEST(more_cpus_than_perfetto_takes_are_warned_of)
+{
+    pretend_online("0,1024\n");
+    g_autoptr(Run) run = RUN_PROBESD("--dry-run", "-e", CALL_EVENT);
+
+    assert_status(run, 0);
+    assert_contains(run->err, "-M 0-1023");
+}
+
 static GBytes *page_with_one_marker(void)
 {
     g_autofree char *path =
@@ -320,6 +329,7 @@ void add_cpu_tests(Suite *suite)
     TCase *tests = add_live_case(suite, "cpus");
 
     tcase_add_test(tests, the_default_buffers_keep_to_a_budget);
+    tcase_add_test(tests, more_cpus_than_perfetto_takes_are_warned_of);
     tcase_add_test(tests, five_hundred_and_twelve_cpus_fit_the_usual_descriptor_limit);
     if (wants_portable_cases())
         tcase_add_test(tests, only_online_cpus_are_read_wherever_their_numbers_begin);

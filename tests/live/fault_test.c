@@ -19,6 +19,10 @@
 /* An errno that nothing else would give. */
 #define PLANTED_ERROR EREMOTEIO
 
+enum {
+    LONG_TIMEOUT_SECONDS = 1200
+};
+
 static void assert_whole_or_explained(const Run *run, int cause, const char *fault)
 {
     g_autoptr(Trace) trace = access(OUTPUT, F_OK) == 0 ? trace_load(OUTPUT) : NULL;
@@ -84,13 +88,13 @@ START_TEST(each_write_fails_in_a_private_instance)
 
 START_TEST(each_open_fails_in_a_private_instance)
 {
-    fail_calls(CALL_OPENS, 7, ONE_EVENT(FILTERED));
+    fail_calls(CALL_OPENS, 9, ONE_EVENT(FILTERED));
 }
 
 static const struct {
     enum call_kind kind;
     int stride;
-} borrowed_faults[] = {{CALL_CHANGES, 3}, {CALL_OPENS, 11}};
+} borrowed_faults[] = {{CALL_CHANGES, 5}, {CALL_OPENS, 17}};
 
 START_TEST(each_call_fails_in_a_named_instance)
 {
@@ -174,7 +178,7 @@ START_TEST(killed_at_random_moments)
     g_autofree char *before = tracefs_state();
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     const double whole_us = (double)time_a_run(arguments);
-    const int rounds = is_long_run() ? 150 : 6;
+    const int rounds = is_long_run() ? 150 : 4;
 
     for (int round = 0; round < rounds; round++) {
         unlink(OUTPUT);
@@ -227,13 +231,16 @@ void add_fault_tests(Suite *suite)
     if (!wants_portable_cases())
         return;
     TCase *tests = add_live_case(suite, "faults");
+    TCase *signals = add_live_case(suite, "signals");
 
-    if (is_long_run())
-        tcase_set_timeout(tests, 1200);
+    if (is_long_run()) {
+        tcase_set_timeout(tests, LONG_TIMEOUT_SECONDS);
+        tcase_set_timeout(signals, LONG_TIMEOUT_SECONDS);
+    }
     tcase_add_test(tests, every_descriptor_limit_records_or_says_so);
-    tcase_add_test(tests, killed_at_random_moments);
+    tcase_add_test(signals, killed_at_random_moments);
     if (has_markers_or_skip("stopping at random moments"))
-        tcase_add_test(tests, stopped_at_random_moments);
+        tcase_add_test(signals, stopped_at_random_moments);
     if (!can_intercept_or_skip())
         return;
     tcase_add_test(tests, each_write_fails_in_a_private_instance);

@@ -118,6 +118,24 @@ START_TEST(one_line_records_on_a_bare_system)
     ck_assert_str_eq(event_text(trace_nth(trace, "funcgraph_entry", 0), "func"), "vfs_mkdir");
 }
 
+START_TEST(a_threshold_left_at_the_top_level_hides_no_call)
+{
+    kernel_write("tracing_thresh", "10000000");
+    g_autoptr(Trace) trace = RECORD("-l", "vfs_mkdir", "--", "mkdir", "new");
+
+    kernel_write("tracing_thresh", "0");
+    ck_assert_uint_eq(trace_count(trace, "funcgraph_entry"), 1);
+}
+
+START_TEST(function_tracing_that_is_switched_off_is_refused)
+{
+    kernel_write("/proc/sys/kernel/ftrace_enabled", "0");
+    Run *run = RUN_PROBESD("-o", "refused", "-t", "1ms", "-l", "vfs_mkdir");
+
+    kernel_write("/proc/sys/kernel/ftrace_enabled", "1");
+    assert_refusal(run, 1, "kernel.ftrace_enabled=1");
+}
+
 void add_graph_tests(Suite *suite)
 {
     if (!is_guest_or_skip("function_graph"))
@@ -130,5 +148,7 @@ void add_graph_tests(Suite *suite)
     tcase_add_test(tests, the_depth_is_limited);
     tcase_add_test(tests, the_command_alone_is_traced);
     ADD_TABLE_TEST(tests, functions_events_and_markers_come_together_once, placements);
+    tcase_add_test(tests, a_threshold_left_at_the_top_level_hides_no_call);
+    tcase_add_test(tests, function_tracing_that_is_switched_off_is_refused);
     tcase_add_test(tests, a_pattern_without_a_match_is_refused);
 }
