@@ -78,11 +78,12 @@ static FakeHost *encode(const struct table *table, const struct page_layout *lay
         struct input input;
 
         input.bytes = g_bytes_get_data(pages->pdata[i], &input.size);
-        g_autofree uint8_t *bytes = copy_with_slack(input);
+        uint8_t *bytes = copy_with_slack(input);
         const struct page page = page_open(layout, bytes, MIN(input.size, layout->size));
         if (page.follows_loss)
             encoder_add_kernel_loss(encoder, page.time, page.lost_count, true);
         encoder_add_page(encoder, &page);
+        g_free(bytes);
     }
     encoder_commit(encoder);
     encoder_free(encoder);
@@ -93,9 +94,12 @@ void check_encoding(const struct table *table, const struct page_layout *layout,
                     const GPtrArray *pages, uint8_t choices)
 {
     g_autoptr(FakeHost) portable = encode(table, layout, pages, choices, PORTABLE);
+    /* A table with a probe has nothing else. One with arguments is a slice and an event. */
+    const struct plan *last = table->plans[table->id_count - 1];
+    const uint64_t events_per_record = last->form == FORM_SLICE && last->next ? 2 : 1;
 
     g_assert_cmpuint(portable->spoilt_packets, ==, 0);
-    check_readable(portable);
+    check_readable(portable, portable->counted_events * events_per_record);
     if (best_instructions() != PORTABLE) {
         g_autoptr(FakeHost) best = encode(table, layout, pages, choices, best_instructions());
 

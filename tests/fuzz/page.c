@@ -24,8 +24,8 @@ static void prepare(void)
     g_assert_true(page_layout_read(snapshot, snapshot, &usual_layout, NULL));
     g_autoptr(GPtrArray) events = catalog_of_snapshot(snapshot);
     g_autoptr(FakeHost) host = fake_host_new(&(const struct probesd_value){0});
-    for (uint8_t choices = 0; choices <= TABLE_CHOICES; choices++) {
-        tables[choices] = fuzz_table_new(usual_layout.long_size, choices);
+    for (unsigned choices = 0; choices <= TABLE_CHOICES; choices++) {
+        tables[choices] = fuzz_table_new(usual_layout.long_size, (uint8_t)choices);
         translation_add_events(&host->source, tables[choices], snapshot, events);
     }
 }

@@ -49,5 +49,5 @@ void run_source(const struct planned_source *planned, void (*once_started)(FakeH
     }
     if (plugin->destroy)
         plugin->destroy(source, state);
-    check_readable(host);
+    check_readable(host, host->counted_events);
 }

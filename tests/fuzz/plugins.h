@@ -12,7 +12,7 @@ struct planned_source source_from_json(const char *config);
 
 /* Drives a source through its lifecycle on a fake host, and checks what it wrote. `once_started`
  * is called between start and flush. */
-void run_source(const struct planned_source *source, void (*once_started)(FakeHost *, void *data),
+void run_source(const struct planned_source *planned, void (*once_started)(FakeHost *, void *data),
                 void *data);
 
 #endif

@@ -54,7 +54,7 @@ static void ignore_event(const struct trace_event *event G_GNUC_UNUSED, void *da
 {
 }
 
-void check_readable(const FakeHost *host)
+void check_readable(const FakeHost *host, uint64_t event_count)
 {
     const struct trace_visitor visitor = {.event = ignore_event};
     struct trace_summary summary = {0};
@@ -70,5 +70,5 @@ void check_readable(const FakeHost *host)
     g_assert_false(summary.is_cut);
     g_assert_cmpuint(summary.unreadable_packets, ==, 0);
     g_assert_cmpuint(summary.unreadable_events, ==, 0);
-    g_assert_cmpuint(summary.event_count, >=, host->counted_events);
+    g_assert_cmpuint(summary.event_count, ==, event_count);
 }

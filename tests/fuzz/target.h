@@ -31,7 +31,7 @@ char *input_take_text(struct input *input);
 int memory_file_new(const char *name);
 void memory_file_set(int fd, struct input contents);
 
-/* Aborts unless the trace reader can read every packet, and the events that the source counted. */
-void check_readable(const FakeHost *host);
+/* Aborts unless the trace reader can read every packet, and so many events. */
+void check_readable(const FakeHost *host, uint64_t event_count);
 
 #endif

@@ -89,7 +89,7 @@ static void encode_ring(const FakeRing *ring, const struct encoder_setup *setup,
 {
     const struct page_layout layout = {ring->page_size, ring->long_size, 8, 8 + ring->long_size};
     struct encoder *encoder = encoder_new(setup);
-    g_autofree uint8_t *bytes = g_malloc0(layout.size + PAGE_SLACK);
+    uint8_t *bytes = g_malloc0(layout.size + PAGE_SLACK);
 
     for (size_t at = 0; at < ring->pages->len; at += layout.size) {
         const struct page page =
@@ -101,6 +101,7 @@ static void encode_ring(const FakeRing *ring, const struct encoder_setup *setup,
     }
     encoder_commit(encoder);
     encoder_free(encoder);
+    g_free(bytes);
 }
 
 /* Packets end at other places than in a replay, whose chunks are large and all alike. */
