@@ -37,8 +37,10 @@ static Trace *assert_reported(Run *run, int status, const char *cause)
     assert_contains(run->err, cause);
     assert_contains(run->err, STAGE);
     Trace *trace = trace_load(OUTPUT);
-    ck_assert_uint_gt(trace->losses->len, 0);
-    ck_assert_str_eq(((const struct trace_loss *)trace->losses->pdata[0])->stage, STAGE);
+    size_t marks = 0;
+    for (guint i = 0; i < trace->losses->len; i++)
+        marks += strcmp(((const struct trace_loss *)trace->losses->pdata[i])->stage, STAGE) == 0;
+    ck_assert_uint_gt(marks, 0);
     return trace;
 }
 

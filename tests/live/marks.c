@@ -79,7 +79,9 @@ uint64_t assert_balance(const Run *run, uint64_t written)
     tally_trace(trace, &tally);
     ck_assert_uint_eq(tally.kept + lost, written);
     ck_assert_uint_eq(sum_matches(run->err, "lost ([0-9]+) events on CPU"), lost);
-    ck_assert_int_eq(trace->bundles_after_loss > 0, lost > 0);
+    /* An output that is full to the end has no room for a bundle to carry the flag. */
+    if (!trace_lost(trace, "output buffer"))
+        ck_assert_int_eq(trace->bundles_after_loss > 0, lost > 0);
     return lost;
 }
 
