@@ -7,6 +7,8 @@
 #include <sys/vfs.h>
 
 #define SMALL "'buffer_size_kb': 256, "
+/* The daemon would keep an instance without a filter for half a minute. */
+#define NEVER_WARM "'event_filters': [{'event': '" CALL_EVENT "', 'filter': 'fd > 0'}], "
 #define CALLS(keys, options)                    \
     SESSION_OF(keys, "'name': 'linux.ftrace', " \
                      "'ftrace_config': {" options "'ftrace_events': ['" CALL_EVENT "']}")
@@ -168,7 +170,7 @@ static void run_sessions(int count)
 {
     for (int i = 0; i < count; i++) {
         g_autoptr(Client) client =
-            client_with(ROOT, i % KERNEL_SESSION_PERIOD == 0 ? CALLS("", SMALL)
+            client_with(ROOT, i % KERNEL_SESSION_PERIOD == 0 ? CALLS("", SMALL NEVER_WARM)
                               : i % 5 == 1                   ? HELLO(DEFERRED)
                                                              : HELLO(""));
 
