@@ -51,6 +51,8 @@ static void forget_epoch(struct encoder *encoder)
     memset(encoder->is_described, false, encoder->table->id_count);
     memset(encoder->symbols, 0, sizeof encoder->symbols);
     sightings_forget(&encoder->sightings);
+    /* A thread is sighted when its stamp is made. */
+    encoder->stamp.high_time = UINT64_MAX;
 }
 
 /* Returns the start of the bundle, or NULL if the output has no room. */

@@ -34,7 +34,20 @@ START_TEST(failed_setup_is_told_at_the_client)
     assert_no_files("place");
 }
 
-START_TEST(timed_pieces_open_alone_with_every_event)
+static bool names_process(const Trace *trace, pid_t pid, const char *name)
+{
+    for (guint i = 0; i < trace->packets->len; i++) {
+        const Pftrace__ProcessTree *tree =
+            ((const Pftrace__Packet *)trace->packets->pdata[i])->process_tree;
+
+        for (size_t j = 0; tree && j < tree->n_threads; j++)
+            if (tree->threads[j]->tid == pid && g_strcmp0(tree->threads[j]->name, name) == 0)
+                return true;
+    }
+    return false;
+}
+
+START_TEST(timed_pieces_open_alone_with_names_and_every_event)
 {
     g_autofree char *config =
         g_strdup_printf(CALLS_AND("'rotate_period_ms': %d,", "'name': 'linux.process_stats'"),
@@ -58,6 +71,8 @@ START_TEST(timed_pieces_open_alone_with_every_event)
         g_autoptr(Trace) piece = trace_load(pieces->pdata[i]);
 
         next = follow_calls(piece, next);
+        ck_assert_msg(!trace_count(piece, CALL_EVENT) || names_process(piece, pid, "flood"),
+                      "%s lacks the name", (const char *)pieces->pdata[i]);
         named += trace_count(piece, CALL_EVENT) > 0;
     }
     ck_assert_uint_gt(named, 1);
@@ -150,7 +165,7 @@ void add_field_tests(Suite *suite)
     TCase *tests = with_daemon(add_live_case(suite, "field"));
 
     ADD_TABLE_TEST(tests, failed_setup_is_told_at_the_client, bad_setups);
-    ADD_BOTH_WAYS(tests, timed_pieces_open_alone_with_every_event);
+    ADD_BOTH_WAYS(tests, timed_pieces_open_alone_with_names_and_every_event);
     ADD_BOTH_WAYS(tests, file_opens_while_it_grows_and_after_a_kill);
     tcase_add_test(tests, stop_returns_once_the_file_is_whole);
     tcase_add_test(tests, stream_has_an_event_within_a_second_beside_a_stalled_one);
