@@ -32,6 +32,8 @@ ftrace_plugin_libftrace_la_SOURCES = \
 	ftrace-plugin/controller/replay_facts.h \
 	ftrace-plugin/controller/request.c \
 	ftrace-plugin/controller/request.h \
+	ftrace-plugin/controller/restrictions.c \
+	ftrace-plugin/controller/restrictions.h \
 	ftrace-plugin/controller/ring.c \
 	ftrace-plugin/controller/ring.h \
 	ftrace-plugin/controller/ring_spec.c \

@@ -1,6 +1,7 @@
 #include "controller/request.h"
 
 #include "controller/options.h"
+#include "controller/restrictions.h"
 #include "controller/selection.h"
 #include "controller/settings.h"
 #include "tracefs/catalog.h"
@@ -205,7 +206,7 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
     request->tripwires = g_array_new(false, false, sizeof(struct tripwire));
     request->tracefs =
         tracefs_open(probesd_get_string(config, "tracefs_path"), TRACEFS_TO_RECORD, error);
-    if (request->tracefs < 0)
+    if (request->tracefs < 0 || !may_set_up(source, error))
         return false;
     g_autoptr(GPtrArray) catalog = catalog_of_kernel(request->tracefs, error);
     if (!catalog || !(request->decoded_events = select_events(source, catalog, error)) ||
@@ -222,8 +223,8 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
     }
     if (!(request->probes = probes_plan(source, request->tracefs, spec->events, error)) ||
         !settings_add_buffer(spec, source, request->tracefs, error) ||
-        !settings_add_filters(spec, source, error) || !place_markers(request, source, error) ||
-        !place_function_graph(request, source, error))
+        !settings_add_filters(spec, source, request->tracefs, error) ||
+        !place_markers(request, source, error) || !place_function_graph(request, source, error))
         return false;
     warn_of_high_cpus(spec, source);
     /* With one end of a wait left out, the other would be paired with the wrong one. */

@@ -1,6 +1,7 @@
 #include "controller/settings.h"
 
 #include "controller/options.h"
+#include "controller/restrictions.h"
 #include "controller/selection.h"
 #include "controller/syscalls.h"
 #include "tracefs/cpus.h"
@@ -268,7 +269,8 @@ static GPtrArray *match_recorded(const struct ring_spec *spec, struct probesd_so
     return g_steal_pointer(&matches);
 }
 
-static bool add_event_filters(struct ring_spec *spec, struct probesd_source *source, GError **error)
+static bool add_event_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+                              GError **error)
 {
     PROBESD_FOR_EACH (entry, ftrace_config(source), "event_filters") {
         g_autoptr(GPtrArray) events =
@@ -277,14 +279,17 @@ static bool add_event_filters(struct ring_spec *spec, struct probesd_source *sou
         if (!events)
             return false;
         for (guint i = 0; i < events->len; i++)
-            if (!settings_add_event_filter(spec, events->pdata[i],
+            if (!may_test(source, tracefs, events->pdata[i], probesd_get_string(entry, "filter"),
+                          error) ||
+                !settings_add_event_filter(spec, events->pdata[i],
                                            probesd_get_string(entry, "filter"), error))
                 return false;
     }
     return true;
 }
 
-bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source, GError **error)
+bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+                          GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
 
@@ -297,7 +302,7 @@ bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source,
             !settings_add_event_filter(spec, "raw_syscalls/sys_exit", condition, error))
             return false;
     }
-    if (!add_event_filters(spec, source, error))
+    if (!add_event_filters(spec, source, tracefs, error))
         return false;
     PROBESD_FOR_EACH (pattern, config, "stack_events") {
         g_autoptr(GPtrArray) events = match_recorded(spec, source, pattern->string, error);

@@ -12,7 +12,8 @@
 bool settings_add_buffer(struct ring_spec *spec, struct probesd_source *source, int tracefs,
                          GError **error);
 /* Filters, stacks and pids for the events in `spec`. */
-bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source, GError **error);
+bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+                          GError **error);
 bool settings_add_event_filter(struct ring_spec *spec, const char *event, const char *condition,
                                GError **error);
 bool settings_add_function_graph(struct ring_spec *spec, struct probesd_source *source,

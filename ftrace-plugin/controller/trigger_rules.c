@@ -1,6 +1,7 @@
 #include "controller/trigger_rules.h"
 
 #include "controller/options.h"
+#include "controller/restrictions.h"
 #include "controller/selection.h"
 #include "controller/settings.h"
 #include "controller/translation.h"
@@ -60,11 +61,17 @@ static bool add_edge_rule(const struct planning *planning, struct watcher *watch
 
     if (!format)
         return false;
+    const char *key = probesd_get_string(edge, "key");
+    const struct field *key_field = fields_find(format->fields, key);
     const bool ok =
-        locate_number(format, probesd_get_string(edge, "key"), &rule.key, &rule, planning->error) &&
+        may_test(planning->source, planning->tracefs, event, key, planning->error) &&
+        may_test(planning->source, planning->tracefs, event, tested->string, planning->error) &&
+        locate_number(format, key, &rule.key, &rule, planning->error) &&
         (!tested->is_set ||
          locate_number(format, tested->string, &rule.tested, &rule, planning->error));
     rule.id = format->id;
+    rule.hides_key = key_field && field_is_address(format, key_field) &&
+                     !probesd_get_bool(ftrace_config(planning->source), "raw_pointers");
     rule.mask = tested->is_set ? (uint64_t)probesd_get_int(edge, "mask") : 0;
     rule.expected = tested->is_set ? (uint64_t)probesd_get_int(edge, "equals") : 0;
     watcher_add_rule(watcher, &rule);
@@ -80,8 +87,10 @@ static bool add_latency_trigger(const struct planning *planning, struct watcher 
     const int64_t threshold_us =
         own_us ? own_us : probesd_get_int(ftrace_config(planning->source), "latency_threshold_us");
     const uint32_t index = watcher_add_trigger(
-        watcher, (struct watched_trigger){name, (uint64_t)threshold_us * 1000,
-                                          probesd_get_bool(entry, "ignore_zero_key")});
+        watcher,
+        (struct watched_trigger){.name = name,
+                                 .threshold_ns = (uint64_t)threshold_us * 1000,
+                                 .ignores_zero_key = probesd_get_bool(entry, "ignore_zero_key")});
     bool ok =
         (threshold_us && probesd_get(entry, "begin")->count && probesd_get(entry, "end")->count) ||
         failure(planning->error, EINVAL,
@@ -148,7 +157,8 @@ bool tripwires_plan(struct probesd_source *source, int tracefs, const GPtrArray 
         ring_spec_set_number(tripwire.spec, SETTING_SIZE, "buffer_size_kb", TRIPWIRE_BUFFER_KB);
         ring_spec_set_number(tripwire.spec, SETTING_TUNING, "buffer_percent", 0);
         if (filter->is_set &&
-            !settings_add_event_filter(tripwire.spec, event, filter->string, error))
+            (!may_test(source, tracefs, event, filter->string, error) ||
+             !settings_add_event_filter(tripwire.spec, event, filter->string, error)))
             return false;
     }
     return true;

@@ -78,6 +78,8 @@ uint32_t watcher_add_trigger(struct watcher *watcher, struct watched_trigger tri
 void watcher_add_rule(struct watcher *watcher, const struct watch_rule *rule)
 {
     g_array_append_vals(watcher->rules, rule, 1);
+    g_array_index(watcher->triggers, struct watched_trigger, rule->trigger).hides_key |=
+        rule->hides_key;
 }
 
 static const struct watched_trigger *trigger_at(const struct watcher *watcher, uint32_t index)
@@ -139,11 +141,11 @@ static void report_wait(const struct watcher *watcher, const struct edge *end, u
 {
     const struct probesd_host *host = watcher->source->host;
     const char *name = trigger_at(watcher, end->trigger)->name;
-    const struct probesd_argument arguments[] = {{"key", NULL, (int64_t)end->key},
-                                                 {"wait_ns", NULL, (int64_t)(end->time - begin)}};
+    const struct probesd_argument arguments[] = {{"wait_ns", NULL, (int64_t)(end->time - begin)},
+                                                 {"key", NULL, (int64_t)end->key}};
 
     host->event(watcher->writer, watcher->track, end->time, PROBESD_INSTANT, name, arguments,
-                G_N_ELEMENTS(arguments));
+                G_N_ELEMENTS(arguments) - trigger_at(watcher, end->trigger)->hides_key);
     host->trigger(watcher->source, name);
 }
 

@@ -21,6 +21,7 @@ struct watch_rule {
     uint16_t id;
     uint32_t least_length;
     struct integer key;
+    bool hides_key; /* as it is a kernel address */
     /* A beginning counts if (tested & mask) == expected. */
     struct integer tested;
     uint64_t mask;
@@ -31,6 +32,7 @@ struct watched_trigger {
     const char *name;
     uint64_t threshold_ns;
     bool ignores_zero_key;
+    bool hides_key; /* if any of its rules does */
 };
 
 struct watcher;

@@ -192,6 +192,8 @@ struct plan *plan_new(const struct registry *registry, json_t *config, bool is_r
     json_t *clean = plan_validate(registry, config, is_root, error);
     struct plan *plan = clean ? plan_of_valid(registry, clean) : NULL;
 
+    if (plan)
+        plan->is_restricted = !is_root;
     if (plan && !check_whole(plan, error))
         g_clear_pointer(&plan, plan_free);
     return plan;

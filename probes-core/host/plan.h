@@ -15,6 +15,7 @@ struct plan {
     json_t *json; /* in its one canonical spelling */
     const struct probesd_value *options;
     GArray *sources;
+    bool is_restricted; /* its owner is not root */
 };
 
 /* Returns the canonical spelling of a configuration, which may be a partial one, or NULL. */

@@ -80,6 +80,7 @@ struct source *source_new(struct session *session, const struct planned_source *
         .host = &host_table,
         .options = planned->options,
         .writer = &writer->public,
+        .is_restricted = session->plan && session->plan->is_restricted,
     };
     return source;
 }

@@ -176,6 +176,7 @@ static void set_up_session(struct tenant *tenant)
 
     tenant->phase = READY;
     tenant->plan = plan_of_valid(tenant->lodging->registry, json_incref(tenant->config));
+    tenant->plan->is_restricted = !tenant->lodging->is_trusted;
     tenant->session = session_new(tenant->plan, &owner, &error);
     if (!tenant->session || !session_setup(tenant->session, &error))
         give_up(tenant, error);

@@ -15,6 +15,7 @@ tests_faults_faults_SOURCES = \
 	tests/faults/pipe_test.c \
 	tests/faults/plugin_test.c \
 	tests/faults/safety_test.c \
+	tests/faults/secrecy_test.c \
 	tests/live/machine.c \
 	tests/live/marks.c \
 	tests/live/recording.c

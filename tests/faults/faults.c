@@ -153,5 +153,6 @@ void add_tests(Suite *suite)
     add_pipe_tests(suite);
     add_plugin_tests(suite);
     add_field_tests(suite);
+    add_secrecy_tests(suite);
     add_allocation_tests(suite);
 }

@@ -51,5 +51,6 @@ void add_member_tests(Suite *suite);
 void add_pipe_tests(Suite *suite);
 void add_plugin_tests(Suite *suite);
 void add_safety_tests(Suite *suite);
+void add_secrecy_tests(Suite *suite);
 
 #endif

@@ -14,6 +14,9 @@ struct probesd_source {
     const struct probesd_host *host;
     const struct probesd_value *options; /* the source's "config" object */
     struct probesd_writer *writer;       /* for the event loop's thread; the host commits it */
+    /* Since 0.2, so test `size` first. Whether the session's owner is refused the options that are
+     * for root, for what a source can judge only from their values. */
+    uint64_t is_restricted;
 };
 
 enum probesd_log_level {
