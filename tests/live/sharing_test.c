@@ -173,15 +173,16 @@ static guint count_entries(const char *directory)
 
 START_TEST(sessions_leave_no_descriptor_or_thread)
 {
-    /* The first also makes what the event loop keeps. */
+    /* The first also makes what the event loop and a sanitizer keep. */
     stop_and_assert_only(recorder_start("", ONLY_CALLS), CALL_EVENT, 0, 0);
     const guint descriptors = count_entries("/proc/self/fd");
+    const guint threads = count_entries("/proc/self/task");
 
     for (int i = 0; i < 3; i++)
         stop_and_assert_only(recorder_start("", ONLY_CALLS), CALL_EVENT, 0, 0);
     ck_assert_uint_eq(count_entries("/proc/self/fd"), descriptors);
     /* A thread that has been joined stays listed for a moment. */
-    WAIT_UNTIL(count_entries("/proc/self/task") == 1);
+    WAIT_UNTIL(count_entries("/proc/self/task") <= threads);
 }
 
 void add_sharing_tests(Suite *suite)
