@@ -53,7 +53,7 @@ static void watch(const struct page_layout *layout, const GPtrArray *pages)
         rules[0] = rule_for("sched/sched_waking", "pid", WATCH_BEGINS);
         rules[1] = rule_for("sched/sched_switch", "next_pid", WATCH_ENDS);
     }
-    watcher_add_trigger(watcher, (struct watched_trigger){"stall", 1000000, true});
+    watcher_add_trigger(watcher, (struct watched_trigger){"stall", 1000000, true, true});
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         watcher_add_rule(watcher, &rules[i]);
     for (guint i = 0; i < pages->len; i++) {
