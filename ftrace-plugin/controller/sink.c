@@ -138,10 +138,11 @@ void sink_stop(struct sink *sink, struct receipt *receipt)
     if (!sink->is_recording)
         return;
     sink->is_recording = false;
-    ring_stop(sink->ring, sink->spec);
     /* The other clocks differ between CPUs, so one reading would cut some of them short. */
     if (sink->ring->reading.clock->is_posix)
         atomic_store(&sink->window.end, now(sink));
+    /* Afterwards, since this waits for whoever is making or removing an instance. */
+    ring_stop(sink->ring, sink->spec);
     post_to_all(sink,
                 (struct order){.kind = ORDER_DETACH, .receipt = receipt, .done = &sink->detached});
 }

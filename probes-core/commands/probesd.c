@@ -277,6 +277,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(GError) error = NULL;
     int status = STATUS_BAD_USAGE;
 
+    /* GLib aborts if it finds no descriptor for this, so it gets one of the first. */
+    g_main_context_default();
     guard_install(invocation.registry);
     if (session_flags_parse(&invocation.session, argv, (struct flag_group){own_flags, &invocation},
                             &error))

@@ -137,8 +137,8 @@ static void close_inherited_descriptors(void)
 START_TEST(every_descriptor_limit_records_or_says_so)
 {
     enum {
-        /* With fewer, the dynamic loader or GLib gives up before any plugin has run. */
-        FEWEST = 9
+        /* With fewer, the dynamic loader gives up, or the plugins cannot be loaded. */
+        FEWEST = 8
     };
     g_autofree char *probesd = g_build_filename(g_getenv("PROBESD_BINDIR"), "probesd", NULL);
     g_autofree char *before = tracefs_state();
