@@ -1,15 +1,10 @@
-FTRACE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ftrace-plugin -Iftrace-plugin $(LIBELF_CFLAGS)
+FTRACE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ftrace-plugin $(LIBELF_CFLAGS)
 
 plugin_LTLIBRARIES += ftrace-plugin/ftrace.la
 ftrace_plugin_ftrace_la_SOURCES = ftrace-plugin/plugin.c
 ftrace_plugin_ftrace_la_CPPFLAGS = $(FTRACE_CPPFLAGS)
 ftrace_plugin_ftrace_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 ftrace_plugin_ftrace_la_LIBADD = ftrace-plugin/libftrace.la schemas/libschemas.la
-
-BUILT_SOURCES += ftrace-plugin/syscall-names.inc
-ftrace-plugin/syscall-names.inc:
-	$(AM_V_GEN)$(MKDIR_P) ftrace-plugin && $(CC) -E -dM -include sys/syscall.h - </dev/null | \
-		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/SYSCALL(\1)/p' | LC_ALL=C sort >$@
 
 # All but the entry point, so that the tests can reach inside.
 noinst_LTLIBRARIES += ftrace-plugin/libftrace.la

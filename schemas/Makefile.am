@@ -18,6 +18,11 @@ schemas/ftrace-events.inc: schemas/ftrace-events.txt
 schemas/ftrace-event-names.inc: schemas/ftrace-events.txt
 	$(AM_V_GEN)$(MKDIR_P) schemas && sed '/^#/d; s/ .*//; s/.*/"&",/' $< >$@
 
+BUILT_SOURCES += schemas/syscall-names.inc
+schemas/syscall-names.inc:
+	$(AM_V_GEN)$(MKDIR_P) schemas && $(CC) -E -dM -include sys/syscall.h - </dev/null | \
+		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/SYSCALL(\1)/p' | LC_ALL=C sort >$@
+
 # The output of probesd --print-schema, with the bundled plugins.
 dist_pkgdata_DATA = schemas/session.schema.json
 

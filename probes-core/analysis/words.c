@@ -50,7 +50,7 @@ const char *syscall_word(struct dialect dialect, uint64_t number)
         const char *name;
     } calls[] = {
 #define SYSCALL(name) {__NR_##name, #name},
-#include "ftrace-plugin/syscall-names.inc"
+#include "syscall-names.inc"
 #undef SYSCALL
     };
     static const char *by_number[SYSCALL_NUMBERS];

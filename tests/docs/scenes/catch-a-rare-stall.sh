@@ -7,7 +7,7 @@ is_caught() {
     player=$!
     wait $player
     for caught in stall-*.pftrace; do
-        ! probesctl dump -e 'track/*' "$caught" 2>&1 | grep "key=$player " >/dev/null || return 0
+        ! probesctl dump -e 'track/*' "$caught" 2>&1 | grep "key=$player\$" >/dev/null || return 0
     done
     return 1
 }
@@ -21,6 +21,6 @@ as_typed() {
 }
 
 verify() {
-    expect "Slow waits.*key=$player "
+    expect "Slow waits.*key=$player\$"
     expect ' [0-9]{2,}\.[0-9]+ ms .* player-[0-9]+ +indexer-[0-9]+$'
 }
