@@ -106,12 +106,12 @@ static void load_symbols(struct probesd_source *source, struct table *table, int
     if (symbols)
         addresses_set_symbols(&table->addresses, symbols);
     else
-        probesd_log(source, PROBESD_LOG_WARNING,
-                    "kernel functions will show as numbers, because %s %s%s", path,
-                    file ? "hides their addresses; run as root, with the sysctl "
-                           "kernel.kptr_restrict at 0 or 1"
-                         : "cannot be read: ",
-                    file ? "" : g_strerror(errno));
+        probesd_log(
+            source, PROBESD_LOG_WARNING, "kernel functions will show as numbers, because %s %s%s",
+            path, file ? error->message : "cannot be read: ",
+            !file                  ? g_strerror(errno)
+            : error->code == EPERM ? "; run as root, with the sysctl kernel.kptr_restrict at 0 or 1"
+                                   : "");
     if (file)
         fclose(file);
 }
@@ -121,7 +121,7 @@ static void load_stored_symbols(struct probesd_source *source, struct table *tab
 {
     g_autoptr(GError) error = NULL;
     FILE *file = trace_dat_open_kallsyms(recording, &error);
-    struct symbols *symbols = file ? symbols_read(file, NULL) : NULL;
+    struct symbols *symbols = file ? symbols_read(file, &error) : NULL;
 
     if (symbols)
         addresses_set_symbols(&table->addresses, symbols);

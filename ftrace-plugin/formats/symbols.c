@@ -127,7 +127,7 @@ struct symbols *symbols_read(FILE *kallsyms, GError **error)
     if (!add_lines(symbols, kallsyms)) {
         failure(error, EFBIG, "is larger than the limit of %zu MiB", LARGEST_FILE >> 20);
     } else if (symbols->entries->len == 0) {
-        failure(error, EPERM, "it shows no addresses");
+        failure(error, EPERM, "shows no addresses");
     } else {
         sort_symbols(symbols);
         return symbols;

@@ -75,6 +75,8 @@ static void finish(struct probesd_source *public)
 
 static struct probesd_writer *new_writer(struct probesd_source *public)
 {
+    /* Beside the chunk that it fills, one may be waiting for the output. */
+    chunk_pool_widen(source_of(public)->session->pool);
     return &source_new_writer(source_of(public))->public;
 }
 

@@ -6,8 +6,7 @@
 #include <pthread.h>
 
 enum {
-    SPARE_CHUNKS = 4,
-    CHUNKS_PER_WRITER = 1,
+    SPARE_CHUNKS = 2,
     RESERVE_CHUNKS = 16,
 };
 
@@ -58,10 +57,10 @@ void chunk_pool_free(struct chunk_pool *pool)
     g_free(pool);
 }
 
-void chunk_pool_add_writer(struct chunk_pool *pool)
+void chunk_pool_widen(struct chunk_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    pool->bound += CHUNKS_PER_WRITER;
+    pool->bound++;
     pthread_mutex_unlock(&pool->lock);
 }
 

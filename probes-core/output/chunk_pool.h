@@ -35,8 +35,8 @@ struct chunk_pool;
 struct chunk_pool *chunk_pool_new(void);
 /* Every chunk must have been submitted or released. */
 void chunk_pool_free(struct chunk_pool *pool);
-/* Raises the bound for one more writer. */
-void chunk_pool_add_writer(struct chunk_pool *pool);
+/* Raises the bound by one chunk. */
+void chunk_pool_widen(struct chunk_pool *pool);
 
 /* Returns an empty chunk, or NULL. */
 struct chunk *chunk_pool_take(struct chunk_pool *pool, const struct chunk_request *request);

@@ -21,7 +21,7 @@ struct writer *writer_new(struct chunk_pool *pool, const struct probesd_host *ho
     writer->sequence_id = sequence_id;
     writer->track_epochs = g_array_new(false, true, sizeof(uint32_t));
     atomic_init(&writer->must_clear, true);
-    chunk_pool_add_writer(pool);
+    chunk_pool_widen(pool);
     return writer;
 }
 

@@ -1,7 +1,6 @@
 check_PROGRAMS += tests/live/live
 TESTS += tests/live/live
 tests_live_live_CPPFLAGS = $(SUPPORT_CPPFLAGS) -I$(srcdir)/ftrace-plugin
-# The core comes first, since it and the plugin each have a plan_free.
 tests_live_live_LDADD = $(SUPPORT_LIBS) ftrace-plugin/libftrace.la
 tests_live_live_SOURCES = \
 	tests/live/borrowing_test.c \
