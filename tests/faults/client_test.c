@@ -146,8 +146,9 @@ START_TEST(interrupted_snapshot_leaves_no_file)
 
 START_TEST(failed_start_leaves_no_piece)
 {
-    assert_outcome(run_wait(start_recorder(_i, SCRIPTED(PIECES, ", 'fail_in': 'start'"), IN_PLACE)),
-                   1, "told to fail in start");
+    assert_outcome(
+        run_wait(start_recorder((enum way)_i, SCRIPTED(PIECES, ", 'fail_in': 'start'"), IN_PLACE)),
+        1, "told to fail in start");
     assert_no_files(PLACE);
     session_file(QUIET(PIECES));
 #define MISSING_COMMAND "-c", "session.json", "-o", (IN_PLACE), "--", "./missing"
@@ -178,7 +179,7 @@ START_TEST(sessions_of_a_killed_script_are_found_and_all_stopped)
     run_stop(killed, SIGKILL);
     WAIT_UNTIL(count_sessions(watcher) == G_N_ELEMENTS(detached));
     CTL_OK("stop", "b");
-    g_autoptr(Client) nameless = client_with(ROOT, QUIET(""));
+    G_GNUC_UNUSED g_autoptr(Client) nameless = client_with(ROOT, QUIET(""));
     assert_outcome(RUN_CTL("stop", "--all", "c"), 2, "or --all");
     ck_assert_uint_eq(count_sessions(watcher), 3);
     CTL_OK("stop", "--all");
@@ -191,7 +192,8 @@ START_TEST(sessions_of_a_killed_script_are_found_and_all_stopped)
 START_TEST(stopping_all_goes_on_after_a_failure)
 {
     START_PLAIN_DAEMON();
-    g_autoptr(Client) failing = client_with(ROOT, SCRIPTED("", ", 'fail_in': 'stop'"));
+    G_GNUC_UNUSED g_autoptr(Client) failing =
+        client_with(ROOT, SCRIPTED("", ", 'fail_in': 'stop'"));
     g_autoptr(Client) sound = client_with(ROOT, QUIET(""));
 
     assert_outcome(RUN_CTL("stop", "--all"), 1, "told to fail in stop");

@@ -51,7 +51,7 @@ static void flood_until_it_fails(enum way way, const char *config)
 
 START_TEST(file_ends_where_the_disk_does)
 {
-    flood_until_it_fails(_i, CALLS(""));
+    flood_until_it_fails((enum way)_i, CALLS(""));
     g_autoptr(Trace) trace = trace_load_cut(ON_DISK);
     ck_assert_int_gt(follow_calls(trace, 0), 0);
 }
@@ -61,7 +61,7 @@ START_TEST(every_piece_opens)
     int64_t next = 0;
 
     ck_assert_int_eq(mount(NULL, DISK, NULL, MS_REMOUNT, "size=4m"), 0);
-    flood_until_it_fails(_i, CALLS(PIECES));
+    flood_until_it_fails((enum way)_i, CALLS(PIECES));
     g_autoptr(GPtrArray) pieces = files_in(DISK);
     ck_assert_uint_gt(pieces->len, 1);
     for (guint i = 0; i < pieces->len; i++) {
@@ -74,7 +74,8 @@ START_TEST(every_piece_opens)
 
 START_TEST(no_empty_piece_is_left)
 {
-    g_autoptr(Run) run = await_start(start_recorder(_i, CALLS("'rotate_period_ms': 20,"), ON_DISK));
+    g_autoptr(Run) run =
+        await_start(start_recorder((enum way)_i, CALLS("'rotate_period_ms': 20,"), ON_DISK));
     struct stat status;
 
     fill_disk();
@@ -87,7 +88,7 @@ START_TEST(no_empty_piece_is_left)
 
 START_TEST(ring_is_saved_as_far_as_it_fits)
 {
-    g_autoptr(Run) run = await_start(start_recorder(_i, CALLS(RING), ON_DISK));
+    g_autoptr(Run) run = await_start(start_recorder((enum way)_i, CALLS(RING), ON_DISK));
 
     make_calls(MORE_THAN_FITS);
     assert_status(run_stop(run, SIGINT), 1);
@@ -98,7 +99,7 @@ START_TEST(ring_is_saved_as_far_as_it_fits)
 
 START_TEST(snapshot_that_does_not_fit_leaves_no_file_and_keeps_the_ring)
 {
-    g_autoptr(Run) run = await_start(start_recorder(_i, CALLS(RING), ON_DISK));
+    g_autoptr(Run) run = await_start(start_recorder((enum way)_i, CALLS(RING), ON_DISK));
 
     make_calls(MORE_THAN_FITS);
     kill(run->pid, SIGUSR1);
@@ -120,8 +121,8 @@ START_TEST(start_on_a_full_disk_keeps_the_old_file)
 {
     write_file(ON_DISK, "precious");
     fill_disk();
-    assert_outcome(run_wait(start_recorder(_i, CALLS(""), ON_DISK)), 1, NO_SPACE);
-    assert_outcome(run_wait(start_recorder(_i, CALLS(PIECES), ON_DISK)), 1, NO_SPACE);
+    assert_outcome(run_wait(start_recorder((enum way)_i, CALLS(""), ON_DISK)), 1, NO_SPACE);
+    assert_outcome(run_wait(start_recorder((enum way)_i, CALLS(PIECES), ON_DISK)), 1, NO_SPACE);
     g_autofree char *text = read_file(ON_DISK);
     g_autoptr(GPtrArray) files = files_in(DISK);
     ck_assert_str_eq(text, "precious");

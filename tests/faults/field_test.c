@@ -56,7 +56,7 @@ START_TEST(timed_pieces_open_alone_with_names_and_every_event)
     guint named = 0;
 
     ck_assert_int_eq(mkdir("pieces", 0755), 0);
-    g_autoptr(Run) run = await_start(start_recorder(_i, config, "pieces/" OUTPUT));
+    g_autoptr(Run) run = await_start(start_recorder((enum way)_i, config, "pieces/" OUTPUT));
     Flood *flood = flood_start(5000);
     const pid_t pid = flood_pid(flood);
     run_wait_for_file(run, "pieces/out-0005.pftrace");
@@ -89,7 +89,7 @@ static off_t size_of(const char *path)
 
 START_TEST(file_opens_while_it_grows_and_after_a_kill)
 {
-    g_autoptr(Run) run = await_start(start_recorder(_i, CALLS(""), OUTPUT));
+    g_autoptr(Run) run = await_start(start_recorder((enum way)_i, CALLS(""), OUTPUT));
     Flood *flood = flood_start(1000);
 
     WAIT_UNTIL(size_of(OUTPUT) > 500000);

@@ -78,7 +78,7 @@ static void assert_balance_by_stage(const Run *run, uint64_t written, const char
 START_TEST(closed_pipe_ends_the_session)
 {
     int pipe;
-    g_autoptr(Run) run = start_into_pipe(_i, CALLS(""), &pipe);
+    g_autoptr(Run) run = start_into_pipe((enum way)_i, CALLS(""), &pipe);
     Flood *flood = flood_start(1000);
 
     drain(pipe, 600000, 0);
@@ -96,7 +96,7 @@ START_TEST(blocked_and_then_slow_pipe_balances_by_stage)
 {
     int pipe;
     g_autoptr(Run) run = start_into_pipe(
-        _i, CALLS("'fail_on_loss': true, 'data_source_stop_timeout_ms': 120000,"), &pipe);
+        (enum way)_i, CALLS("'fail_on_loss': true, 'data_source_stop_timeout_ms': 120000,"), &pipe);
     const uint64_t written =
         flood_blocked_output(is_long_run() && _i == ONE_SHOT ? LONG_BLOCK_MS : SHORT_BLOCK_MS);
 
@@ -109,7 +109,8 @@ START_TEST(blocked_pipe_does_not_hold_up_a_stop)
 {
     int pipe;
     g_autoptr(Run) run = start_into_pipe(
-        _i, is_long_run() ? CALLS("") : CALLS("'data_source_stop_timeout_ms': 200,"), &pipe);
+        (enum way)_i, is_long_run() ? CALLS("") : CALLS("'data_source_stop_timeout_ms': 200,"),
+        &pipe);
 
     flood_blocked_output(is_long_run() && _i == THROUGH_DAEMON ? LONG_BLOCK_MS : 300);
     const gint64 asked = g_get_monotonic_time();

@@ -40,7 +40,7 @@ START_TEST(fatal_fault_is_named_and_cleaned_up)
 START_TEST(plugin_that_never_acknowledges_costs_the_others_nothing)
 {
     g_autoptr(Run) run = await_start(start_recorder(
-        _i,
+        (enum way)_i,
         CALLS_AND(
             "'flush_period_ms': 10, 'flush_timeout_ms': 50, 'data_source_stop_timeout_ms': 500,",
             "'name': 'test.scripted', 'finish_after_flushes': -1, 'flush': 'NEVER', "

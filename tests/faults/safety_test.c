@@ -92,10 +92,11 @@ START_TEST(planted_links_lead_nowhere)
     plant_link("../target", IN_PLACE);
     plant_link(PLACE, "detour");
     plant_link("../target", PLACE "/piece-0001.pftrace");
-    assert_outcome(run_wait(start_recorder(_i, QUIET(""), IN_PLACE)), 1, "another user");
-    assert_outcome(run_wait(start_recorder(_i, QUIET(PIECES), "detour/a")), 1, "another user");
+    assert_outcome(run_wait(start_recorder((enum way)_i, QUIET(""), IN_PLACE)), 1, "another user");
+    assert_outcome(run_wait(start_recorder((enum way)_i, QUIET(PIECES), "detour/a")), 1,
+                   "another user");
 
-    g_autoptr(Run) run = start_recorder(_i, QUIET(PIECES), PLACE "/piece");
+    g_autoptr(Run) run = start_recorder((enum way)_i, QUIET(PIECES), PLACE "/piece");
     run_wait_for_file(await_start(run), PLACE "/piece-0003.pftrace");
     assert_status(run_stop(run, SIGINT), 0);
     g_autofree char *text = read_file(PLACE "/piece-0001.pftrace");

@@ -203,7 +203,7 @@ START_TEST(a_damaged_chunk_costs_that_chunk_only)
     /* The count, the stored size, the size, or the data. */
     file->data[at + (size_t[]){0, 7, 11, 100}[_i]] ^= _i ? 0x7f : 1;
     write_bytes(ALTERED, file->data, file->len);
-    g_autoptr(Run) run = convert("instances-zlib.dat", "");
+    G_GNUC_UNUSED g_autoptr(Run) run = convert("instances-zlib.dat", "");
     g_autoptr(Trace) top_level = trace_load(CONVERTED);
     size_t in_the_chunk = 0;
 

@@ -179,7 +179,7 @@ END_TEST
 START_TEST(dump_names_threads_from_the_file)
 {
     unpack_samples();
-    g_autoptr(Trace) trace = convert_well("names.dat", NULL, NULL);
+    G_GNUC_UNUSED g_autoptr(Trace) trace = convert_well("names.dat", NULL, NULL);
     g_autoptr(GPtrArray) events = report_events("names.dat");
     const struct reported_event *first = events->pdata[0];
     g_autofree char *thread = g_strdup_printf(" %s-%d ", first->thread, first->pid);
@@ -226,7 +226,7 @@ END_TEST
 START_TEST(perfetto_names_threads_from_the_file)
 {
     unpack_samples();
-    g_autoptr(Trace) trace = convert_well("names.dat", NULL, NULL);
+    G_GNUC_UNUSED g_autoptr(Trace) trace = convert_well("names.dat", NULL, NULL);
     g_autoptr(GPtrArray) events = report_events("names.dat");
     const struct reported_event *first = events->pdata[0];
     g_autofree char *query = g_strdup_printf("select name from thread where tid = %d", first->pid);
