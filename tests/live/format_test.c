@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -98,6 +99,12 @@ static char *kernel_text_of(const struct trace_event *event)
     return g_string_free(g_string_append(g_string_truncate(text, text->len - 2), ")\n"), false);
 }
 
+/* A sanitizer's, which -P follows and the other instance does not. */
+static bool is_from_another_thread(const struct trace_event *event)
+{
+    return event->pid != getpid() && tgkill(getpid(), event->pid, 0) == 0;
+}
+
 START_TEST(strings_and_arrays_agree_with_the_kernels_text)
 {
     static const char *const events[] = {"rcu_utilization", "sys_enter", "task_rename",
@@ -127,7 +134,8 @@ START_TEST(strings_and_arrays_agree_with_the_kernels_text)
         FOR_EACH_EVENT (event, trace, events[i]) {
             g_autofree char *ours = kernel_text_of(event);
 
-            if (event->time > began && event->time < ended && ++compared)
+            if (event->time > began && event->time < ended && !is_from_another_thread(event) &&
+                ++compared)
                 assert_contains(text, ours);
         }
         ck_assert_msg(compared, "no %s", events[i]);

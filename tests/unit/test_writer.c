@@ -91,6 +91,9 @@ START_TEST(packets_stay_whole_and_in_order_across_chunks)
     };
     struct writer *writer = impatient_writer();
 
+    /* Nothing drains it before the end. */
+    chunk_pool_widen(pool);
+    chunk_pool_widen(pool);
     for (uint64_t i = 0; i < COUNT; i++)
         ck_assert(write_packet(writer, i, i * 37 % 2000));
     writer_free(writer);
