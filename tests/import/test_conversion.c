@@ -61,6 +61,8 @@ static const char *const forms[][2] = {
 
 START_TEST(each_form_gives_the_same_trace)
 {
+    /* trace-cmd convert mounts tracefs if it can, and leaves it. */
+    enter_mount_namespace();
     unpack_samples();
     g_autoptr(Run) run = RUN_PROGRAM("trace-cmd", "convert", forms[_i][0], forms[_i][1], "-i",
                                      "v6.dat", "-o", ALTERED);

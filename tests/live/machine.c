@@ -14,11 +14,6 @@ static int tracefs = -1;
 static cpu_set_t usable_cpus;
 static char *state_at_start;
 
-static bool enter_mount_namespace(void)
-{
-    return unshare(CLONE_NEWNS) == 0 && mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
-}
-
 static bool sees_the_kernels_pids(void)
 {
     static const ino_t first_namespace = 0xeffffffc;

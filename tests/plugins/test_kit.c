@@ -1,6 +1,5 @@
 #include "plugins/plugin_test.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
 
@@ -130,7 +129,7 @@ static const struct {
 /* The reset that follows would remove the leftovers that the live tests are looking at. */
 static void hide_tracefs(void)
 {
-    if (unshare(CLONE_NEWNS) == 0 && mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0)
+    if (enter_mount_namespace())
         mount("tmpfs", "/sys/kernel", "tmpfs", 0, NULL);
 }
 

@@ -3,8 +3,9 @@
 #include <check.h>
 #include <errno.h>
 #include <ftw.h>
-#include <stdbool.h>
+#include <sched.h>
 #include <stdio.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -90,4 +91,9 @@ char *source_path(const char *relative)
 char *build_path(const char *relative)
 {
     return path_from("PROBESD_BUILD_DIR", relative);
+}
+
+bool enter_mount_namespace(void)
+{
+    return unshare(CLONE_NEWNS) == 0 && mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
 }

@@ -3,6 +3,7 @@
 #define PROBESD_TESTS_SCRATCH_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The program's directory, which main() makes and removes, so that failed tests leave nothing. */
 void scratch_create(void);
@@ -18,5 +19,8 @@ char *read_file(const char *path);
 /* Absolute paths, from $PROBESD_SOURCE_DIR and $PROBESD_BUILD_DIR. */
 char *source_path(const char *relative);
 char *build_path(const char *relative);
+
+/* Keeps this test's mounts to itself. Fails without the right to mount. */
+bool enter_mount_namespace(void);
 
 #endif
