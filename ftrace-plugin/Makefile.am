@@ -1,4 +1,4 @@
-FTRACE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ftrace-plugin $(LIBELF_CFLAGS)
+FTRACE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ftrace-plugin -I$(srcdir)/plugins $(LIBELF_CFLAGS)
 
 plugin_LTLIBRARIES += ftrace-plugin/ftrace.la
 ftrace_plugin_ftrace_la_SOURCES = ftrace-plugin/plugin.c

@@ -3,8 +3,8 @@ PLUGINS_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/plugins
 noinst_LTLIBRARIES += plugins/libcommon.la
 plugins_libcommon_la_CPPFLAGS = $(PLUGINS_CPPFLAGS)
 plugins_libcommon_la_LIBADD = $(GLIB_LIBS)
-plugins_libcommon_la_SOURCES = plugins/common/packet.h plugins/common/text_file.c \
-	plugins/common/text_file.h
+plugins_libcommon_la_SOURCES = plugins/common/packet.h plugins/common/pid_namespace.h \
+	plugins/common/text_file.c plugins/common/text_file.h
 
 plugin_LTLIBRARIES += plugins/inode_file_map.la
 plugins_inode_file_map_la_CPPFLAGS = $(PLUGINS_CPPFLAGS)

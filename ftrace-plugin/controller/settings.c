@@ -1,5 +1,6 @@
 #include "controller/settings.h"
 
+#include "common/pid_namespace.h"
 #include "controller/options.h"
 #include "controller/restrictions.h"
 #include "controller/selection.h"
@@ -9,7 +10,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -21,8 +21,6 @@ enum {
     LONGEST_FILTER = 4000,
 };
 
-/* The kernel gives its first pid namespace this number. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
 bool check_characters(const char *what, const char *text, const char *others, GError **error)
@@ -195,7 +193,6 @@ static bool add_pids(struct ring_spec *spec, const struct probesd_source *source
     const struct probesd_value *config = ftrace_config(source);
     const bool wants_command = probesd_get_bool(config, "trace_command_only");
     g_autoptr(GString) tids = g_string_new(NULL);
-    struct stat space;
 
     if (wants_command && !source->command_pid)
         return failure(error, EINVAL, "trace_command_only (-F) needs a command after --");
@@ -207,7 +204,7 @@ static bool add_pids(struct ring_spec *spec, const struct probesd_source *source
     PROBESD_FOR_EACH (cgroup, config, "cgroups_to_trace")
         if (!add_cgroup(tids, cgroup->string, error))
             return false;
-    if (tids->len && stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != FIRST_PID_NAMESPACE)
+    if (tids->len && is_in_inner_pid_namespace())
         return failure(
             error, EINVAL,
             "the kernel filters by the host's pids, which this pid namespace cannot see; "

@@ -55,6 +55,12 @@ static void forget_epoch(struct encoder *encoder)
     encoder->stamp.high_time = UINT64_MAX;
 }
 
+static void report_events(struct encoder *encoder)
+{
+    probesd_count_events(encoder->writer, encoder->event_count - encoder->reported_events);
+    encoder->reported_events = encoder->event_count;
+}
+
 /* Returns the start of the bundle, or NULL if the output has no room. */
 static uint8_t *begin_bundle(struct encoder *encoder, size_t room)
 {
@@ -62,6 +68,7 @@ static uint8_t *begin_bundle(struct encoder *encoder, size_t room)
     const struct clock_link *clock = &encoder->setup.clock;
     const uint64_t cpu = (uint64_t)encoder->setup.cpu;
 
+    report_events(encoder);
     if (encoder->is_blocked ||
         !probesd_begin_packet(writer, MIN(room + BUNDLE_FRAMING, PROBESD_MAX_PACKET_SIZE))) {
         encoder->is_blocked = true;
@@ -232,8 +239,7 @@ void encoder_report(struct encoder *encoder)
         [LOST_IN_OUTPUT] = "output buffer", [LOST_AS_UNDECODABLE] = "undecodable record"};
 
     sightings_publish(&encoder->sightings);
-    probesd_count_events(encoder->writer, encoder->event_count - encoder->reported_events);
-    encoder->reported_events = encoder->event_count;
+    report_events(encoder);
     for (size_t stage = 0; stage < LOSS_STAGE_COUNT; stage++) {
         if (encoder->lost[stage])
             report_loss(encoder, stages[stage], encoder->lost[stage]);

@@ -1,13 +1,10 @@
 /* linux.process_stats: who the threads in a trace are, and what their processes use. */
+#include "common/pid_namespace.h"
 #include "common/text_file.h"
 #include "process_stats/counters.h"
 
 #include <probesd/topics.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* The kernel gives its first pid namespace this number. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 enum {
     QUIRK_DISABLE_ON_DEMAND = 2,
@@ -56,7 +53,6 @@ static void on_changed_threads(struct probesd_source *source, void *state, const
 static int check(struct probesd_source *source, void *state)
 {
     struct process_stats *stats = state;
-    struct stat space;
 
     stats->config = probesd_get(source->options, "process_stats_config");
     stats->proc = open_root(source, probesd_get_string(stats->config, "proc_path"));
@@ -67,9 +63,8 @@ static int check(struct probesd_source *source, void *state)
     stats->is_on_demand = true;
     PROBESD_FOR_EACH (quirk, stats->config, "quirks")
         stats->is_on_demand &= quirk->integer != QUIRK_DISABLE_ON_DEMAND;
-    stats->sees_other_ids = !probesd_get(stats->config, "proc_path")->is_set &&
-                            stat("/proc/self/ns/pid", &space) == 0 &&
-                            space.st_ino != FIRST_PID_NAMESPACE;
+    stats->sees_other_ids =
+        !probesd_get(stats->config, "proc_path")->is_set && is_in_inner_pid_namespace();
     source->host->subscribe(source, PROBESD_TOPIC_THREADS, on_threads);
     source->host->subscribe(source, PROBESD_TOPIC_CHANGED_THREADS, on_changed_threads);
     return 0;

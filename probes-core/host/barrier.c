@@ -159,7 +159,8 @@ static void complete(struct barrier *barrier)
     g_array_remove_range(barrier->waiters, 0, served);
     g_clear_handle_id(&barrier->tick, g_source_remove);
     barrier->step = IDLE;
-    if (is_complete && barrier->session->store && !memory_store_full_since(barrier->session->store))
+    if (is_complete && barrier->session->store &&
+        !memory_store_refusals(barrier->session->store).since)
         barrier->session->whole_until = barrier->begin_time;
     if (!was_stop && barrier->wants_another)
         begin(barrier);

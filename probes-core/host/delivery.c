@@ -133,9 +133,12 @@ void delivery_report(struct session *session)
                      "the trace has reached max_file_size_bytes, and ends there");
     if (!cause && pool.released == pool.submitted)
         return;
-    g_autofree char *text = g_strdup_printf(
-        "cannot write the trace: %s; it ends after %" PRIu64 " bytes, and the rest is lost",
-        cause ? g_strerror(cause) : "the output has stopped taking data",
-        session_bytes_written(session));
+    const uint64_t recorded = session_events(session);
+    g_autofree char *text =
+        g_strdup_printf("cannot write the trace: %s; it ends after %" PRIu64
+                        " bytes, and the rest is lost: about %" PRIu64 " of %" PRIu64 " events",
+                        cause ? g_strerror(cause) : "the output has stopped taking data",
+                        session_bytes_written(session),
+                        recorded - MIN(recorded, sink_written_events(session->sink)), recorded);
     session_fail(session, text);
 }

@@ -77,6 +77,15 @@ void losses_add(struct losses *losses, const char *source, uint64_t time, int32_
     pthread_mutex_unlock(&losses->lock);
 }
 
+void losses_add_refusals(struct losses *losses, struct memory_store *store)
+{
+    const struct refusals refusals = store ? memory_store_refusals(store) : (struct refusals){0};
+
+    if (refusals.since)
+        losses_add(losses, "session", refusals.since, PROBESD_NO_CPU, "full DISCARD buffer",
+                   refusals.events);
+}
+
 static void mark(struct losses *losses, struct loss *loss, struct probesd_writer *writer)
 {
     const struct probesd_argument arguments[] = {
@@ -113,9 +122,13 @@ void losses_tell(struct losses *losses, struct session *session)
         g_autofree char *place =
             loss->cpu == PROBESD_NO_CPU ? g_strdup("") : g_strdup_printf(" on CPU %d", loss->cpu);
 
-        session_tell(session, SESSION_LOG_FAULT, "%s: lost %s%" PRIu64 " events%s: %s",
-                     loss->source, loss->is_inexact ? "more than " : "", loss->total, place,
-                     loss->stage);
+        g_autofree char *count =
+            loss->total
+                ? g_strdup_printf("%s%" PRIu64, loss->is_inexact ? "more than " : "", loss->total)
+                : g_strdup("an unknown number of");
+
+        session_tell(session, SESSION_LOG_FAULT, "%s: lost %s events%s: %s", loss->source, count,
+                     place, loss->stage);
     }
     pthread_mutex_unlock(&losses->lock);
 }

@@ -13,6 +13,8 @@ void losses_free(struct losses *losses);
 /* From any thread. `source` must outlive the account. */
 void losses_add(struct losses *losses, const char *source, uint64_t time, int32_t cpu,
                 const char *stage, uint64_t count);
+/* Adds all that `store`, which may be NULL, has turned away so far. */
+void losses_add_refusals(struct losses *losses, struct memory_store *store);
 /* Marks in the trace what was lost since the last call. */
 void losses_mark(struct losses *losses, struct probesd_writer *writer);
 /* Tells the user the totals. */

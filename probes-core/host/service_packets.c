@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "host/barrier.h"
-#include "host/losses.h"
 #include "put_packet.h"
 
 #include <sys/utsname.h>
@@ -129,14 +128,14 @@ void write_trigger(struct session *session, const char *name)
                                           PRESENT(timestamp, trace_time()), .trigger = &trigger});
 }
 
-void write_trace_stats(struct session *session)
+void write_trace_stats(const struct session *session, struct probesd_writer *writer, uint64_t lost)
 {
     const struct barrier_counts flushes = barrier_counts(session->barrier);
     Pftrace__TraceStats__Buffer buffer = {
         MESSAGE_OF(pftrace__trace_stats__buffer),
         PRESENT(chunks_written, chunk_pool_status(session->pool).submitted),
         /* The one figure that makes Perfetto warn of a loss at any stage. */
-        PRESENT(trace_writer_packet_loss, losses_total(session->losses)),
+        PRESENT(trace_writer_packet_loss, lost),
     };
     Pftrace__TraceStats stats = {
         MESSAGE_OF(pftrace__trace_stats),
@@ -147,6 +146,6 @@ void write_trace_stats(struct session *session)
         PRESENT(flushes_failed, flushes.missed),
     };
 
-    put_service_packet(session,
-                       &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_stats = &stats});
+    if (!has_outer_service(session))
+        put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_stats = &stats});
 }

@@ -16,6 +16,6 @@ void write_machine(struct session *session);
 void write_clock_snapshot(struct session *session);
 void write_service_event(struct session *session, enum service_event event);
 void write_trigger(struct session *session, const char *name);
-void write_trace_stats(struct session *session);
+void write_trace_stats(const struct session *session, struct probesd_writer *writer, uint64_t lost);
 
 #endif

@@ -99,6 +99,7 @@ static struct session *new_empty_session(const struct plan *plan, const struct s
     session->writer = session_new_writer(session);
     writer_make_urgent(session->writer);
     session->writer->buffer = owner->service.host_buffer;
+    session->writer->counts_events = true; /* and has none */
     session->tracks = track_set_new(HOST_TRACK_SET);
     session->losses = losses_new(session->tracks);
     session->barrier = barrier_new(session);
@@ -331,10 +332,7 @@ void session_write_ending(struct session *session)
     write_clock_snapshot(session);
     for (guint i = 0; i < session->sources->len; i++)
         source_destroy(source_at(session, i));
-    if (session->store && memory_store_full_since(session->store))
-        losses_add(session->losses, "session", memory_store_full_since(session->store),
-                   PROBESD_NO_CPU, "full DISCARD buffer", 0);
-    write_trace_stats(session);
+    write_trace_stats(session, &session->writer->public, losses_total(session->losses));
 }
 
 static void on_buffers_written(void *session, const GError *error)
@@ -346,6 +344,8 @@ static void on_buffers_written(void *session, const GError *error)
 void session_end(struct session *session)
 {
     session->phase = SESSION_STOPPED;
+    /* Only now has the last chunk reached the buffers. */
+    losses_add_refusals(session->losses, session->store);
     losses_tell(session->losses, session);
     delivery_report(session);
     triggers_finish(session->triggers);
@@ -393,6 +393,8 @@ uint64_t session_events_lost(const struct session *session)
 
     for (guint i = 0; i < session->sources->len; i++)
         lost += source_unreported_losses(source_at(session, i));
+    if (session->store && session->phase < SESSION_STOPPED)
+        lost += memory_store_refusals(session->store).events;
     return lost;
 }
 

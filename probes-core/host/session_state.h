@@ -10,7 +10,6 @@
 #include <pthread.h>
 
 #define HOST_TRACK_SET 1
-#define WINDOW_TRACK_SET 1000 /* past those of the sources */
 
 enum session_phase {
     SESSION_PREPARING,

@@ -4,6 +4,8 @@
 #include "host/barrier.h"
 #include "host/delivery.h"
 #include "host/host_table.h"
+#include "host/losses.h"
+#include "host/service_packets.h"
 #include "output/tracks.h"
 
 enum {
@@ -103,23 +105,43 @@ static gboolean look_for_stall(void *data)
     return G_SOURCE_CONTINUE;
 }
 
-/* As a slice, through a pool of its own, since it belongs to this snapshot alone. */
-static GBytes *state_window(struct session *session, uint64_t since)
+static void state_window(const struct session *session, struct probesd_writer *writer,
+                         uint64_t since)
 {
+    const struct probesd_track *track =
+        track_set_get(session->tracks, "Snapshot", PROBESD_TRACK_SLICES);
+
+    track_write_event(writer, track, since, PROBESD_SLICE_BEGIN, "whole on all CPUs", NULL, 0);
+    track_write_event(writer, track, MAX(since, session->whole_until), PROBESD_SLICE_END, NULL,
+                      NULL, 0);
+}
+
+static void mark_refusals(const struct session *session, struct probesd_writer *writer)
+{
+    struct losses *losses = losses_new(session->tracks);
+
+    losses_add_refusals(losses, session->store);
+    losses_mark(losses, writer);
+    if (losses_total(losses))
+        write_trace_stats(session, writer, MAX(session_events_lost(session), 1));
+    losses_free(losses);
+}
+
+/* These belong to this snapshot alone, and no full buffer may refuse them, so they go through a
+ * pool of their own. */
+static void add_own_packets(struct snapshot *snapshot, uint64_t whole_since)
+{
+    struct session *session = snapshot->session;
     struct chunk_pool *pool = chunk_pool_new();
     struct writer *writer = writer_new(pool, &host_table, ++session->writer_count);
-    struct track_set *tracks = track_set_new(WINDOW_TRACK_SET);
-    const struct probesd_track *track = track_set_get(tracks, "Snapshot", PROBESD_TRACK_SLICES);
 
-    track_write_event(&writer->public, track, since, PROBESD_SLICE_BEGIN, "whole on all CPUs", NULL,
-                      0);
-    track_write_event(&writer->public, track, MAX(since, session->whole_until), PROBESD_SLICE_END,
-                      NULL, NULL, 0);
-    GBytes *packets = g_bytes_new(writer->chunk->bytes, writer->chunk->size);
+    mark_refusals(session, &writer->public);
+    if (!session->is_replay)
+        state_window(session, &writer->public, MAX(whole_since, session->start_time));
+    if (writer->chunk)
+        g_ptr_array_add(snapshot->chunks, g_bytes_new(writer->chunk->bytes, writer->chunk->size));
     writer_free(writer);
-    track_set_free(tracks);
     chunk_pool_free(pool);
-    return packets;
 }
 
 static void begin_writing(void *data, bool is_complete G_GNUC_UNUSED)
@@ -130,9 +152,7 @@ static void begin_writing(void *data, bool is_complete G_GNUC_UNUSED)
     uint64_t whole_since;
 
     snapshot->chunks = memory_store_collect(session->store, snapshot->request.since, &whole_since);
-    if (!session->is_replay)
-        g_ptr_array_add(snapshot->chunks,
-                        state_window(session, MAX(whole_since, session->start_time)));
+    add_own_packets(snapshot, whole_since);
     snapshot->writer = file_writer_new(snapshot->request.fd, &settings, &snapshot->status);
     const int cause = pthread_create(&snapshot->thread, NULL, write_chunks, snapshot);
     snapshot->has_thread = cause == 0;

@@ -87,18 +87,12 @@ struct source *source_new(struct session *session, const struct planned_source *
 
 uint64_t source_events(const struct source *source)
 {
-    uint64_t counted = 0;
-    uint64_t packets = 0;
-    bool counts = false;
+    uint64_t events = 0;
 
-    for (guint i = 0; i < source->writers->len; i++) {
-        const struct writer *writer = source->writers->pdata[i];
-
-        counts |= atomic_load(&writer->counts_events);
-        counted += atomic_load(&writer->counted_events);
-        packets += atomic_load(&writer->committed_packets);
-    }
-    return counts ? counted : packets;
+    for (guint i = 0; i < source->writers->len; i++)
+        events +=
+            atomic_load(&((const struct writer *)source->writers->pdata[i])->committed_events);
+    return events;
 }
 
 uint64_t source_unreported_losses(const struct source *source)

@@ -14,7 +14,8 @@
 struct chunk {
     struct chunk *next;
     size_t size;
-    uint64_t time;   /* of its submission */
+    uint64_t time; /* of its submission */
+    uint64_t events;
     uint32_t buffer; /* which of the session's buffers it is for */
     uint32_t sequence_id;
     bool is_from_loop;

@@ -31,7 +31,7 @@ struct memory_store {
     GPtrArray *buffers;
     uint64_t count;
     uint64_t dropped_until;
-    uint64_t full_since;
+    struct refusals refusals;
 };
 
 /* With its bookkeeping, so that many tiny chunks are bounded too. */
@@ -94,7 +94,8 @@ static bool make_room(struct memory_store *store, struct buffer *buffer, const s
         if (!buffer->is_full ||
             (chunk->is_from_loop && buffer->loop.size + cost <= buffer->capacity / LOOP_SHARE))
             return true;
-        store->full_since = store->full_since ? store->full_since : chunk->time;
+        store->refusals.since = store->refusals.since ? store->refusals.since : chunk->time;
+        store->refusals.events += chunk->events;
         return false;
     }
     while (buffer->threads.size + buffer->loop.size + cost > buffer->capacity &&
@@ -125,12 +126,12 @@ void memory_store_add(struct memory_store *store, const struct chunk *chunk)
     pthread_mutex_unlock(&store->lock);
 }
 
-uint64_t memory_store_full_since(struct memory_store *store)
+struct refusals memory_store_refusals(struct memory_store *store)
 {
     pthread_mutex_lock(&store->lock);
-    const uint64_t time = store->full_since;
+    const struct refusals refusals = store->refusals;
     pthread_mutex_unlock(&store->lock);
-    return time;
+    return refusals;
 }
 
 static int compare_chunks(const void *left, const void *right)

@@ -15,8 +15,14 @@ void memory_store_free(struct memory_store *store);
 void memory_store_add_buffer(struct memory_store *store, size_t size, bool wraps);
 
 void memory_store_add(struct memory_store *store, const struct chunk *chunk);
-/* When a buffer first refused a chunk, or 0. */
-uint64_t memory_store_full_since(struct memory_store *store);
+
+struct refusals {
+    uint64_t since; /* 0 if there are none */
+    uint64_t events;
+};
+
+/* What the full buffers that do not wrap have turned away. */
+struct refusals memory_store_refusals(struct memory_store *store);
 
 /* Returns what it holds as GBytes, in order, leaving out the threads' chunks from before `since`.
  * Sets `whole_since` to the time from which nothing is missing, which is 0 if nothing at all is. */

@@ -15,6 +15,7 @@ struct sink {
     struct file_status status;
     struct chunk *in_hand;
     atomic_uint_least64_t chunks;
+    atomic_uint_least64_t written_events;
     atomic_uint_least64_t awaited_chunks;
     atomic_bool wants_next_piece;
     atomic_int next_fd; /* or -1 */
@@ -51,6 +52,8 @@ static bool write_chunk(struct sink *sink, const struct chunk *chunk)
 
     switch_if_due(sink);
     file_writer_add(sink->writer, chunk->bytes, chunk->size);
+    if (!atomic_load(&sink->status.error))
+        atomic_fetch_add(&sink->written_events, chunk->events);
     if (sink->setup.piece_size && file_writer_size(sink->writer) >= sink->setup.piece_size) {
         atomic_store(&sink->wants_next_piece, true);
         return true;
@@ -131,6 +134,11 @@ bool sink_sync(struct sink *sink, uint64_t chunks)
 const struct file_status *sink_status(const struct sink *sink)
 {
     return &sink->status;
+}
+
+uint64_t sink_written_events(const struct sink *sink)
+{
+    return atomic_load(&sink->written_events);
 }
 
 bool sink_wants_next_piece(const struct sink *sink)

@@ -14,7 +14,8 @@ typedef void chunk_delivery_fn(void *courier, const struct chunk *chunk);
 struct sink_setup {
     struct chunk_pool *pool;
     const struct probesd_host *host; /* for its metatrace */
-                                     /* Either a courier, a store or a file. */
+
+    /* Either a courier, a store or a file. */
     chunk_delivery_fn *deliver;
     void *courier;
     struct memory_store *store;
@@ -37,6 +38,8 @@ void sink_free(struct sink *sink);
  * of them must be under half full, because the end of a fuller one waits for the next. */
 bool sink_sync(struct sink *sink, uint64_t chunks);
 const struct file_status *sink_status(const struct sink *sink);
+/* Those of the chunks that a file has taken without an error. */
+uint64_t sink_written_events(const struct sink *sink);
 
 bool sink_wants_next_piece(const struct sink *sink);
 /* Whether the last switch has yet to happen. */

@@ -69,19 +69,21 @@ void writer_commit(struct probesd_writer *public)
     struct writer *writer = writer_of(public);
 
     drop_open_packet(writer);
-    if (writer->chunk)
-        chunk_pool_submit(writer->pool, g_steal_pointer(&writer->chunk));
-    atomic_store_explicit(&writer->committed_packets, writer->packets, memory_order_relaxed);
+    if (!writer->chunk)
+        return;
+    const uint64_t events = writer->counts_events ? writer->counted_events : writer->packets;
+    const uint64_t before = atomic_exchange(&writer->committed_events, events);
+
+    writer->chunk->events = events - MIN(events, before);
+    chunk_pool_submit(writer->pool, g_steal_pointer(&writer->chunk));
 }
 
 void writer_count_events(struct probesd_writer *public, uint64_t count)
 {
     struct writer *writer = writer_of(public);
-    /* Only this thread stores, so the sum needs no locked instruction. */
-    const uint64_t before = atomic_load_explicit(&writer->counted_events, memory_order_relaxed);
 
-    atomic_store_explicit(&writer->counted_events, before + count, memory_order_relaxed);
-    atomic_store_explicit(&writer->counts_events, true, memory_order_relaxed);
+    writer->counted_events += count;
+    writer->counts_events = true;
 }
 
 static bool find_room(struct writer *writer, size_t room)

@@ -20,8 +20,10 @@ struct writer {
     bool isolates_chunks; /* each may end up in a file without those before it */
     bool has_written;
     bool has_gap;
-    bool was_refused;     /* the last begin_packet found no chunk */
-    uint64_t packets;     /* but for tracks' descriptors */
+    bool was_refused;        /* the last begin_packet found no chunk */
+    uint64_t packets;        /* but for tracks' descriptors */
+    uint64_t counted_events; /* by the plugin, and then in place of packets */
+    bool counts_events;
     GArray *track_epochs; /* by track index: the epoch in which it was last described */
 
     /* Shared with the event loop. */
@@ -30,9 +32,7 @@ struct writer {
     atomic_uint_least64_t lost_packets;   /* for want of a chunk */
     atomic_uint_least64_t spoilt_packets; /* left open, or larger than their room */
     atomic_uint_least64_t late_packets;   /* begun while closed */
-    atomic_uint_least64_t committed_packets;
-    atomic_uint_least64_t counted_events; /* by the plugin */
-    atomic_bool counts_events;
+    atomic_uint_least64_t committed_events;
 };
 
 static inline struct writer *writer_of(struct probesd_writer *public)

@@ -49,6 +49,23 @@ START_TEST(a_session_has_what_the_importer_needs)
 }
 END_TEST
 
+/* Among these sizes are some that only the session's last packets overflow. */
+START_TEST(a_discard_buffer_is_whole_or_admits_the_loss)
+{
+    g_autofree char *track = g_strnfill(1500, 't');
+    g_autofree char *source = g_strdup_printf(SCRIPTED(", 'track': '%s'"), track);
+    g_autofree char *keys = g_strdup_printf(
+        "'buffers': [{'size_kb': %d, 'fill_policy': 'DISCARD'}], 'fail_on_loss': true,", _i);
+    g_autoptr(Run) run = run_session(keys, source);
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    const size_t kept = count_steps(trace, "start") + count_steps(trace, "stop");
+
+    ck_assert_uint_eq(kept + trace_lost(trace, "full DISCARD buffer"), 2);
+    assert_status(run, trace->losses->len ? 3 : 0);
+    ck_assert_uint_ge(stats_of(trace)->buffer_stats[0]->trace_writer_packet_loss, 2 - kept);
+}
+END_TEST
+
 static const struct {
     const char *plugin; /* NULL for a text file */
     const char *reason;
@@ -243,6 +260,7 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, a_missed_stop_fails_and_is_marked_in_a_whole_file);
     tcase_add_test(tests, a_subscriber_hears_the_last_words_before_it_stops);
     tcase_add_loop_test(tests, a_loss_is_marked_and_fails_only_on_request, 0, 2);
+    tcase_add_loop_test(tests, a_discard_buffer_is_whole_or_admits_the_loss, 1, 9);
     tcase_add_test(tests, plugins_are_listed_with_their_options);
     if (is_root_or_skip("refusing plugins that others can replace"))
         ADD_TABLE_TEST(tests, root_loads_no_plugin_that_others_can_replace, exposed_paths);

@@ -126,6 +126,32 @@ START_TEST(more_than_the_pool_holds_arrives_whole_and_in_order)
 }
 END_TEST
 
+START_TEST(what_a_discard_buffer_refuses_is_counted_exactly)
+{
+    enum {
+        MANY_EVENTS = 100000
+    };
+    const char *session = "buffers { size_kb: 600 fill_policy: DISCARD }";
+    g_autoptr(FakeSnapshot) snapshot = fake_snapshot_new(4096, 8);
+
+    for (uint64_t i = 0; i < MANY_EVENTS; i++) {
+        snapshot->cpu = i % 2;
+        record_number(snapshot, "test/count", i);
+    }
+    fake_snapshot_save(snapshot);
+    g_autoptr(Run) run =
+        run_wait(run_start(&(struct run_setup){.input = session},
+                           ARGUMENTS("-c", "-", "--replay", SNAPSHOT, "-o", REPLAYED)));
+    g_autoptr(Trace) trace = trace_load(REPLAYED);
+    g_autofree char *told =
+        g_strdup_printf("lost %u events: full DISCARD buffer", MANY_EVENTS - trace->events->len);
+
+    assert_contains(run->err, told);
+    ck_assert_uint_gt(trace->events->len, 0);
+    ck_assert_uint_eq(trace->events->len + trace_lost(trace, NULL), MANY_EVENTS);
+}
+END_TEST
+
 START_TEST(five_hundred_and_twelve_cpus)
 {
     g_autoptr(FakeSnapshot) snapshot = fake_snapshot_new(4096, 8);
@@ -393,6 +419,7 @@ void add_tests(Suite *suite)
     ADD_TABLE_TEST(tests, records_near_a_page_in_size, kernels);
     ADD_TABLE_TEST(tests, runs_of_events_that_are_all_numbers, kernels);
     tcase_add_test(tests, more_than_the_pool_holds_arrives_whole_and_in_order);
+    tcase_add_test(tests, what_a_discard_buffer_refuses_is_counted_exactly);
     tcase_add_test(tests, five_hundred_and_twelve_cpus);
     tcase_add_test(tests, a_bad_format_file_costs_that_event_only);
     tcase_add_test(tests, a_record_that_contradicts_its_format_is_counted);

@@ -1,6 +1,8 @@
 /* A disk that is full, or fills up. */
 #include "faults/faults.h"
 
+#include "live/marks.h"
+
 #include <sys/mount.h>
 
 #define DISK "disk"
@@ -14,6 +16,7 @@ enum {
     /* Slow enough for the kernel's buffer, even under a sanitizer. */
     PAUSE_US = 1000,
     MORE_THAN_FITS = 150000,
+    MOST_IN_A_CHUNK = 256 * 1024 / 16,
 };
 
 static void mount_disk(void)
@@ -38,7 +41,8 @@ static void make_calls(int count)
         make_call(number);
 }
 
-static void flood_until_it_fails(enum way way, const char *config)
+/* Returns how many events it says that the disk took. */
+static int64_t flood_until_it_fails(enum way way, const char *config)
 {
     g_autoptr(Run) run = await_start(start_recorder(way, config, ON_DISK));
     Flood *flood = flood_start(PAUSE_US);
@@ -47,13 +51,16 @@ static void flood_until_it_fails(enum way way, const char *config)
     flood_stop(flood);
     assert_status(run, 1);
     assert_contains(run->err, NO_SPACE);
+    return (int64_t)(sum_matches(run->err, " of ([0-9]+) events") -
+                     sum_matches(run->err, "lost: about ([0-9]+) of"));
 }
 
 START_TEST(file_ends_where_the_disk_does)
 {
-    flood_until_it_fails((enum way)_i, CALLS(""));
+    const int64_t told = flood_until_it_fails((enum way)_i, CALLS(""));
     g_autoptr(Trace) trace = trace_load_cut(ON_DISK);
     ck_assert_int_gt(follow_calls(trace, 0), 0);
+    ck_assert_int_le(ABS(told - (int64_t)trace->events->len), MOST_IN_A_CHUNK);
 }
 
 START_TEST(every_piece_opens)

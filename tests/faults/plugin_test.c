@@ -52,7 +52,7 @@ START_TEST(plugin_that_never_acknowledges_costs_the_others_nothing)
     make_call(2);
     assert_status(run_stop(run, SIGINT), 1);
     assert_contains(run->err, "test.scripted: missed its stop deadline");
-    assert_contains(run->err, "test.scripted: lost more than 0 events: missed deadline");
+    assert_contains(run->err, "test.scripted: lost an unknown number of events: missed deadline");
     g_autoptr(Trace) trace = trace_load(OUTPUT);
     assert_calls(trace, "1 2");
     ck_assert_uint_ge(trace->losses->len, 1);

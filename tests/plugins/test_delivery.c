@@ -95,6 +95,7 @@ START_TEST(a_discard_buffer_keeps_the_oldest_and_admits_the_loss)
     ck_assert(numbers.first == 0 && numbers.end < COUNT);
     g_autoptr(Trace) trace = trace_load(OUTPUT);
     ck_assert_uint_eq(trace->losses->len, 1);
+    ck_assert_int_eq((int64_t)trace_lost(trace, "full DISCARD buffer"), COUNT - numbers.end);
 }
 END_TEST
 

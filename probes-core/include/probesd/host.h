@@ -143,8 +143,9 @@ struct probesd_host {
      * any thread, and may still be called after its tags are turned off. */
     void (*record_metatrace)(uint32_t tags, probesd_metatrace_fn *recorder);
 
-    /* [writer; since 0.2] For a source that puts many events in a packet: adds a batch of them to
-     * the count that the user watches. A source that never calls this counts one for a packet. */
+    /* [writer; since 0.2] For a source that puts many events in a packet: counts those written
+     * since the last call. Call it before the next packet begins, so that losses are exact. A
+     * writer on which it is never called counts one for a packet. */
     void (*count_events)(struct probesd_writer *writer, uint64_t count);
 };
 
