@@ -87,15 +87,14 @@ struct replay *replay_new(struct probesd_source *source, const char *path, GErro
 
 bool replay_setup(struct replay *replay, GError **error)
 {
-    const struct recording *recording = replay->recording;
+    struct recording *recording = replay->recording;
 
     if (!(replay->table = translation_new(replay->source, recording->layout.long_size, error)))
         return false;
     replay->table->counts_unknown = replay->wants_everything;
     survey_drop_absent_events(recording, replay->events);
-    translation_add_recording(replay->source, replay->table, recording, replay->events);
-    if (recording->has_several_instances)
-        replay->copy_ids = translation_add_copies(replay->table, recording, replay->events);
+    replay->copy_ids =
+        translation_add_recording(replay->source, replay->table, recording, replay->events);
     return true;
 }
 

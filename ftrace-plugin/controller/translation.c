@@ -2,7 +2,6 @@
 
 #include "controller/options.h"
 #include "controller/selection.h"
-#include "import/trace_dat.h"
 #include "tracefs/catalog.h"
 #include "tracefs/files.h"
 
@@ -61,8 +60,9 @@ static GPtrArray *select_untyped(const struct probesd_source *source, const GPtr
     return untyped;
 }
 
+/* `kept`, unless it is NULL, takes the formats. */
 static void add_events(struct probesd_source *source, struct table *table,
-                       const struct format_files *files, GPtrArray *events)
+                       const struct format_files *files, GPtrArray *events, GPtrArray *kept)
 {
     g_autoptr(GPtrArray) untyped = select_untyped(source, events);
     g_autoptr(GPtrArray) unusable = g_ptr_array_new();
@@ -79,7 +79,10 @@ static void add_events(struct probesd_source *source, struct table *table,
         }
         options.avoids_typed = g_ptr_array_find(untyped, events->pdata[i], NULL);
         table_add(table, format, plan_build(format, &options));
-        format_free(format);
+        if (kept)
+            g_ptr_array_add(kept, format);
+        else
+            format_free(format);
     }
     for (guint i = 0; i < unusable->len; i++)
         g_ptr_array_remove(events, unusable->pdata[i]);
@@ -88,49 +91,37 @@ static void add_events(struct probesd_source *source, struct table *table,
 void translation_add_events(struct probesd_source *source, struct table *table, int directory,
                             GPtrArray *events)
 {
-    add_events(source, table, &(struct format_files){.directory = directory}, events);
+    add_events(source, table, &(struct format_files){.directory = directory}, events, NULL);
 }
 
-static void load_symbols(struct probesd_source *source, struct table *table, int directory,
-                         const char *path)
+static struct symbols *read_symbols(int directory, const char *path, GError **error)
 {
-    g_autoptr(GError) error = NULL;
     const int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
     FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
     /* The C library would ask /proc for a mere kilobyte at a time. */
-    char buffer[64 * 1024];
-    if (file)
-        setvbuf(file, buffer, _IOFBF, sizeof buffer);
-    struct symbols *symbols = file ? symbols_read(file, &error) : NULL;
+    char buffer[SYMBOLS_BLOCK_SIZE];
 
+    if (!file) {
+        failure(error, EIO, "cannot be read: %s", g_strerror(errno));
+        return NULL;
+    }
+    setvbuf(file, buffer, _IOFBF, sizeof buffer);
+    struct symbols *symbols = symbols_read(file, error);
+    fclose(file);
+    return symbols;
+}
+
+static void use_symbols(struct probesd_source *source, struct table *table, struct symbols *symbols,
+                        const char *origin, const GError *error)
+{
     if (symbols)
         addresses_set_symbols(&table->addresses, symbols);
     else
         probesd_log(
             source, PROBESD_LOG_WARNING, "kernel functions will show as numbers, because %s %s%s",
-            path, file ? error->message : "cannot be read: ",
-            !file                  ? g_strerror(errno)
-            : error->code == EPERM ? "; run as root, with the sysctl kernel.kptr_restrict at 0 or 1"
-                                   : "");
-    if (file)
-        fclose(file);
-}
-
-static void load_stored_symbols(struct probesd_source *source, struct table *table,
-                                const struct recording *recording)
-{
-    g_autoptr(GError) error = NULL;
-    FILE *file = trace_dat_open_kallsyms(recording, &error);
-    struct symbols *symbols = file ? symbols_read(file, &error) : NULL;
-
-    if (symbols)
-        addresses_set_symbols(&table->addresses, symbols);
-    else
-        probesd_log(source, PROBESD_LOG_WARNING,
-                    "kernel functions will show as numbers, because the file's symbol table %s",
-                    error ? error->message : "has no addresses");
-    if (file)
-        fclose(file);
+            origin, error->message,
+            error->code == EPERM ? "; run as root, with the sysctl kernel.kptr_restrict at 0 or 1"
+                                 : "");
 }
 
 static bool wants_symbols(const struct probesd_source *source, const struct table *table)
@@ -154,39 +145,44 @@ void translation_finish(struct probesd_source *source, struct table *table, int 
                     "the kernel's constant strings will show as numbers, because printk_formats "
                     "cannot be read: %s",
                     g_strerror(errno));
-    if (wants_symbols(source, table))
-        load_symbols(source, table, directory, kallsyms);
+    if (wants_symbols(source, table)) {
+        g_autoptr(GError) error = NULL;
+        struct symbols *symbols = read_symbols(directory, kallsyms, &error);
+
+        use_symbols(source, table, symbols, kallsyms, error);
+    }
 }
 
-void translation_add_recording(struct probesd_source *source, struct table *table,
-                               const struct recording *recording, GPtrArray *events)
+static void finish_trace_dat(struct probesd_source *source, struct table *table,
+                             struct recording *recording)
 {
-    add_events(source, table, &(struct format_files){recording->fd, recording->formats}, events);
-    if (recording->is_snapshot) {
-        translation_finish(source, table, recording->fd, "kallsyms");
-        return;
-    }
     if (recording->printk_formats)
         addresses_add_strings(&table->addresses, recording->printk_formats);
-    if (wants_symbols(source, table))
-        load_stored_symbols(source, table, recording);
+    if (wants_symbols(source, table)) {
+        g_autoptr(GError) error = NULL;
+        struct symbols *symbols = recording_take_symbols(recording, &error);
+
+        use_symbols(source, table, symbols, "the file's symbol table", error);
+    }
+    g_clear_pointer(&recording->symbol_loader, symbol_loader_cancel);
 }
 
-struct copy_ids translation_add_copies(struct table *table, const struct recording *recording,
-                                       const GPtrArray *events)
+/* Frees the formats. */
+static struct copy_ids add_copies(struct table *table, const GPtrArray *formats)
 {
-    const struct format_files files = {recording->fd, recording->formats};
     const struct copy_ids ids = {g_new0(uint16_t, table->id_count), table->id_count};
     struct plan_options options = table->options;
 
     options.avoids_typed = true;
-    /* The last id stays free, for the merger to give to records that have no plan. */
-    for (guint i = 0; i < events->len && table->id_count < UINT16_MAX; i++) {
-        struct format *format = load_format(&files, events->pdata[i], NULL);
+    for (guint i = 0; i < formats->len; i++) {
+        struct format *format = formats->pdata[i];
         const uint16_t id = format->id;
-
         /* Each instance has its own trace_marker, so no marker repeats another. */
-        if (table->plans[id]->form == FORM_TYPED && strcmp(events->pdata[i], "ftrace/print") != 0) {
+        const bool is_marker =
+            strcmp(format->group, "ftrace") == 0 && strcmp(format->name, "print") == 0;
+
+        /* The last id stays free, for the merger to give to records that have no plan. */
+        if (table->plans[id]->form == FORM_TYPED && !is_marker && table->id_count < UINT16_MAX) {
             g_autofree char *group = format->group;
 
             format->group = g_strconcat(group, COPY_GROUP_SUFFIX, NULL);
@@ -196,4 +192,18 @@ struct copy_ids translation_add_copies(struct table *table, const struct recordi
         format_free(format);
     }
     return ids;
+}
+
+struct copy_ids translation_add_recording(struct probesd_source *source, struct table *table,
+                                          struct recording *recording, GPtrArray *events)
+{
+    g_autoptr(GPtrArray) formats = recording->has_several_instances ? g_ptr_array_new() : NULL;
+
+    add_events(source, table, &(struct format_files){recording->fd, recording->formats}, events,
+               formats);
+    if (recording->is_snapshot)
+        translation_finish(source, table, recording->fd, "kallsyms");
+    else
+        finish_trace_dat(source, table, recording);
+    return formats ? add_copies(table, formats) : (struct copy_ids){0};
 }

@@ -17,12 +17,9 @@ void translation_add_events(struct probesd_source *source, struct table *table, 
 void translation_finish(struct probesd_source *source, struct table *table, int directory,
                         const char *kallsyms);
 
-/* Does both for a replay. */
-void translation_add_recording(struct probesd_source *source, struct table *table,
-                               const struct recording *recording, GPtrArray *events);
-/* After that, adds a copy of each event that Perfetto gives a meaning to: see import/merger.h. Free
- * the result's array. */
-struct copy_ids translation_add_copies(struct table *table, const struct recording *recording,
-                                       const GPtrArray *events);
+/* Does both for a replay. For several instances it also adds a copy of each event that Perfetto
+ * gives a meaning to: see import/merger.h. Free the result's array. */
+struct copy_ids translation_add_recording(struct probesd_source *source, struct table *table,
+                                          struct recording *recording, GPtrArray *events);
 
 #endif

@@ -2,10 +2,14 @@
 
 /* kallsyms has no sizes, and an address far past a function is data. */
 #define LARGEST_FUNCTION ((uint64_t)256 * 1024)
-#define BLOCK_SIZE ((size_t)64 * 1024)
 #define USUAL_COUNT ((size_t)160 * 1024)
 /* A large kernel with its modules has 20 MiB. */
 #define LARGEST_FILE ((size_t)128 << 20)
+#define SHORTEST_LINE (sizeof "1 t \n" - 1)
+/* Most names are shorter, and a copy of a fixed size has no branch to mispredict. */
+#define WIDE_COPY 64
+#define CHECK_PREFIX "__cfi_"
+#define PREFIX_SIZE 6
 
 struct symbol {
     uint64_t address;
@@ -15,6 +19,14 @@ struct symbol {
 struct symbols {
     GArray *entries;
     GString *names;
+};
+
+/* Where the symbols of a block of lines go. Both arrays have room for them. */
+struct filling {
+    struct symbol *entry;
+    char *names;
+    size_t names_size;
+    size_t checked_size; /* of what follows CHECK_PREFIX in the last name, with the terminator */
 };
 
 static struct symbol *symbol_at(const struct symbols *symbols, uint32_t index)
@@ -33,7 +45,7 @@ static int compare_symbols(const void *left, const void *right)
 }
 
 /* Of eight hexadecimal digits. Other bytes give a number too, which does no harm. */
-static uint64_t value_of_digits(const char *digits)
+static inline uint64_t value_of_digits(const char *digits)
 {
     uint64_t word;
 
@@ -45,8 +57,28 @@ static uint64_t value_of_digits(const char *digits)
     return (word | word >> 16) & UINT32_MAX;
 }
 
+/* With control-flow integrity each function follows a symbol "__cfi_NAME", whose text it shares. */
+static inline uint32_t add_name(struct filling *filling, const char *name, size_t length)
+{
+    char *const at = filling->names + filling->names_size;
+
+    if (filling->checked_size == length + 1 && memcmp(at - length - 1, name, length) == 0) {
+        filling->checked_size = 0;
+        return (uint32_t)(filling->names_size - length - 1);
+    }
+    memcpy(at, name, WIDE_COPY);
+    if (length > WIDE_COPY)
+        memcpy(at, name, length);
+    at[length] = '\0';
+    filling->names_size += length + 1;
+    filling->checked_size = length > PREFIX_SIZE && memcmp(name, CHECK_PREFIX, PREFIX_SIZE) == 0
+                                ? length + 1 - PREFIX_SIZE
+                                : 0;
+    return (uint32_t)(at - filling->names);
+}
+
 /* Takes "ADDRESS TYPE NAME[\t[MODULE]]" if it is code. A newline is at `end`. */
-static void add_line(struct symbols *symbols, const char *line, const char *end)
+static void add_line(struct filling *filling, const char *line, const char *end)
 {
     uint64_t address = 0;
 
@@ -61,39 +93,53 @@ static void add_line(struct symbols *symbols, const char *line, const char *end)
         return;
     const char *name = line + 3;
     /* Padding before functions is half of a modern table, and never runs. */
-    if (end - name >= 6 && memcmp(name, "__pfx_", 6) == 0)
+    if (end - name >= PREFIX_SIZE && memcmp(name, "__pfx_", PREFIX_SIZE) == 0)
         return;
     end -= end[-1] == '\r';
     const char *tab = end[-1] == ']' ? memchr(name, '\t', (size_t)(end - name)) : NULL;
     const size_t length = MIN((size_t)((tab ? tab : end) - name), LONGEST_SYMBOL - 1);
-    const struct symbol symbol = {address, (uint32_t)symbols->names->len};
-    g_array_append_val(symbols->entries, symbol);
-    g_string_append_len(symbols->names, name, (gssize)length);
-    g_string_append_c(symbols->names, '\0');
+    *filling->entry++ = (struct symbol){address, add_name(filling, name, length)};
 }
 
-/* Fails if the file is too large. */
-static bool add_lines(struct symbols *symbols, FILE *kallsyms)
+/* Returns where the unfinished line begins. WIDE_COPY bytes past `end` may be read. */
+static const char *add_block(struct symbols *symbols, const char *line, const char *end)
 {
-    g_autofree char *block = g_malloc(BLOCK_SIZE + 1);
+    const guint count = symbols->entries->len;
+    const size_t names_size = symbols->names->len;
+    const size_t size = (size_t)(end - line);
+
+    g_array_set_size(symbols->entries, count + (guint)(size / SHORTEST_LINE));
+    g_string_set_size(symbols->names, names_size + size + WIDE_COPY);
+    struct filling filling = {symbol_at(symbols, count), symbols->names->str, names_size, 0};
+    for (const char *next; (next = memchr(line, '\n', (size_t)(end - line))); line = next + 1)
+        add_line(&filling, line, next);
+    g_array_set_size(symbols->entries, (guint)(filling.entry - symbol_at(symbols, 0)));
+    g_string_truncate(symbols->names, filling.names_size);
+    return line;
+}
+
+static bool add_lines(struct symbols *symbols, FILE *kallsyms, GError **error)
+{
+    g_autofree char *block = g_malloc0(2 * SYMBOLS_BLOCK_SIZE + WIDE_COPY);
     size_t kept = 0;
     size_t total = 0;
 
-    for (size_t size; (size = fread(block + kept, 1, BLOCK_SIZE - kept, kallsyms));) {
+    for (size_t size; (size = fread(block + kept, 1, SYMBOLS_BLOCK_SIZE, kallsyms));) {
         const char *const end = block + kept + size;
-        const char *line = block;
 
         if ((total += size) > LARGEST_FILE)
-            return false;
-        for (const char *next; (next = memchr(line, '\n', (size_t)(end - line))); line = next + 1)
-            add_line(symbols, line, next);
-        /* A line as long as the block is no symbol. */
-        kept = (size_t)(end - line) % BLOCK_SIZE;
-        memmove(block, line, kept);
+            return failure(error, EFBIG, "is larger than the limit of %zu MiB", LARGEST_FILE >> 20);
+        const char *const rest = add_block(symbols, block, end);
+        /* A line as long as a block is no symbol. */
+        kept = (size_t)(end - rest) % SYMBOLS_BLOCK_SIZE;
+        memmove(block, rest, kept);
     }
+    /* With part of the table, addresses would get the names of other functions. */
+    if (ferror(kallsyms))
+        return failure(error, EIO, "cannot be read: %s", g_strerror(errno));
     block[kept] = '\n';
-    add_line(symbols, block, block + kept);
-    return true;
+    add_block(symbols, block, block + kept + 1);
+    return symbols->entries->len || failure(error, EPERM, "shows no addresses");
 }
 
 /* The kernel's own symbols are in order. Those of modules, which follow, are not. */
@@ -124,16 +170,12 @@ struct symbols *symbols_read(FILE *kallsyms, GError **error)
     /* Room for a usual kernel, of which only what is used is ever touched. */
     symbols->entries = g_array_sized_new(false, false, sizeof(struct symbol), USUAL_COUNT);
     symbols->names = g_string_sized_new(USUAL_COUNT * 24);
-    if (!add_lines(symbols, kallsyms)) {
-        failure(error, EFBIG, "is larger than the limit of %zu MiB", LARGEST_FILE >> 20);
-    } else if (symbols->entries->len == 0) {
-        failure(error, EPERM, "shows no addresses");
-    } else {
-        sort_symbols(symbols);
-        return symbols;
+    if (!add_lines(symbols, kallsyms, error)) {
+        symbols_free(symbols);
+        return NULL;
     }
-    symbols_free(symbols);
-    return NULL;
+    sort_symbols(symbols);
+    return symbols;
 }
 
 void symbols_free(struct symbols *symbols)

@@ -9,10 +9,12 @@
 
 /* With the terminator, as in the kernel. */
 #define LONGEST_SYMBOL 512
+/* How much symbols_read asks for at a time. */
+#define SYMBOLS_BLOCK_SIZE ((size_t)32 * 1024)
 
 struct symbols;
 
-/* Fails with EPERM if the kernel showed every address as zero, and with EFBIG. */
+/* Fails with EPERM if the kernel showed every address as zero, with EFBIG, and with EIO. */
 struct symbols *symbols_read(FILE *kallsyms, GError **error);
 void symbols_free(struct symbols *symbols);
 

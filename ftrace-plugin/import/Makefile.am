@@ -20,5 +20,7 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	ftrace-plugin/import/snapshot.h \
 	ftrace-plugin/import/survey.c \
 	ftrace-plugin/import/survey.h \
+	ftrace-plugin/import/symbol_loader.c \
+	ftrace-plugin/import/symbol_loader.h \
 	ftrace-plugin/import/trace_dat.c \
 	ftrace-plugin/import/trace_dat.h

@@ -93,37 +93,6 @@ char *take_name(Cursor *cursor)
     return g_strdup("");
 }
 
-static ssize_t read_stream(void *cookie, char *bytes, size_t most)
-{
-    Cursor *cursor = cookie;
-    const size_t size = (size_t)MIN(most, cursor->end - cursor->at);
-
-    return take(cursor, bytes, size) ? (ssize_t)size : -1;
-}
-
-static int close_stream(void *cookie)
-{
-    cursor_clear(cookie);
-    g_free(cookie);
-    return 0;
-}
-
-FILE *take_stream(Cursor *cursor, uint64_t size)
-{
-    if (has(cursor, size) && size > LARGEST_DAT_SECTION)
-        cursor_fail(cursor, IS_TOO_LARGE);
-    if (cursor->fault)
-        return NULL;
-    Cursor *part = g_memdup2(cursor, sizeof *cursor);
-    part->end = part->at + size;
-    cursor->owned = NULL;
-    FILE *stream =
-        fopencookie(part, "r", (cookie_io_functions_t){.read = read_stream, .close = close_stream});
-    if (!stream)
-        g_error("out of memory");
-    return stream;
-}
-
 Cursor cursor_expand(Cursor *cursor, enum compression compression)
 {
     const uint64_t block_size = take_number(cursor, 4);

@@ -36,7 +36,5 @@ char *take_bytes(Cursor *cursor, uint64_t size);
 char *take_blob(Cursor *cursor, size_t width);
 /* Up to a terminator. Never NULL. */
 char *take_name(Cursor *cursor);
-/* Hands the next bytes, and what the cursor owns, to a stream. NULL after a fault. */
-FILE *take_stream(Cursor *cursor, uint64_t size);
 
 #endif

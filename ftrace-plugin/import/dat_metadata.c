@@ -31,9 +31,9 @@ static void add_format(struct recording *recording, const char *group, char *tak
 
     if (!g_str_has_prefix(text, "name: "))
         return;
-    const char *event = text + strlen("name: ");
-    const size_t length = MIN(strcspn(event, "\r\n"), LONGEST_DAT_NAME);
-    g_autofree char *name = g_strdup_printf("%s/%.*s", group, (int)length, event);
+    const char *start = text + strlen("name: ");
+    g_autofree char *event = g_strndup(start, MIN(strcspn(start, "\r\n"), LONGEST_DAT_NAME));
+    g_autofree char *name = g_strconcat(group, "/", event, NULL);
     if (g_hash_table_contains(recording->formats, name))
         return;
     g_hash_table_insert(recording->formats, name, g_steal_pointer(&text));
@@ -71,6 +71,20 @@ static void read_groups(struct recording *recording, uint64_t *formats_left, Cur
     }
 }
 
+void dat_read_symbols(struct recording *recording, enum compression compression, Cursor *cursor)
+{
+    const uint64_t stored_size = take_number(cursor, 4);
+
+    cursor_skip(cursor, compression ? 4 : 0); /* the expanded size */
+    const uint64_t offset = cursor->at;
+    cursor_skip(cursor, stored_size);
+    if (cursor->fault)
+        recording->symbols_fault = cursor->fault;
+    else
+        recording->symbol_loader =
+            symbol_loader_start(recording->fd, offset, stored_size, compression);
+}
+
 void dat_read_block(struct dat_file *dat, enum dat_id id, Cursor *cursor)
 {
     struct recording *recording = dat->recording;
@@ -88,8 +102,7 @@ void dat_read_block(struct dat_file *dat, enum dat_id id, Cursor *cursor)
         read_groups(recording, &formats_left, cursor);
         break;
     case DAT_KALLSYMS:
-        recording->kallsyms.offset = cursor->at;
-        cursor_skip(cursor, take_number(cursor, 4));
+        dat_read_symbols(recording, COMPRESSION_NONE, cursor);
         break;
     case DAT_PRINTK:
         recording->printk_formats = take_blob(cursor, 4);

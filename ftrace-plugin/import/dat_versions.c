@@ -152,8 +152,8 @@ static void find_symbols(struct dat_file *dat)
     Cursor cursor = cursor_at(dat, dat->sections[DAT_KALLSYMS]);
     const enum compression compression = enter_section(dat, DAT_KALLSYMS, &cursor);
 
-    if (!cursor.fault)
-        dat->recording->kallsyms = (struct stored_part){cursor.at, compression};
+    if (dat->sections[DAT_KALLSYMS])
+        dat_read_symbols(dat->recording, compression, &cursor);
 }
 
 static bool read_block_7(struct dat_file *dat, enum dat_id id, GError **error)
@@ -207,10 +207,10 @@ bool dat_read_version_7(struct dat_file *dat, Cursor *cursor, GError **error)
                        method);
     if (!read_options_7(dat, first_options, error))
         return false;
+    find_symbols(dat);
     for (enum dat_id id = DAT_HEADERS; id <= DAT_CMDLINES; id++)
         if (id != DAT_KALLSYMS && !read_block_7(dat, id, error))
             return false;
-    find_symbols(dat);
     find_compression_of_pages(dat);
     return true;
 }

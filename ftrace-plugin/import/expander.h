@@ -4,6 +4,8 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
 
 enum compression {
     COMPRESSION_NONE,
@@ -20,5 +22,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expander, expander_free)
 /* Fails unless the block gives exactly `size` bytes. */
 bool expander_expand(Expander *expander, const void *block, size_t block_size, void *bytes,
                      size_t size);
+
+/* A block that is expanded a piece at a time. An expander serves only one. */
+struct expansion {
+    const uint8_t *input;
+    size_t left; /* the caller adds more when this is 0, until there is no more */
+    bool has_ended;
+};
+
+/* Returns how many bytes it gave, which may be none yet, or -1 if the block is damaged or cut. */
+ssize_t expander_continue(Expander *expander, struct expansion *expansion, void *bytes,
+                          size_t most);
 
 #endif

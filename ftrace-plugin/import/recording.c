@@ -44,6 +44,7 @@ struct recording *recording_open(struct probesd_source *source, const char *path
 
 void recording_free(struct recording *recording)
 {
+    g_clear_pointer(&recording->symbol_loader, symbol_loader_cancel);
     if (recording->file)
         fclose(recording->file);
     else if (recording->fd >= 0)
@@ -56,6 +57,14 @@ void recording_free(struct recording *recording)
     g_free(recording->uname);
     g_free(recording->clock);
     g_free(recording);
+}
+
+struct symbols *recording_take_symbols(struct recording *recording, GError **error)
+{
+    if (recording->symbol_loader)
+        return symbol_loader_finish(g_steal_pointer(&recording->symbol_loader), error);
+    failure(error, EIO, "%s", recording->symbols_fault);
+    return NULL;
 }
 
 const char *recording_noun(const struct recording *recording)

@@ -3,7 +3,7 @@
 #define PROBESD_FTRACE_RECORDING_H
 
 #include "decode/page.h"
-#include "import/expander.h"
+#include "import/symbol_loader.h"
 
 #include <probesd/plugin.h>
 #include <stdio.h>
@@ -27,12 +27,6 @@ struct time_map {
     uint64_t offset;
 };
 
-/* Where a part of a trace.dat is that is read only if it is needed. */
-struct stored_part {
-    uint64_t offset; /* 0 if there is none */
-    enum compression compression;
-};
-
 struct recording {
     bool is_snapshot;
     int fd; /* of the directory or the file */
@@ -47,9 +41,11 @@ struct recording {
 
     /* The rest is of a trace.dat alone. */
     FILE *file;
+    char file_buffer[32 * 1024];
     uint64_t file_size;
-    GHashTable *formats; /* their texts, by the catalog's names */
-    struct stored_part kallsyms;
+    GHashTable *formats;                 /* their texts, by the catalog's names */
+    struct symbol_loader *symbol_loader; /* or NULL, */
+    const char *symbols_fault;           /* because the table "..." */
     struct time_map times;
     bool has_several_instances;
     bool is_incomplete; /* the list of some instance's pages is lost */
@@ -60,6 +56,9 @@ struct recording {
 struct recording *recording_open(struct probesd_source *source, const char *path,
                                  const char *instance, GError **error);
 void recording_free(struct recording *recording);
+
+/* Of a trace.dat, and only once. The error's message completes "the table ...". */
+struct symbols *recording_take_symbols(struct recording *recording, GError **error);
 
 /* "snapshot" or "file", for messages. */
 const char *recording_noun(const struct recording *recording);

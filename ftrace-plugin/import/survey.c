@@ -1,7 +1,7 @@
 #include "import/survey.h"
 
 enum {
-    ID_COUNT = UINT16_MAX + 1,
+    ID_COUNT = 8192, /* more than a kernel has; events with later ids are all kept */
     /* Beyond this, a second pass over the pages costs more than it saves. */
     SMALL_RECORDING = 16 << 20,
     USUAL_COMPRESSION_RATIO = 4,
@@ -59,11 +59,10 @@ static bool may_occur(const char *format, const uint64_t *counts)
 
 void survey_drop_absent_events(const struct recording *recording, GPtrArray *events)
 {
-    uint64_t *counts = g_new0(uint64_t, ID_COUNT);
+    uint64_t counts[ID_COUNT] = {0};
 
     if (!recording->is_snapshot && count_if_small(recording, counts))
         for (guint i = events->len; i-- > 0;)
             if (!may_occur(g_hash_table_lookup(recording->formats, events->pdata[i]), counts))
                 g_ptr_array_remove_index(events, i);
-    g_free(counts);
 }

@@ -186,7 +186,8 @@ static void forget_addresses_of_other_boots(struct dat_file *dat)
                     "instance \"%s\" is from an earlier boot (LAST_BOOT_INFO), so the file's "
                     "symbols and strings are not used",
                     name);
-        recording->kallsyms.offset = 0;
+        g_clear_pointer(&recording->symbol_loader, symbol_loader_cancel);
+        recording->symbols_fault = "is from another boot";
         g_clear_pointer(&recording->printk_formats, g_free);
         return;
     }
@@ -224,6 +225,8 @@ bool trace_dat_read(struct recording *recording, struct probesd_source *source,
 {
     if (!(recording->file = fdopen(recording->fd, "r")))
         return failure(error, EIO, "%s", g_strerror(errno));
+    setvbuf(recording->file, recording->file_buffer, _IOFBF, sizeof recording->file_buffer);
+    recording->symbols_fault = "is missing";
     recording->catalog = g_ptr_array_new_with_free_func(g_free);
     recording->formats = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 
@@ -240,20 +243,4 @@ bool trace_dat_read(struct recording *recording, struct probesd_source *source,
     g_free(dat.stats_instance);
     g_hash_table_unref(dat.other_boots);
     return is_read;
-}
-
-FILE *trace_dat_open_kallsyms(const struct recording *recording, GError **error)
-{
-    const struct stored_part *part = &recording->kallsyms;
-    Cursor cursor = cursor_in_file(recording->file, recording->file_size, part->offset);
-
-    if (!part->offset)
-        cursor_fail(&cursor, "is missing");
-    if (part->compression)
-        cursor = cursor_expand(&cursor, part->compression);
-    FILE *text = take_stream(&cursor, take_number(&cursor, 4));
-    if (!text)
-        failure(error, EIO, "%s", cursor.fault);
-    cursor_clear(&cursor);
-    return text;
 }

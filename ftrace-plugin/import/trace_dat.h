@@ -7,7 +7,5 @@
 /* Fills in a recording whose descriptor is open. `instance` is as for recording_open. */
 bool trace_dat_read(struct recording *recording, struct probesd_source *source,
                     const char *instance, GError **error);
-/* The file's copy of kallsyms. The error's message completes "it ...". */
-FILE *trace_dat_open_kallsyms(const struct recording *recording, GError **error);
 
 #endif
