@@ -2,6 +2,8 @@
 
 #include "import/dat_file.h"
 
+#include <inttypes.h>
+
 #define MAGIC "\x17\x08\x44tracing"
 
 static bool read_parts(struct dat_file *dat, GError **error)
@@ -9,6 +11,8 @@ static bool read_parts(struct dat_file *dat, GError **error)
     Cursor cursor = cursor_in_file(dat->recording->file, dat->recording->file_size, 0);
     g_autofree char *magic = take_bytes(&cursor, strlen(MAGIC));
 
+    if (!dat->recording->file_size)
+        return failure(error, EIO, "it is empty");
     if (strcmp(magic, MAGIC) != 0)
         return failure(error, EIO,
                        "it is neither a trace.dat of trace-cmd nor a snapshot, which is a "
@@ -130,6 +134,22 @@ static bool order_runs(struct recording *recording, GError **error)
     return true;
 }
 
+static void warn_of_cut(const struct dat_file *dat)
+{
+    const struct recording *recording = dat->recording;
+    uint64_t end = 0;
+
+    for (guint i = 0; i < recording->runs->len; i++) {
+        const struct page_run *run = recording_run(recording, i);
+
+        end = MAX(end, run->size ? run->offset + run->size : 0);
+    }
+    if (end > recording->file_size)
+        probesd_log(dat->source, PROBESD_LOG_WARNING,
+                    "the file is cut short: it has %" PRIu64 " bytes, and its pages need %" PRIu64,
+                    recording->file_size, end);
+}
+
 static bool counts_nanoseconds(const char *clock)
 {
     static const char *const clocks[] = {"local",    "global", "perf", "mono",
@@ -206,6 +226,7 @@ static bool read_file(struct dat_file *dat, const char *choice, GError **error)
         return failure(error, EIO, "it holds no events");
     if (!recording->catalog->len)
         return failure(error, EIO, "it has no event formats");
+    warn_of_cut(dat);
     settle_clock(dat);
     forget_addresses_of_other_boots(dat);
     return true;

@@ -1,4 +1,4 @@
-IMPORT_TESTS = tests/import/test_bad_files tests/import/test_conversion
+IMPORT_TESTS = tests/import/test_bad_files tests/import/test_conversion tests/import/test_symbols
 check_PROGRAMS += $(IMPORT_TESTS)
 TESTS += $(IMPORT_TESTS)
 
@@ -14,3 +14,5 @@ tests_import_test_bad_files_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_import_test_bad_files_LDADD = tests/import/libsamples.la $(SUPPORT_LIBS)
 tests_import_test_conversion_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_import_test_conversion_LDADD = tests/import/libsamples.la $(SUPPORT_LIBS)
+tests_import_test_symbols_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
+tests_import_test_symbols_LDADD = $(FTRACE_UNIT_LIBS)

@@ -154,7 +154,7 @@ START_TEST(what_is_not_there_is_refused)
     write_file("empty.dat", "");
     ck_assert_int_eq(mkfifo("pipe", 0600), 0);
 
-    assert_refused("empty.dat", NULL, 1, "neither a trace.dat");
+    assert_refused("empty.dat", NULL, 1, "it is empty");
     assert_refused("pipe", NULL, 1, "it is a pipe");
     assert_refused("instances.dat", "call", 2, "no instance \"call\", only \"\", ");
     assert_refused("instances-v6.dat", "", 1, "it holds no events");
@@ -170,7 +170,7 @@ START_TEST(a_cut_version_6_keeps_its_whole_records)
     write_bytes(ALTERED, file->data, file->len - 3 * PAGE_SIZE);
     const size_t at_a_page = count_kept("damaged page");
     write_bytes(ALTERED, file->data, file->len - 3 * PAGE_SIZE + PAGE_SIZE / 2);
-    const size_t within_a_page = count_kept("damaged page");
+    const size_t within_a_page = count_kept("the file is cut short");
 
     ck_assert_uint_gt(at_a_page, whole / 2);
     ck_assert_uint_gt(within_a_page, at_a_page);
@@ -211,6 +211,38 @@ START_TEST(a_damaged_chunk_costs_that_chunk_only)
         in_the_chunk += event->cpu == 0;
     ck_assert_uint_eq(count_kept("damaged page"),
                       count_whole("instances-zlib.dat", NULL) - in_the_chunk);
+}
+END_TEST
+
+/* Each changes a byte at a distance from the start of the compressed symbols. Their size begins
+ * at -8, and is made smaller there. */
+static const struct {
+    const char *file;
+    int distance;
+    const char *message;
+} bad_symbols[] = {
+    {"graph.dat", 0, "symbol table does not decompress"},
+    {"graph.dat", -8, "symbol table does not decompress"},
+    {"instances-zlib.dat", 50, "symbol table does not decompress"},
+    {"instances-zlib.dat", -8, "symbol table does not decompress"},
+    {"instances-zlib.dat", -5, "symbol table is cut short"},
+};
+
+START_TEST(damaged_symbols_cost_only_the_names)
+{
+    unpack_samples();
+    g_autoptr(GByteArray) file = load_bytes(bad_symbols[_i].file);
+    /* The section's id and flags, and then its description and three sizes. */
+    uint8_t *byte =
+        file->data + find_bytes(file, BYTES("\x13\0\1\0")) + 24 + bad_symbols[_i].distance;
+
+    *byte = bad_symbols[_i].distance == -8 ? 0 : *byte ^ 0x7f;
+    write_bytes(ALTERED, file->data, file->len);
+    g_autoptr(Run) run = RUN_PROBESD("--replay", ALTERED, "-o", CONVERTED);
+    assert_status(run, 0);
+    assert_contains(run->err, bad_symbols[_i].message);
+    g_autoptr(Trace) trace = trace_load(CONVERTED);
+    ck_assert_uint_eq(trace->events->len, count_whole(bad_symbols[_i].file, NULL));
 }
 END_TEST
 
@@ -277,6 +309,7 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, a_cut_version_6_keeps_its_whole_records);
     tcase_add_test(tests, a_cut_version_7_keeps_its_whole_instances);
     tcase_add_loop_test(tests, a_damaged_chunk_costs_that_chunk_only, 0, 4);
+    ADD_TABLE_TEST(tests, damaged_symbols_cost_only_the_names, bad_symbols);
     ADD_TABLE_TEST(tests, the_input_is_never_overwritten, overwriting_commands);
     ADD_TABLE_TEST(tests, random_damage_gives_an_error_or_a_trace_that_opens, victims);
 }
