@@ -1,6 +1,7 @@
 #include "analysis/dump.h"
 
 #include "analysis/lines.h"
+#include "base/log.h"
 
 struct track_state {
     const struct track *track; /* NULL until it is first seen */
@@ -17,6 +18,7 @@ struct dump {
     GPtrArray *styles; /* by the index of the layout; some are NULL */
     struct track_state *tracks;
     GPtrArray *seen_names;
+    uint64_t start; /* of the first record, or NO_TIME */
     uint64_t from;
     uint64_t to;
     char scratch[PRINTER_ROOM];
@@ -134,6 +136,7 @@ static bool add_records(struct dump *dump, GError **error)
 {
     const struct trace_record *record = ordered_reader_next(dump->reader, error);
 
+    dump->start = record ? record->time : NO_TIME;
     dump->from = resolve(dump->filter->from, record ? record->time : 0);
     dump->to = resolve(dump->filter->to, record ? record->time : 0);
     for (; record && record->time <= dump->to && !dump->writer.printer->failure;
@@ -148,6 +151,24 @@ static bool add_records(struct dump *dump, GError **error)
             add_gap(dump, record);
     }
     return !record;
+}
+
+/* Silence would not tell a mistaken filter from an empty trace. */
+static void explain_silence(const struct dump *dump)
+{
+    const struct filter *filter = dump->filter;
+    char start[32];
+
+    *put_seconds(start, dump->start) = '\0';
+    if (dump->start == NO_TIME)
+        log_message("the trace has no events%s",
+                    ordered_reader_survey(dump->reader)->facts.last_sample
+                        ? ", only samples, which Perfetto shows"
+                        : "");
+    else if (filter->from.time || filter->to.time != NO_TIME)
+        log_message("nothing passes the filters; the trace begins at %s", start);
+    else if (filter->pids->len || filter->cpus)
+        log_message("nothing passes the filters");
 }
 
 bool dump_trace(OrderedReader *reader, struct filter *filter, bool as_json, struct printer *printer,
@@ -171,6 +192,8 @@ bool dump_trace(OrderedReader *reader, struct filter *filter, bool as_json, stru
     filter_wants_name(filter, "", "lost");
     if (has_seen_all && !*error && !printer->failure)
         filter_report(filter, dump.seen_names);
+    if (!*error && printer->is_unused)
+        explain_silence(&dump);
 
     for (size_t i = 0; i < track_count; i++)
         slice_stack_clear(&dump.tracks[i].slices);

@@ -16,6 +16,7 @@ struct printer *printer_new(int fd)
     printer->at = printer->buffer;
     printer->fd = fd;
     printer->failure = 0;
+    printer->is_unused = true;
     return printer;
 }
 
@@ -31,6 +32,7 @@ void printer_flush(struct printer *printer)
         else if (errno != EINTR)
             printer->failure = errno;
     }
+    printer->is_unused &= printer->at == printer->buffer;
     printer->at = printer->buffer;
 }
 

@@ -15,7 +15,8 @@ enum {
 struct printer {
     char *at;
     int fd;
-    int failure; /* the errno of the first write that failed; later ones are skipped */
+    int failure;    /* the errno of the first write that failed; later ones are skipped */
+    bool is_unused; /* no flush has had anything to write */
     char buffer[PRINTER_SIZE];
 };
 

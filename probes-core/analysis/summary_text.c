@@ -140,6 +140,8 @@ static void add_cpus(GString *text, const Summary *summary, bool *has_doubts)
 {
     static const char levels[] = " .:-=+*#@";
     g_autofree struct strips *strips = summary_strips(summary);
+    /* Before this, as at the start of a ring, nothing counts as busy or as idle. */
+    const uint64_t from = CLAMP(summary->scheduling->counted_from, summary->start, summary->end);
 
     if (summary->event_count)
         g_string_append_printf(text, "\n%4s %11s %6s  %s over time, from \"%c\" to \"%c\"\n", "CPU",
@@ -152,8 +154,7 @@ static void add_cpus(GString *text, const Summary *summary, bool *has_doubts)
             continue;
         g_string_append_printf(text, "%4zu %11" PRIu64, cpu, summary->cpus[cpu]->events);
         if (times && times->has_switched)
-            g_string_append_printf(text, " %5.1f%%%c |",
-                                   percent(times->busy, summary->end - summary->start),
+            g_string_append_printf(text, " %5.1f%%%c |", percent(times->busy, summary->end - from),
                                    doubt_mark(times->is_doubtful, has_doubts));
         else
             g_string_append_printf(text, " %6s  |", "-");
@@ -236,7 +237,7 @@ static void add_suggestion(GString *text, const struct wakeup *wakeup, const cha
     g_string_append_printf(text, "\nTo see the worst:\n  probesctl dump --from %s --to %s",
                            seconds(wakeup->woken_at - MIN(wakeup->woken_at, MARGIN_NS)).text,
                            seconds(wakeup->woken_at + wakeup->latency + MARGIN_NS).text);
-    add_escaped(text, " ", quoted);
+    add_escaped(text, path[0] == '-' && path[1] ? " -- " : " ", quoted);
     g_string_append_c(text, '\n');
 }
 
@@ -255,8 +256,9 @@ static void add_notes(GString *text, const Summary *summary, bool has_doubts)
                                     "waits leave it out.\n"
                                   : "\nWake-ups need sched_waking, which this trace lacks.\n");
     if (summary->survey->all_cpus_from > summary->start)
-        g_string_append_printf(text, "\nThreads' times count from %s, when every CPU has events.\n",
-                               seconds(scheduling->counted_from).text);
+        g_string_append_printf(
+            text, "\nLoads and threads' times count from %s, when every CPU has events.\n",
+            seconds(scheduling->counted_from).text);
     if (has_doubts)
         g_string_append_printf(text, "\n? Switches were %s, so this may be too large.\n",
                                summary->gap_count ? "lost" : "filtered out or not recorded");

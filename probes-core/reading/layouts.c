@@ -15,9 +15,9 @@ static const char *const typed_lines[] = {
 };
 
 /* The schemas do not mark the fields that hold the id of a kernel symbol. */
-static const char *const symbol_fields[] = {"call_site", "caller", "fun",      "func",
-                                            "function",  "ip",     "location", "parent_ip",
-                                            "shrink",    NULL};
+static const char *const symbol_fields[] = {"call_site", "caller",  "fun", "func",
+                                            "function",  "handler", "ip",  "location",
+                                            "parent_ip", "shrink",  NULL};
 
 /* The types of descriptor.proto that are not plain unsigned numbers. */
 enum {

@@ -52,6 +52,10 @@ class Order(ReadingCase):
         self.write(call(0, 40, defining("old")), call(1, 10), call(0, 50, defining("new")), call(1, 20))
         self.assertEqual([record["fields"]["func"] for record in self.records()], ["old", "new", "old", "new"])
 
+    def test_an_interrupts_handler_is_a_symbol(self):
+        self.write(bundle(0, event(1, 7, 36, numbered(9, "acpi", 1)), beside=field(12, field(26, numbered(1, "acpi_irq")))))
+        self.assertEqual(self.records()[0]["fields"]["handler"], "acpi_irq")
+
     def test_time_that_goes_back_within_a_bundle_is_admitted(self):
         self.write(bundle(0, marker(20, 7, "a"), marker(10, 7, "b")))
         self.assertIn("1 events are out of order", self.run_probesctl("dump", "t").err)
@@ -192,6 +196,19 @@ class Filters(ReadingCase):
         run = self.run_probesctl("dump", "-e", "sched/sched_swich", "t")
         self.assertEqual(run.out, "")
         self.assertIn('did you mean "sched_switch"', run.err)
+
+    def test_an_empty_result_is_explained(self):
+        for arguments, message in {"--to 0.5": "the trace begins at 9000000.000000001", "--from +1s": "the trace begins at",
+                                   "--pid 99": "nothing passes", "--cpu 1": "nothing passes"}.items():
+            with self.subTest(arguments):
+                run = self.run_probesctl("dump", *arguments.split(), "t")
+                self.assertEqual(run.out, "")
+                self.assertIn(message, run.err)
+        self.assertEqual(self.quiet_output("dump", "-e", "lost"), "")
+        self.write(system())
+        self.assertIn("the trace has no events\n", self.run_probesctl("dump", "t").err)
+        self.write(packet(field(8, 5), field(7, b"")))
+        self.assertIn("only samples", self.run_probesctl("dump", "t").err)
 
     def test_mistakes_are_explained(self):
         for arguments, message in {"--pid me": "not the id", "--cpu 3-1": "not a list of CPUs", "--from soon": "not a time",

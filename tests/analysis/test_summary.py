@@ -59,6 +59,12 @@ class Summary(ReadingCase):
         moment = self.run_probesctl(*shlex.split(lines[-1])[1:]).out
         self.assertRegex(moment, r"(?s)sched_waking: comm=three .* ==> next_comm=three")
 
+    def test_the_suggestion_runs_whatever_the_file_is_called(self):
+        for name in ("-t", "it's a trace"):
+            Path(name).write_bytes(b"".join(SCHEDULE))
+            suggestion = self.run_probesctl("summary", "--", name).out.splitlines()[-1]
+            self.assertIn("sched_waking", self.run_probesctl(*shlex.split(suggestion)[1:]).out)
+
     def test_the_worst_are_kept_out_of_many(self):
         latencies = [(i * 37) % 101 for i in range(101)]
         self.write(bundle(0, *(waking(1000 * i, IDLE, ONE) + switch(1000 * i + latency, IDLE, RUNNABLE, ONE) +
@@ -82,6 +88,7 @@ class Summary(ReadingCase):
         summary = self.summary()
         self.assertEqual(summary["scheduling_from_ns"], 50)
         self.assertEqual(rows(summary["top_cpu"], "comm", "cpu_ns"), [("two", 30)])
+        self.assertRegex(self.quiet_output("summary"), r"\n +0 +3 +75.0% ")
 
     def test_losses_are_placed_and_cast_doubt(self):
         self.write(bundle(0, switch(10, IDLE, RUNNABLE, ONE), waking(20, ONE, TWO)), loss(85, 0, 12),
