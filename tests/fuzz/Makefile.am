@@ -18,13 +18,14 @@ tests_fuzz_libtargets_la_SOURCES = \
 	tests/fuzz/target.c \
 	tests/fuzz/target.h \
 	tests/fuzz/trace.c \
-	tests/fuzz/trace_dat.c
+	tests/fuzz/trace_dat.c \
+	tests/fuzz/traced.c
 EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds.py
 
 EXTRA_PROGRAMS = tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES =
 tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_fuzzer_LDADD = tests/fuzz/libtargets.la probes-core/libdaemon.la \
+tests_fuzz_fuzzer_LDADD = tests/fuzz/libtargets.la probes-core/libtraced.la probes-core/libdaemon.la \
 	probes-core/libanalysis.la plugins/libcommon.la $(FTRACE_UNIT_LIBS)
 
 FUZZ_BUILD = fuzz-build

@@ -228,6 +228,41 @@ def seed_control(_):
         yield from map(SEPARATOR.join, conversations)
 
 
+def seed_traced(_):
+    is_frame, is_command, has_memory, at_once, hangs_up = (1 << bit for bit in range(5))
+
+    def command(number, *fields, choices=0):
+        return bytes([is_command | choices]) + field(number, *fields)
+
+    def set_up(instance, name, *config, session=1):
+        placement = field(1, name) + field(2, instance) + field(4, session) + field(7, 100)
+        return command(6, field(1, instance), field(2, placement, *config), choices=at_once)
+
+    bound = field(2, 1) + field(4, numbered(1, 7), field(3, numbered(1, "Sync")))
+    filters = field(22, field(1, numbered("a", 1, numbered("B", "b"))))
+    sources = [
+        ("linux.ftrace", field(100, field(1, "sched/sched_switch"), field(2, "freq"), field(10, 64),
+                               field(12, field(1, 1)), filters, field(30, numbered("vfs_read", 1)),
+                               field(35, 7), field(36, numbered("overwrite", 1)), field(37, "1"))),
+        ("linux.inode_file_map", field(102, numbered(10, 10, 10, 1, "/"))),
+        ("linux.process_stats", field(103, numbered(1, 1, 1, 100))),
+        ("linux.sys_stats", field(104, numbered(10, 1, 10, 2, 10, 3)), field(9, 0), field(115, "")),
+        ("linux.system_info", field(119, field(1, 0))),
+        ("linux.ftrace", field(1000, '{"ftrace_config": {"raw_pointers": true}}')),
+        ("linux.kmsg", field(1000, "target_buffer: 1")),
+    ]
+    both = field(1, 1), field(1, 2)
+    for number, source in enumerate(sources):
+        memory = command(3, field(1, 4), choices=has_memory * (number % 2))
+        start = [bytes([is_frame]) + bound, memory, set_up(1, *source),
+                 set_up(2, "perfetto.metatrace", session=1 + number % 2),
+                 command(1, field(1, 1)), command(1, field(1, 2))]
+        yield SEPARATOR.join([*start, command(5, *both, field(2, 9), field(3, 2)), command(7, *both),
+                              command(2, field(1, 1)), command(2, field(1, 2))])
+        yield SEPARATOR.join([*start, command(5, *both, field(2, 9), choices=hangs_up)])
+    yield b"\0" + struct.pack("<I", len(bound)) + bound + SEPARATOR + bytes([is_frame]) + field(7, field(1, "no"))
+
+
 def packets(trace):
     """probesd writes each length in four bytes."""
     while trace:
@@ -308,7 +343,7 @@ def seed_trace(data):
 def dictionary(target):
     """Words for the fuzzer to insert, where comparisons do not show them to it."""
     words = {SEPARATOR.decode()}
-    if target in ("config", "control"):
+    if target in ("config", "control", "traced"):
         schema = (SOURCE / "schemas/session.schema.json").read_text()
         names = set(re.findall(r'"([a-z0-9_]+|[A-Z_]+|linux\.\w+)"', schema))
         names = {name for name in names if not name.startswith(("VMSTAT_", "MEMINFO_"))}
