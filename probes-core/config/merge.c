@@ -1,5 +1,7 @@
 #include "config/merge.h"
 
+#include "config/json_file.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -35,11 +37,14 @@ void merge_sessions(json_t *session, json_t *addition)
 
     json_object_foreach (addition, key, added) {
         json_t *own = json_object_get(session, key);
+        /* Before validation, a list of one may lack its brackets. */
+        g_autoptr(json_t) list =
+            json_is_array(added) ? json_incref(added) : json_pack("[O]", added);
 
         if (json_is_object(own) && json_is_object(added))
             merge_sessions(own, added);
-        else if (json_is_array(own) && json_is_array(added) && strcmp(key, "buffers") != 0)
-            merge_lists(own, added, strcmp(key, "data_sources") == 0);
+        else if (json_is_array(own) && strcmp(key, "buffers") != 0)
+            merge_lists(own, list, strcmp(key, "data_sources") == 0);
         else
             json_object_set_new(session, key, json_deep_copy(added));
     }

@@ -7,10 +7,14 @@
 
 enum {
     RETRY_MS = 500,
+    ANSWER_MS = 2000,
     PAGE_SIZE_HINT = 32 * 1024,
     /* The service is deaf while it writes its file. Pages that are not needed are never touched. */
     MEMORY_SIZE_HINT = 16 * 1024 * 1024,
     SCRAPING_DISABLED = 2,
+    FLUSH_REASON_MASK = 0xf,
+    FLUSH_FOR_STOP = 2,
+    FLUSH_FOR_CLONE = 3,
 };
 
 struct flush {
@@ -24,6 +28,7 @@ struct producer {
     const struct registry *registry;
     struct producer_settings settings;
     guint retry;
+    guint answer_deadline;
     char *last_trouble; /* so that each is told once */
     bool is_shutting_down;
 
@@ -54,11 +59,18 @@ static void flush_sources(struct producer *producer, const Traced__Command__Inst
 {
     g_autoptr(GPtrArray) sessions = tenants_find_sessions(producer->lodging, instances);
     struct flush *flush = g_new(struct flush, 1);
+    const uint64_t reason = instances->flags & FLUSH_REASON_MASK;
 
     *flush = (struct flush){producer, instances->request, sessions->len + 1, true};
     g_queue_push_tail(&producer->flushes, flush);
-    for (guint i = 0; i < sessions->len; i++)
+    for (guint i = 0; i < sessions->len; i++) {
+        /* The trace is about to be read, and a ring may have overwritten its beginning. */
+        if (reason == FLUSH_FOR_STOP || reason == FLUSH_FOR_CLONE) {
+            session_describe_again(sessions->pdata[i]);
+            tenants_repeat_notes(producer->lodging, sessions->pdata[i]);
+        }
         session_flush(sessions->pdata[i], on_flushed, flush);
+    }
     on_flushed(flush, true);
 }
 
@@ -140,6 +152,7 @@ static void on_ready(void *data)
     struct link *link = producer->lodging->route.link;
     const GPtrArray *plugins = producer->registry->plugins;
 
+    g_clear_handle_id(&producer->answer_deadline, g_source_remove);
     link_ask(link, "InitializeConnection", &greeting.base);
     producer->command_stream = link_ask(link, "GetAsyncCommand", NULL);
     for (guint i = 0; i < plugins->len; i++) {
@@ -161,6 +174,7 @@ static void disconnect(struct producer *producer)
 {
     struct lodging *lodging = producer->lodging;
 
+    g_clear_handle_id(&producer->answer_deadline, g_source_remove);
     tenants_evict(lodging);
     g_queue_clear_full(&producer->flushes, g_free);
     g_ptr_array_unref(lodging->tenants);
@@ -191,6 +205,13 @@ static void on_closed(void *data, const char *reason)
     retry_later(producer, trouble);
 }
 
+static gboolean on_answer_due(void *data)
+{
+    ((struct producer *)data)->answer_deadline = 0;
+    log_message("traced does not answer; it may be stopped, or the socket another program's");
+    return G_SOURCE_REMOVE;
+}
+
 static bool try_to_connect(struct producer *producer, GError **error)
 {
     const int socket = address_connect(producer->settings.address, error);
@@ -204,6 +225,7 @@ static bool try_to_connect(struct producer *producer, GError **error)
     lodging->tenants = g_ptr_array_new();
     lodging->route.link =
         link_new(socket, &(struct link_owner){on_ready, on_reply, on_closed, producer});
+    producer->answer_deadline = g_timeout_add(ANSWER_MS, on_answer_due, producer);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "traced/source_config.h"
 
 #include "config/config_file.h"
+#include "config/merge.h"
 
 static json_t *message_to_json(const ProtobufCMessage *message, GError **error);
 
@@ -79,10 +80,14 @@ static bool add_legacy_config(json_t *config, ProtobufCBinaryData bytes, GError 
     g_autoptr(GString) text = g_string_new_len((const char *)bytes.data, (gssize)bytes.len);
     g_autoptr(json_t) options = config_parse(text, error);
 
-    if (!options)
+    if (!options) {
         g_prefix_error(error, "legacy_config:");
-    return options && (json_object_update_recursive(config, options) == 0 ||
-                       fail(error, STATUS_BAD_USAGE, "legacy_config must be a JSON object"));
+        return false;
+    }
+    if (!json_is_object(options))
+        return fail(error, STATUS_BAD_USAGE, "legacy_config must be a JSON object");
+    merge_sessions(config, options);
+    return true;
 }
 
 json_t *source_config_to_json(ProtobufCBinaryData config, const Traced__Placement *placement,

@@ -22,11 +22,12 @@ struct tenant {
     struct lodging *lodging;
     uint64_t id; /* the service's */
     enum tenant_phase phase;
+    bool was_told_to_stop;
     uint64_t awaited_reply;
     GArray *instances;
     json_t *config;
     uint32_t first_buffer;
-    GPtrArray *notes; /* that wait for the trace to begin */
+    GPtrArray *notes; /* from before the trace began */
     struct plan *plan;
     struct courier *courier;
     struct session *session;
@@ -100,6 +101,12 @@ static void give_up(struct tenant *tenant, const GError *error)
     on_message(tenant, SESSION_LOG_FAULT, error->message);
 }
 
+static void write_notes(const struct tenant *tenant)
+{
+    for (guint i = 0; i < tenant->notes->len; i++)
+        session_note(tenant->session, tenant->notes->pdata[i]);
+}
+
 static void start_session(struct tenant *tenant)
 {
     g_autoptr(GError) error = NULL;
@@ -109,12 +116,12 @@ static void start_session(struct tenant *tenant)
         return;
     }
     tenant->phase = RUNNING;
-    for (guint i = 0; i < tenant->notes->len; i++)
-        session_note(tenant->session, tenant->notes->pdata[i]);
+    write_notes(tenant);
 }
 
 static void stop_session(struct tenant *tenant)
 {
+    tenant->was_told_to_stop = true;
     if (tenant->phase == RUNNING)
         session_stop(tenant->session);
     else
@@ -160,6 +167,9 @@ static void on_ended(void *data, enum status status G_GNUC_UNUSED)
     struct tenant *tenant = data;
 
     tenant->phase = ENDED;
+    if (!tenant->was_told_to_stop)
+        on_message(tenant, PROBESD_LOG_WARNING,
+                   "a source has ended it early, so none of its sources here records any more");
     schedule_step(tenant);
 }
 
@@ -196,8 +206,10 @@ static struct tenant *gathering_tenant(struct lodging *lodging, const Traced__Pl
         /* Nothing marks a session's last source, but the service answers only after it. */
         .awaited_reply = link_ask(lodging->route.link, "Sync", NULL),
         .instances = g_array_new(false, false, sizeof(struct instance)),
+        /* Sooner than the service, which would close the trace before a late source is given up on
+         * and the others' last data is handed over. */
         .config = json_pack("{s[]sI}", "data_sources", "data_source_stop_timeout_ms",
-                            (json_int_t)placement->stop_timeout_ms),
+                            (json_int_t)placement->stop_timeout_ms * 3 / 4),
         .first_buffer = placement->buffer,
         .notes = g_ptr_array_new_with_free_func(g_free),
         .courier = courier_new(&lodging->route),
@@ -320,4 +332,11 @@ GPtrArray *tenants_find_sessions(const struct lodging *lodging,
             g_ptr_array_add(sessions, tenant->session);
     }
     return sessions;
+}
+
+void tenants_repeat_notes(const struct lodging *lodging, const struct session *session)
+{
+    for (guint i = 0; i < lodging->tenants->len; i++)
+        if (tenant_at(lodging, i)->session == session)
+            write_notes(tenant_at(lodging, i));
 }

@@ -33,5 +33,7 @@ void tenants_evict(struct lodging *lodging);
 /* The running sessions that have any of these sources. */
 GPtrArray *tenants_find_sessions(const struct lodging *lodging,
                                  const Traced__Command__Instances *instances);
+/* Writes again what went wrong while a running session was being set up. */
+void tenants_repeat_notes(const struct lodging *lodging, const struct session *session);
 
 #endif

@@ -167,11 +167,11 @@ class Service:
     def stop(self, *instances):
         self.tell_and_wait(2, "NotifyDataSourceStopped", instances)
 
-    def ask_flush(self, request, *instances):
-        self.command(5, *(field(1, instance) for instance in instances), field(2, request))
+    def ask_flush(self, request, *instances, flags=0):
+        self.command(5, *(field(1, instance) for instance in instances), field(2, request), field(3, flags))
 
-    def flush(self, request, *instances):
-        self.ask_flush(request, *instances)
+    def flush(self, request, *instances, flags=0):
+        self.ask_flush(request, *instances, flags=flags)
         self.serve_until(lambda: request in self.flushes)
 
     def clear(self, *instances):

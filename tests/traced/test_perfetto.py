@@ -118,19 +118,23 @@ class WithPerfetto(ProducerCase):
     def test_a_misspelt_event(self):
         self.start_both()
         self.record(HELLO + SCHEDULING.replace("switch", "swich"))
-        (note,), = ask("SELECT slice.name FROM slice JOIN track ON track_id = track.id WHERE track.name = 'probesd errors'")
+        (note,), = ask("SELECT DISTINCT slice.name FROM slice JOIN track ON track_id = track.id WHERE track.name = 'probesd errors'")
         self.assertRegex(note, "sched_swich.*sched_switch")
         self.assertIn("sched_swich", self.log())
 
     def test_a_ring_that_wraps(self):
         self.start_both()
         session = self.start_session('buffers { size_kb: 2048 } data_sources { config { name: "linux.ftrace" ftrace_config {'
-                                     'ftrace_events: "exceptions/page_fault_user" ftrace_events: "timer/hrtimer_expire_entry" } } }')
+                                     'ftrace_events: "exceptions/page_fault_user" ftrace_events: "timer/hrtimer_expire_entry" } } }'
+                                     'data_sources { config { name: "linux.process_stats" process_stats_config { scan_all_processes_on_start: true } } }'
+                                     'data_sources { config { name: "example.hello" legacy_config: "typo: 1" } }')
         subprocess.run([LOAD, "faults", "3000"], check=True, stdout=subprocess.DEVNULL)
         self.assertEqual(self.end(session), 0)
         self.assertEqual(ask("SELECT value > 0 FROM stats WHERE name = 'traced_buf_chunks_overwritten'"), [(1,)])
         self.assertEqual(ask("SELECT name FROM stats WHERE severity = 'error' AND value"), [])
         self.assertEqual(ask("SELECT count(*) > 10000 FROM ftrace_event WHERE name = 'page_fault_user'"), [(1,)])
+        self.assertEqual(ask("SELECT count(*) > 0 FROM slice WHERE name GLOB '*typo*'"), [(1,)])
+        self.assertEqual(ask("SELECT count(name) FROM process WHERE pid = 1"), [(1,)])
 
     def test_a_plugins_trigger_stops_the_session(self):
         self.start_both()

@@ -11,7 +11,7 @@ import unittest
 from fake_service import Service, framed, listen, parse
 from producer_case import *
 
-FTRACE_CONFIG, SYS_STATS_CONFIG = 100, 104
+STOP_TIMEOUT_MS, FTRACE_CONFIG, SYS_STATS_CONFIG = 7, 100, 104
 FLOOD = 30000
 
 
@@ -165,6 +165,43 @@ class Protocol(ProducerCase):
                 self.assertIn(f"session {number}: {note}\n", self.log())
                 self.assertTrue(self.on_track(service, "hello.ticks", "value", buffer=number))
 
+    def test_repeats_its_beginning_before_the_trace_is_read(self):
+        periodic, stop, clone = 0x11, 0x22, 0x123
+        service = self.connect()
+        service.set_up(1, "test.alarm")
+        service.set_up(2, *scripted(fail_in="setup"))
+        service.start(1, 2)
+        service.flush(1, 1, 2)
+        service.packets.clear()
+        service.flush(2, 1, 2, flags=periodic)
+        self.assertEqual(self.recorded(service), [])
+        for request, flags in enumerate([clone, stop], 3):
+            service.packets.clear()
+            service.flush(request, 1, 2, flags=flags)
+            self.assertEqual(self.on_track(service, "alarm", "value"), [2])
+            note, = self.on_track(service, "probesd errors")
+            self.assertIn("told to fail in setup", note)
+
+    def test_gives_up_on_a_source_before_the_service_does(self):
+        service = self.connect()
+        service.set_up(1, *scripted(stop="NEVER"), field(STOP_TIMEOUT_MS, 400))
+        service.start(1)
+        service.stop(1)
+        self.assertEqual(self.on_track(service, "probesd errors"), ["test.scripted: missed its stop deadline of 300 ms"])
+
+    def test_says_when_a_source_ends_the_session(self):
+        service = self.connect()
+        service.set_up(1, "test.scripted")
+        service.start(1)
+        self.wait_for_log("session 1: a source has ended it early")
+
+    def test_joins_the_lists_of_both_parts_of_a_configuration(self):
+        service = self.connect()
+        service.set_up(1, "linux.sys_stats", field(SYS_STATS_CONFIG, field(2, 1)), legacy(sys_stats_config={"meminfo_counters": ["NONE"]}))
+        service.set_up(2, "linux.sys_stats", field(SYS_STATS_CONFIG, field(2, 1)), legacy(sys_stats_config={"meminfo_counters": "NONE"}), session=2)
+        service.start(1, 2)
+        self.assertEqual(self.log().count('meminfo_counters[1]: unknown value "NONE"'), 2)
+
     def assert_stall_is_bounded_and_counted(self, service):
         count = 500000
         service.set_up(1, "test.flood", legacy(count=count, finishes=False, patience_ms=100))
@@ -234,6 +271,14 @@ class Protocol(ProducerCase):
         self.accept().greet()
         self.wait_for_log("connected to traced")
         self.assertEqual(self.log().count("\n"), 2)
+
+    def test_says_when_the_service_is_silent_and_goes_on_waiting(self):
+        self.listener = listen("socket")
+        self.addCleanup(self.listener.close)
+        self.start_producer("socket")
+        self.wait_for_log("traced does not answer")
+        self.accept().greet()
+        self.wait_for_log("connected to traced")
 
     def listen_as_stranger(self, path):
         if os.geteuid() != 0:
