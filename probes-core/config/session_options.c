@@ -191,6 +191,8 @@ const struct probesd_option *const common_source_options[] = {
     UNSUPPORTED("enable_extra_guardrails", FOR_ANDROID),
     UNSUPPORTED("prefer_suspend_clock_for_duration", "durations do not count suspend"),
     UNSUPPORTED("priority_boost", "the readers raise their own priority"),
+    UNSUPPORTED("legacy_config",
+                "write its keys beside \"name\"; only --traced needs them in here"),
     UNSUPPORTED("protovm_config", "packets are kept as they are written"),
     UNSUPPORTED("interceptor_config", "packets are kept as they are written"),
     NULL,

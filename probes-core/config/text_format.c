@@ -161,7 +161,7 @@ static json_t *number_from(const char *word)
 static json_t *parse_word(struct lexer *lexer)
 {
     g_autofree char *word = g_strndup(lexer->start, lexer->length);
-    json_t *number = number_from(word);
+    json_t *number = may_group_thousands(word) ? NULL : number_from(word);
 
     lexer_advance(lexer);
     if (g_ascii_strcasecmp(word, "true") == 0 || g_ascii_strcasecmp(word, "false") == 0)
@@ -236,6 +236,9 @@ static bool parse_field(struct parser *parser, json_t *message)
     if (lexer->kind == TOKEN_COLON && g_ascii_isalpha(*start))
         return refuse_at(lexer->text, start, parser->error,
                          "expected a value for %.*s; a name with a colon in it takes quotes",
+                         LONGEST_QUOTATION, key);
+    if (lexer->kind == TOKEN_OPEN && g_ascii_isalpha(*start))
+        return refuse_at(lexer->text, start, parser->error, "expected a value for %.*s",
                          LONGEST_QUOTATION, key);
     return (json_object_get(message, key) ? json_array_append(list_of(message, key), value)
                                           : json_object_set(message, key, value)) == 0;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
+#include "config/lexer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -51,6 +52,8 @@ static bool read_integer(const json_t *value, gint64 *integer)
         (json_is_string(value) && g_ascii_string_to_signed(json_string_value(value), 10, G_MININT64,
                                                            G_MAXINT64, integer, NULL)))
         return true;
+    if (json_is_string(value) && may_group_thousands(json_string_value(value)))
+        return false;
     /* 5e3 and 5000.0 are whole numbers too, as far as a double is exact. */
     if (!read_real(value, &real) || fabs(real) > 0x1p53)
         return false;
@@ -202,20 +205,34 @@ bool is_camel_case_of(const char *key, const char *name)
     return g_strcmp0(key, camel) == 0;
 }
 
-static const struct probesd_option *find_option(const struct validation *validation,
-                                                option_list options, const char *key)
+static const struct probesd_option *find_option(option_list options, const char *key)
+{
+    for (; options && *options; options++)
+        if (strcmp(key, (*options)->name) == 0 || is_camel_case_of(key, (*options)->name))
+            return *options;
+    return NULL;
+}
+
+static json_t *refuse_key(const struct validation *validation, option_list options, const char *key)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     for (; *options; options++) {
-        if (strcmp(key, (*options)->name) == 0 || is_camel_case_of(key, (*options)->name))
-            return *options;
-        if (!((*options)->flags & PROBESD_UNSUPPORTED))
-            g_ptr_array_add(names, (void *)(*options)->name);
+        const struct probesd_option *option = *options;
+        /* A source's "config" declares no members, since its name chooses them. */
+        const bool holds_key = strcmp(option->name, "config") == 0 && !option->members
+                                   ? strcmp(key, "name") == 0
+                                   : find_option(option->members, key) != NULL;
+
+        if (option->flags & PROBESD_UNSUPPORTED)
+            continue;
+        if (holds_key)
+            return refuse(validation, UNKNOWN_KEY "%s\"; does it belong inside \"%s\"?", key,
+                          option->name);
+        g_ptr_array_add(names, (void *)option->name);
     }
     g_autofree char *hint = suggest_name(key, names, "--list-plugins names the keys");
-    refuse(validation, UNKNOWN_KEY "%.200s\"%s", key, hint);
-    return NULL;
+    return refuse(validation, UNKNOWN_KEY "%.200s\"%s", key, hint);
 }
 
 /* In any spelling, since no other check reads the value of an unsupported key. */
@@ -268,10 +285,10 @@ json_t *validate_object(struct validation *validation, json_t *object, option_li
     if (!options)
         return json_incref(object);
     json_object_foreach (object, key, value) {
-        const struct probesd_option *option = find_option(validation, options, key);
+        const struct probesd_option *option = find_option(options, key);
 
         if (!option)
-            return NULL;
+            return refuse_key(validation, options, key);
         g_string_append_printf(validation->place, "%s%s", place_length ? "." : "", key);
         if (!add_member(validation, clean, option, value))
             return NULL;

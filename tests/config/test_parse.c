@@ -58,6 +58,7 @@ static const char *const refusals[][2] = {
     {"a: 1 2", "1:6: expected a key, not 2"},
     {"a: 1,,", "1:6: expected a key, not ,"},
     {"a:\nb: 1", "2:1: expected a value for a"},
+    {"a:\nb { c: 1 }", "2:1: expected a value for a"},
     {"a: sched:sched_switch",
      "1:4: expected a value for a; a name with a colon in it takes quotes"},
     {"a: sched/sched_switch", "1:9: put quotes around a name"},
