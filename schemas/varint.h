@@ -2,12 +2,11 @@
 #ifndef PROBESD_SCHEMAS_VARINT_H
 #define PROBESD_SCHEMAS_VARINT_H
 
+#include "hints.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define NEVER_INLINE static __attribute__((noinline))
 
 /* Passed as a constant, so that the hot loop is compiled once for each. */
 enum instructions {
@@ -86,7 +85,7 @@ ALWAYS_INLINE uint8_t *put_varint(uint8_t *at, uint64_t value, enum instructions
 {
     const uint64_t septets = spread_septets(value, instructions);
 
-    if (G_LIKELY(value >> 56 == 0))
+    if (LIKELY(value >> 56 == 0))
         return put_septets(at, septets | FIRST_BYTE_MARK(0), 0, instructions);
     const uint64_t bytes = septets | 0x8080808080808080;
     memcpy(at, &bytes, sizeof bytes);

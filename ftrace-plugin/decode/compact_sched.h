@@ -111,15 +111,15 @@ ALWAYS_INLINE enum compaction add_row(struct compact_sched *compact, struct colu
     columns->times_end =
         put_likely_two_bytes(columns->times_end, row->time - columns->time, instructions);
     columns->time = row->time;
-    if (G_UNLIKELY(thread->task != row->task ||
-                   memcmp(thread->name, row->name, THREAD_NAME_SIZE) != 0))
+    if (UNLIKELY(thread->task != row->task ||
+                 memcmp(thread->name, row->name, THREAD_NAME_SIZE) != 0))
         compact_sched_cache_thread(compact, thread, row->task, row->name);
     uint8_t *const pids = columns->pids_end;
     columns->pids_end = pids + thread->pid_size;
     columns->small[SMALL_NAME][index] = thread->name_index;
     memcpy(pids, (const uint8_t *)thread + offsetof(struct cached_thread, pid_bytes),
            sizeof(uint64_t));
-    return G_LIKELY(index + 1 < COMPACT_ROWS) ? COMPACTED : COMPACTED_TO_THE_BRIM;
+    return LIKELY(index + 1 < COMPACT_ROWS) ? COMPACTED : COMPACTED_TO_THE_BRIM;
 }
 
 ALWAYS_INLINE uint64_t previous_task(const struct compact_sched *compact,
@@ -139,7 +139,7 @@ ALWAYS_INLINE enum compaction compact_sched_add_switch(struct compact_sched *com
         load64(record->bytes + layout->prev_state.offset) & layout->prev_state.mask};
 
     compact->running_task = row.task;
-    return G_LIKELY(is_wanted && is_small(&row))
+    return LIKELY(is_wanted && is_small(&row))
                ? add_row(compact, &compact->switches, &row, instructions)
                : NOT_COMPACTED;
 }
@@ -153,8 +153,8 @@ ALWAYS_INLINE enum compaction compact_sched_add_waking(struct compact_sched *com
                             load64(record->bytes + layout->woken_task),
                             load32(record->bytes + layout->target_cpu)};
 
-    if (G_UNLIKELY(load32(record->bytes + layout->waker) != (uint32_t)compact->running_task ||
-                   !is_small(&row)))
+    if (UNLIKELY(load32(record->bytes + layout->waker) != (uint32_t)compact->running_task ||
+                 !is_small(&row)))
         return NOT_COMPACTED;
     compact->wakings.small[SMALL_FLAGS][compact->wakings.rows] =
         record->bytes[layout->common_flags];

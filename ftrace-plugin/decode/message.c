@@ -37,7 +37,7 @@ ALWAYS_INLINE uint8_t *put_number(uint8_t *at, const struct number *number, cons
 {
     const uint64_t bytes = load64(record + number->integer.offset);
 
-    if (G_UNLIKELY(bytes & number->unusual)) {
+    if (UNLIKELY(bytes & number->unusual)) {
         const uint64_t value = read_integer(&number->integer, record);
 
         *at = (uint8_t)number->tag;
@@ -65,7 +65,7 @@ NEVER_INLINE uint8_t *widen_length(uint8_t *start, uint8_t *end)
 ALWAYS_INLINE uint8_t *close_length(uint8_t *start, uint8_t *end)
 {
     start[-1] = (uint8_t)(end - start);
-    return G_LIKELY(end - start < 0x80) ? end : widen_length(start, end);
+    return LIKELY(end - start < 0x80) ? end : widen_length(start, end);
 }
 
 /* Copies up to the terminator. Short strings, as most are, take a word or two and no call. */
@@ -116,7 +116,7 @@ ALWAYS_INLINE uint8_t *put_address_text(struct encoder *encoder, const struct pl
 {
     const struct short_text *text = text_cache_find(encoder->texts, meaning, address);
 
-    if (G_UNLIKELY(!text))
+    if (UNLIKELY(!text))
         return put_span(encoder, plan, at, text_of_address(encoder->texts, meaning, address));
     memcpy(at, text, sizeof *text);
     return at + 1 + text->size;
@@ -126,7 +126,7 @@ ALWAYS_INLINE uint64_t symbol_id(struct encoder *encoder, uint64_t address)
 {
     struct cached_symbol *cached = &encoder->symbols[slot_of(address, CACHED_SYMBOLS)];
 
-    if (G_UNLIKELY(cached->address != address))
+    if (UNLIKELY(cached->address != address))
         *cached = (struct cached_symbol){address, bundle_intern_symbol(encoder, address)};
     return cached->id;
 }
@@ -155,9 +155,9 @@ ALWAYS_INLINE uint8_t *put_string(struct encoder *encoder, const struct plan *pl
 {
     struct span span;
 
-    if (G_UNLIKELY(!read_span(step, record, &span)))
+    if (UNLIKELY(!read_span(step, record, &span)))
         return give_up(encoder, UNDECODABLE);
-    if (G_UNLIKELY(!has_room(encoder, at, plan->room + span.size)))
+    if (UNLIKELY(!has_room(encoder, at, plan->room + span.size)))
         return give_up(encoder, NO_ROOM);
     return close_length(at + 1, step->kind == STEP_MARKER ? copy_marker(at + 1, span)
                                                           : copy_string(at + 1, span));
@@ -231,11 +231,11 @@ ALWAYS_INLINE uint8_t *put_steps(struct encoder *encoder, const struct plan *pla
     const struct step *step = plan->steps;
     const struct step *const end = step + plan->step_count;
 
-    if (G_UNLIKELY(plan->form == FORM_KEY_VALUE))
+    if (UNLIKELY(plan->form == FORM_KEY_VALUE))
         return put_key_values(encoder, plan, record, at);
     do
         at = put_step(encoder, plan, step, record, at, instructions);
-    while (G_LIKELY(at) && ++step != end);
+    while (LIKELY(at) && ++step != end);
     return at;
 }
 
@@ -250,7 +250,7 @@ ALWAYS_INLINE uint8_t *put_payload(struct encoder *encoder, const struct plan *p
     for (const struct number *number = plan->numbers; number != numbers_end; number++)
         at = put_number(at, number, record->bytes, instructions);
     if (plan->step_count &&
-        G_UNLIKELY(!(at = put_steps(encoder, plan, bytes_of(record), at, instructions))))
+        UNLIKELY(!(at = put_steps(encoder, plan, bytes_of(record), at, instructions))))
         return NULL;
     return close_length(payload, at);
 }
@@ -285,14 +285,14 @@ ALWAYS_INLINE uint8_t *put_message(struct encoder *encoder, const struct plan *p
                                    const struct record *record, uint8_t *at, struct tag envelope,
                                    enum instructions instructions)
 {
-    if (G_UNLIKELY(!has_room(encoder, at, plan->room)))
+    if (UNLIKELY(!has_room(encoder, at, plan->room)))
         return give_up(encoder, NO_ROOM);
     if (!envelope.size)
         return put_payload(encoder, plan, record, at, instructions);
     uint8_t *const event = put_tag(at, envelope) + 1;
     at = put_stamp(&encoder->stamp, event, record->time, instructions);
     at = put_payload(encoder, plan, record, at, instructions);
-    return G_LIKELY(at) ? close_length(event, at) : NULL;
+    return LIKELY(at) ? close_length(event, at) : NULL;
 }
 
 ALWAYS_INLINE uint8_t *put_event(struct encoder *encoder, const struct plan *plan,
@@ -301,11 +301,11 @@ ALWAYS_INLINE uint8_t *put_event(struct encoder *encoder, const struct plan *pla
 {
     const uint32_t pid = load32(record->bytes + plan->pid_offset);
 
-    if (G_UNLIKELY(pid != encoder->stamp.pid ||
-                   record->time >> LOW_TIME_BITS != encoder->stamp.high_time))
+    if (UNLIKELY(pid != encoder->stamp.pid ||
+                 record->time >> LOW_TIME_BITS != encoder->stamp.high_time))
         restamp(encoder, record->time, pid);
     at = put_message(encoder, plan, record, at, envelope, instructions);
-    while (G_UNLIKELY(plan->next) && at) {
+    while (UNLIKELY(plan->next) && at) {
         plan = plan->next;
         at = put_message(encoder, plan, record, at, plan->envelope, instructions);
     }
@@ -335,9 +335,9 @@ ALWAYS_INLINE void put_events(struct encoder *encoder, struct page *shared,
         const struct plan *plan = encoder->ready[load16(record.bytes)];
 
         __builtin_prefetch(record.bytes + PREFETCH_DISTANCE);
-        if (G_UNLIKELY(!plan || record.length < plan->least_length))
+        if (UNLIKELY(!plan || record.length < plan->least_length))
             break;
-        if (G_UNLIKELY(!(at = put_event(encoder, plan, &record, at, envelope, instructions))))
+        if (UNLIKELY(!(at = put_event(encoder, plan, &record, at, envelope, instructions))))
             break;
         encoder->at = at;
         encoder->event_count++;

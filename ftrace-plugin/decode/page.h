@@ -3,6 +3,7 @@
 #define PROBESD_FTRACE_PAGE_H
 
 #include "failure.h"
+#include "hints.h"
 
 #include <stdint.h>
 
@@ -93,7 +94,7 @@ static inline bool page_peek_small(const struct page *page, struct record *recor
 /* The same for an event of any size. */
 static inline bool page_peek(const struct page *page, struct record *record)
 {
-    if (G_LIKELY(page_peek_small(page, record)))
+    if (LIKELY(page_peek_small(page, record)))
         return true;
     const uint64_t size = UINT64_C(4) + load32(record->bytes);
     const bool is_large = record->length == 0;

@@ -3,6 +3,8 @@
 #ifndef PROBESD_FTRACE_SIGHTINGS_H
 #define PROBESD_FTRACE_SIGHTINGS_H
 
+#include "hints.h"
+
 #include <probesd/plugin.h>
 #include <probesd/topics.h>
 
@@ -34,7 +36,7 @@ static inline void note_thread(struct sightings *sightings, int32_t tid)
 {
     int32_t *recent = &sightings->recent_threads[(uint32_t)tid % RECENT_THREADS];
 
-    if (G_LIKELY(*recent == tid) || tid <= 0)
+    if (LIKELY(*recent == tid) || tid <= 0)
         return;
     sightings->threads[sightings->thread_count++] = *recent = tid;
     if (sightings->thread_count == SIGHTINGS_BATCH)
@@ -52,7 +54,7 @@ static inline void note_inode(struct sightings *sightings, struct probesd_inode 
 {
     struct probesd_inode *recent = &sightings->recent_inodes[file.inode % RECENT_INODES];
 
-    if (G_LIKELY(recent->inode == file.inode && recent->device == file.device))
+    if (LIKELY(recent->inode == file.inode && recent->device == file.device))
         return;
     sightings->inodes[sightings->inode_count++] = *recent = file;
     if (sightings->inode_count == SIGHTINGS_BATCH)

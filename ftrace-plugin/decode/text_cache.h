@@ -50,8 +50,7 @@ static inline const struct short_text *text_cache_find(const struct text_cache *
 {
     const struct cached_address *cached = &cache->addresses[slot_of(address, CACHED_ADDRESSES)];
 
-    return G_LIKELY(cached->address == address && cached->meaning == meaning) ? &cached->text
-                                                                              : NULL;
+    return LIKELY(cached->address == address && cached->meaning == meaning) ? &cached->text : NULL;
 }
 
 /* What these return lasts until the next call. */

@@ -37,7 +37,7 @@ static inline bool read_span(const struct step *step, struct span record, struct
         span->size = location >> 16;
         offset = (location & UINT16_MAX) +
                  (step->extent == EXTENT_REL_LOC ? offset + sizeof location : 0);
-        if (G_UNLIKELY(offset + span->size > record.size)) {
+        if (UNLIKELY(offset + span->size > record.size)) {
             span->bytes = record.bytes;
             return span->size == 0;
         }

@@ -98,7 +98,7 @@ ALWAYS_INLINE void take_sched_events(struct encoder *encoder, struct page *share
 
         __builtin_prefetch(page.at + PREFETCH_DISTANCE);
         if (page_peek_alike(&page, &compact->switch_likeness, &record)) {
-            if (G_UNLIKELY(previous_task(compact, &record) != compact->running_task))
+            if (UNLIKELY(previous_task(compact, &record) != compact->running_task))
                 break;
             compaction = compact_sched_add_switch(compact, &record, true, instructions);
         } else if (page_peek_alike(&page, &compact->waking_likeness, &record)) {
@@ -106,7 +106,7 @@ ALWAYS_INLINE void take_sched_events(struct encoder *encoder, struct page *share
         } else {
             break;
         }
-        if (G_UNLIKELY(compaction != COMPACTED))
+        if (UNLIKELY(compaction != COMPACTED))
             finish_compaction(encoder, compaction, encoder->table->plans[load16(record.bytes)],
                               &(struct record){record.bytes, record.length, record.time});
     }
@@ -133,7 +133,7 @@ static bool take_some(struct encoder *encoder, struct page *page)
 
     (has_bmi2 ? take_sched_with_bmi2 : take_sched_portably)(encoder, page);
     (has_bmi2 ? messages_put_with_bmi2 : messages_put_portably)(encoder, page);
-    if (G_LIKELY(page->at != start))
+    if (LIKELY(page->at != start))
         return true;
     if (!page_next(page, &record))
         return false;
@@ -162,6 +162,6 @@ void encoder_add_page(struct encoder *encoder, const struct page *whole)
             add_record(encoder, &record);
     if (page.time)
         encoder->last_time = encoder->time = page.time;
-    if (G_UNLIKELY(page.is_damaged))
+    if (UNLIKELY(page.is_damaged))
         encoder_add_damage(encoder);
 }

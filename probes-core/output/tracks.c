@@ -71,7 +71,7 @@ const struct probesd_track *track_set_get(struct track_set *set, const char *nam
 
 static inline uint32_t *described_in(const struct writer *writer, const struct probesd_track *track)
 {
-    if (G_UNLIKELY(track->index >= writer->track_epochs->len))
+    if (UNLIKELY(track->index >= writer->track_epochs->len))
         g_array_set_size(writer->track_epochs, track->index + 1);
     return &g_array_index(writer->track_epochs, uint32_t, track->index);
 }
@@ -119,7 +119,7 @@ void track_write_counter(struct probesd_writer *writer, const struct probesd_tra
                       ? writer_begin_short(writer_of(writer))
                       : NULL;
 
-    if (G_UNLIKELY(!at)) {
+    if (UNLIKELY(!at)) {
         uint8_t *event = begin_event(writer, track, time, TRACK_EVENT_TYPE_COUNTER, 0);
 
         probesd_put_int(writer, TRACK_EVENT_COUNTER_VALUE, value);

@@ -57,7 +57,7 @@ static void note_gap(struct writer *writer)
 
 static void drop_open_packet(struct writer *writer)
 {
-    if (G_UNLIKELY(writer->packet)) {
+    if (UNLIKELY(writer->packet)) {
         atomic_fetch_add(&writer->spoilt_packets, 1);
         note_gap(writer);
     }
@@ -88,13 +88,13 @@ void writer_count_events(struct probesd_writer *public, uint64_t count)
 
 static bool find_room(struct writer *writer, size_t room)
 {
-    if (G_UNLIKELY(atomic_load_explicit(&writer->closed, memory_order_relaxed))) {
+    if (UNLIKELY(atomic_load_explicit(&writer->closed, memory_order_relaxed))) {
         atomic_fetch_add(&writer->late_packets, 1);
         return false;
     }
-    if (G_UNLIKELY(room > PROBESD_MAX_PACKET_SIZE))
+    if (UNLIKELY(room > PROBESD_MAX_PACKET_SIZE))
         return false;
-    if (G_LIKELY(writer->chunk && CHUNK_CAPACITY - writer->chunk->size >= room + LARGEST_ENVELOPE))
+    if (LIKELY(writer->chunk && CHUNK_CAPACITY - writer->chunk->size >= room + LARGEST_ENVELOPE))
         return true;
     writer_commit(&writer->public);
     writer->chunk = chunk_pool_take(writer->pool, &writer->request);
@@ -125,7 +125,7 @@ bool writer_begin_packet(struct probesd_writer *public, size_t room)
 
     drop_open_packet(writer);
     writer->was_refused = false;
-    if (G_UNLIKELY(!find_room(writer, room))) {
+    if (UNLIKELY(!find_room(writer, room))) {
         writer->was_refused = !atomic_load(&writer->closed);
         note_gap(writer);
         return false;
@@ -136,7 +136,7 @@ bool writer_begin_packet(struct probesd_writer *public, size_t room)
     at = probesd_encode_tag(writer->packet, PACKET_SEQUENCE_ID, PROBESD_WIRE_VARINT);
     public->cursor = probesd_encode_varint(at, writer->sequence_id);
     public->limit = writer->chunk->bytes + CHUNK_CAPACITY;
-    if (G_UNLIKELY(atomic_load_explicit(&writer->must_clear, memory_order_relaxed)))
+    if (UNLIKELY(atomic_load_explicit(&writer->must_clear, memory_order_relaxed)))
         begin_epoch(writer);
     return true;
 }
@@ -147,7 +147,7 @@ bool writer_end_packet(struct probesd_writer *public)
     const bool is_whole = writer->packet && public->cursor && public->cursor >= writer->packet &&
                           public->cursor <= writer->chunk->bytes + CHUNK_CAPACITY;
 
-    if (G_LIKELY(is_whole)) {
+    if (LIKELY(is_whole)) {
         probesd_end_nested(public, writer->packet);
         writer->chunk->size = (size_t)(public->cursor - writer->chunk->bytes);
         writer->packets++;

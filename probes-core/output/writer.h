@@ -4,6 +4,7 @@
 
 #include "output/chunk_pool.h"
 
+#include "hints.h"
 #include "trace_fields.h"
 
 #include <glib.h>
@@ -59,10 +60,10 @@ static inline uint8_t *writer_begin_short(const struct writer *writer)
 {
     struct chunk *chunk = writer->chunk;
 
-    if (G_UNLIKELY(!chunk || writer->packet ||
-                   CHUNK_CAPACITY - chunk->size < (size_t)2 * SHORT_PACKET_ROOM ||
-                   atomic_load_explicit(&writer->must_clear, memory_order_relaxed) ||
-                   atomic_load_explicit(&writer->closed, memory_order_relaxed)))
+    if (UNLIKELY(!chunk || writer->packet ||
+                 CHUNK_CAPACITY - chunk->size < (size_t)2 * SHORT_PACKET_ROOM ||
+                 atomic_load_explicit(&writer->must_clear, memory_order_relaxed) ||
+                 atomic_load_explicit(&writer->closed, memory_order_relaxed)))
         return NULL;
     uint8_t *const packet =
         probesd_encode_tag(chunk->bytes + chunk->size, TRACE_PACKET, PROBESD_WIRE_BYTES) + 1;
