@@ -12,6 +12,9 @@ enum {
     CHUNK_HEADER_SIZE = 8,
 };
 
+/* The kernel can take twice as long to copy into a buffer that is aligned as malloc leaves it. */
+#define READ_ALIGNMENT 4096
+
 struct buffer {
     uint8_t *bytes;
     size_t capacity;
@@ -46,8 +49,8 @@ static void reserve(struct buffer *buffer, size_t size)
 {
     if (buffer->bytes && size <= buffer->capacity)
         return;
-    g_free(buffer->bytes);
-    *buffer = (struct buffer){g_malloc0(size + PAGE_SLACK), size};
+    g_aligned_free(buffer->bytes);
+    *buffer = (struct buffer){g_aligned_alloc0(1, size + PAGE_SLACK, READ_ALIGNMENT), size};
 }
 
 /* Returns how much there was. */
@@ -164,8 +167,8 @@ void page_stream_free(PageStream *stream)
     if (stream->owns_fd)
         close(stream->fd);
     g_clear_pointer(&stream->expander, expander_free);
-    g_free(stream->chunk.bytes);
-    g_free(stream->pages.bytes);
+    g_aligned_free(stream->chunk.bytes);
+    g_aligned_free(stream->pages.bytes);
     g_free(stream);
 }
 

@@ -60,7 +60,7 @@ static void *load(void *data)
 {
     struct symbol_loader *loader = data;
     FILE *text = fopencookie(loader, "r", (cookie_io_functions_t){.read = read_text});
-    char buffer[SYMBOLS_BLOCK_SIZE];
+    _Alignas(4096) char buffer[SYMBOLS_BLOCK_SIZE]; /* for a faster copy */
     uint32_t size;
 
     if (!text)
