@@ -52,7 +52,7 @@ static int start(struct probesd_source *source, void *state)
     g_autoptr(GError) error = NULL;
 
     /* The statistics and names that the event loop writes are no events. */
-    probesd_count_events(source->writer, 0);
+    probesd_count_events(source->writer, 0, 0);
     if (ftrace->replay)
         replay_start(ftrace->replay, &error);
     else

@@ -55,9 +55,18 @@ static void forget_epoch(struct encoder *encoder)
     encoder->stamp.high_time = UINT64_MAX;
 }
 
+static uint64_t on_host_clock(const struct encoder *encoder, uint64_t time)
+{
+    const struct clock_link *clock = &encoder->setup.clock;
+
+    return MAX(time, atomic_load(&encoder->setup.window->begin)) - clock->trace_time +
+           clock->boot_time;
+}
+
 static void report_events(struct encoder *encoder)
 {
-    probesd_count_events(encoder->writer, encoder->event_count - encoder->reported_events);
+    probesd_count_events(encoder->writer, encoder->event_count - encoder->reported_events,
+                         on_host_clock(encoder, encoder->last_time + 1));
     encoder->reported_events = encoder->event_count;
 }
 
@@ -200,12 +209,9 @@ void encoder_count_loss(struct encoder *encoder, enum loss_stage stage, uint64_t
 static void report_loss(const struct encoder *encoder, const char *stage, uint64_t count)
 {
     struct probesd_source *source = encoder->setup.source;
-    const struct clock_link *clock = &encoder->setup.clock;
-    const uint64_t begin = atomic_load(&encoder->setup.window->begin);
 
-    source->host->report_loss(source,
-                              MAX(encoder->time, begin) - clock->trace_time + clock->boot_time,
-                              encoder->setup.cpu, stage, count);
+    source->host->report_loss(source, on_host_clock(encoder, encoder->time), encoder->setup.cpu,
+                              stage, count);
 }
 
 /* A bundle's flag speaks of what came before it, so each gap ends a bundle. */

@@ -153,6 +153,10 @@ static void begin_writing(void *data, bool is_complete G_GNUC_UNUSED)
 
     snapshot->chunks = memory_store_collect(session->store, snapshot->request.since, &whole_since);
     add_own_packets(snapshot, whole_since);
+    if (memory_store_is_too_small(session->store))
+        session_tell(
+            session, PROBESD_LOG_WARNING,
+            "the ring is too small to keep any events; give it at least 1 MiB for each CPU");
     snapshot->writer = file_writer_new(snapshot->request.fd, &settings, &snapshot->status);
     const int cause = pthread_create(&snapshot->thread, NULL, write_chunks, snapshot);
     snapshot->has_thread = cause == 0;

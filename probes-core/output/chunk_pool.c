@@ -101,7 +101,7 @@ struct chunk *chunk_pool_take(struct chunk_pool *pool, const struct chunk_reques
 
 void chunk_pool_submit(struct chunk_pool *pool, struct chunk *chunk)
 {
-    chunk->time = trace_time();
+
     pthread_mutex_lock(&pool->lock);
     if (pool->submitted++ == pool->released)
         pool->last_progress = clock_ns(CLOCK_MONOTONIC);

@@ -14,7 +14,7 @@
 struct chunk {
     struct chunk *next;
     size_t size;
-    uint64_t time; /* of its submission */
+    uint64_t time; /* none of its events is later */
     uint64_t events;
     uint32_t buffer; /* which of the session's buffers it is for */
     uint32_t sequence_id;

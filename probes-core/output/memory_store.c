@@ -22,6 +22,7 @@ struct buffer {
     size_t capacity;
     bool wraps;
     bool is_full;
+    bool has_dropped_events;
     struct lane threads;
     struct lane loop;
 };
@@ -104,6 +105,7 @@ static bool make_room(struct memory_store *store, struct buffer *buffer, const s
             buffer->loop.size > buffer->capacity / LOOP_SHARE || !buffer->threads.size;
         const uint64_t time = drop_oldest(is_loops_turn ? &buffer->loop : &buffer->threads);
 
+        buffer->has_dropped_events |= !is_loops_turn;
         store->dropped_until = MAX(store->dropped_until, time);
     }
     return true;
@@ -132,6 +134,20 @@ struct refusals memory_store_refusals(struct memory_store *store)
     const struct refusals refusals = store->refusals;
     pthread_mutex_unlock(&store->lock);
     return refusals;
+}
+
+bool memory_store_is_too_small(struct memory_store *store)
+{
+    bool is_too_small = false;
+
+    pthread_mutex_lock(&store->lock);
+    for (guint i = 0; i < store->buffers->len; i++) {
+        const struct buffer *buffer = store->buffers->pdata[i];
+
+        is_too_small |= buffer->has_dropped_events && !buffer->threads.size;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return is_too_small;
 }
 
 static int compare_chunks(const void *left, const void *right)

@@ -23,6 +23,8 @@ struct refusals {
 
 /* What the full buffers that do not wrap have turned away. */
 struct refusals memory_store_refusals(struct memory_store *store);
+/* Whether a buffer has dropped all that threads wrote to it. */
+bool memory_store_is_too_small(struct memory_store *store);
 
 /* Returns what it holds as GBytes, in order, leaving out the threads' chunks from before `since`.
  * Sets `whole_since` to the time from which nothing is missing, which is 0 if nothing at all is. */

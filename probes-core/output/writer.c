@@ -1,5 +1,6 @@
 #include "output/writer.h"
 
+#include "base/clock.h"
 #include "trace_fields.h"
 
 enum {
@@ -74,15 +75,17 @@ void writer_commit(struct probesd_writer *public)
     const uint64_t events = writer->counts_events ? writer->counted_events : writer->packets;
     const uint64_t before = atomic_exchange(&writer->committed_events, events);
 
+    writer->chunk->time = writer->counted_until ? writer->counted_until : trace_time();
     writer->chunk->events = events - MIN(events, before);
     chunk_pool_submit(writer->pool, g_steal_pointer(&writer->chunk));
 }
 
-void writer_count_events(struct probesd_writer *public, uint64_t count)
+void writer_count_events(struct probesd_writer *public, uint64_t count, uint64_t until)
 {
     struct writer *writer = writer_of(public);
 
     writer->counted_events += count;
+    writer->counted_until = until;
     writer->counts_events = true;
 }
 

@@ -24,6 +24,7 @@ struct writer {
     bool was_refused;        /* the last begin_packet found no chunk */
     uint64_t packets;        /* but for tracks' descriptors */
     uint64_t counted_events; /* by the plugin, and then in place of packets */
+    uint64_t counted_until;
     bool counts_events;
     GArray *track_epochs; /* by track index: the epoch in which it was last described */
 
@@ -95,6 +96,6 @@ void writer_set_patience(struct probesd_writer *public, uint32_t milliseconds);
 bool writer_begin_packet(struct probesd_writer *public, size_t room);
 bool writer_end_packet(struct probesd_writer *public);
 void writer_commit(struct probesd_writer *public);
-void writer_count_events(struct probesd_writer *public, uint64_t count);
+void writer_count_events(struct probesd_writer *public, uint64_t count, uint64_t until);
 
 #endif

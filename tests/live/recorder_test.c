@@ -61,12 +61,12 @@ START_TEST(the_stated_window_is_whole_on_a_hot_cpu_and_a_quiet_one)
         CALLS = BURSTS * (BURST + 1),
     };
     g_autofree uint64_t *times = g_new(uint64_t, CALLS);
-    /* The window begins when dropped data was read, so the ring must outlast one reading. */
+    /* The ring is smaller than what one reading of the kernel's buffer brings. */
     g_autoptr(Run) run = START_RECORDING(
-        "--ring", "2M", "-e", CALL_EVENT, "-c",
+        "--ring", "1M", "-e", CALL_EVENT, "-c",
         config_file(
             "'trigger_config': {'trigger_mode': 'STOP_TRACING', 'triggers': [{'name': 'end'}]}",
-            "'drain_buffer_percent': 2, 'event_triggers': [{'name': 'end', 'event': "
+            "'event_triggers': [{'name': 'end', 'event': "
             "'sys_enter_getpgid', "
             "'filter': 'pid == 1000000'}]"));
 

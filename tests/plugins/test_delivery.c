@@ -84,6 +84,15 @@ START_TEST(a_ring_keeps_the_newest_and_states_what_is_whole)
 }
 END_TEST
 
+START_TEST(a_ring_that_keeps_nothing_says_so)
+{
+    g_autoptr(Run) run = run_wait(start_flood("'buffers': [{'size_kb': 1}]", ""));
+
+    assert_status(run, 0);
+    assert_contains(run->err, "the ring is too small");
+}
+END_TEST
+
 START_TEST(a_discard_buffer_keeps_the_oldest_and_admits_the_loss)
 {
     g_autoptr(Run) run = run_wait(start_flood(
@@ -293,6 +302,7 @@ void add_delivery_tests(Suite *suite)
 
     ADD_TABLE_TEST(tests, a_compressed_trace_is_whole_and_smaller, codecs);
     tcase_add_test(tests, a_ring_keeps_the_newest_and_states_what_is_whole);
+    tcase_add_test(tests, a_ring_that_keeps_nothing_says_so);
     tcase_add_test(tests, a_discard_buffer_keeps_the_oldest_and_admits_the_loss);
     tcase_add_test(tests, a_source_goes_to_its_target_buffer);
     tcase_add_test(tests, a_size_limit_is_never_passed);

@@ -55,7 +55,8 @@ static void report_loss(struct probesd_source *source, uint64_t time G_GNUC_UNUS
     add_to(host_of(source), &host_of(source)->lost_count, count);
 }
 
-static void count_events(struct probesd_writer *public, uint64_t count)
+static void count_events(struct probesd_writer *public, uint64_t count,
+                         uint64_t until G_GNUC_UNUSED)
 {
     FakeHost *host = ((struct fake_writer *)public)->host;
 

@@ -145,8 +145,9 @@ struct probesd_host {
 
     /* [writer; since 0.2] For a source that puts many events in a packet: counts those written
      * since the last call. Call it before the next packet begins, so that losses are exact. A
-     * writer on which it is never called counts one for a packet. */
-    void (*count_events)(struct probesd_writer *writer, uint64_t count);
+     * writer on which it is never called counts one for a packet. No event so far is later than
+     * `until`, which a ring uses to say what it has dropped; 0 stands for the present. */
+    void (*count_events)(struct probesd_writer *writer, uint64_t count, uint64_t until);
 };
 
 #endif

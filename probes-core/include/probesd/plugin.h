@@ -125,10 +125,11 @@ static inline bool probesd_end_packet(struct probesd_writer *writer)
 }
 
 /* Does nothing on a host that is too old for it. */
-static inline void probesd_count_events(struct probesd_writer *writer, uint64_t count)
+static inline void probesd_count_events(struct probesd_writer *writer, uint64_t count,
+                                        uint64_t until)
 {
     if (writer->host->size > offsetof(struct probesd_host, count_events))
-        writer->host->count_events(writer, count);
+        writer->host->count_events(writer, count, until);
 }
 
 /* The probesd_emit functions write to a named track, now, from the event loop. They return 0, so

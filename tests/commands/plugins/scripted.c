@@ -67,7 +67,8 @@ static int start(struct probesd_source *source, void *state)
 
     note(state, source->writer, "start");
     if (probesd_get_int(source->options, "counts"))
-        probesd_count_events(source->writer, (uint64_t)probesd_get_int(source->options, "counts"));
+        probesd_count_events(source->writer, (uint64_t)probesd_get_int(source->options, "counts"),
+                             0);
     if (lost)
         source->host->report_loss(source, probesd_now(source), 3, "test stage", (uint64_t)lost);
     if (!probesd_get_int(source->options, "finish_after_flushes"))
