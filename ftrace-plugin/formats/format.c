@@ -65,7 +65,8 @@ static bool parse_declaration(char *declaration, struct field *field)
     const bool is_located = field->extent == EXTENT_DATA_LOC || field->extent == EXTENT_REL_LOC;
     field->type = g_strstrip(g_strdup(is_located ? strchr(declaration, ' ') : declaration));
     field->is_array |= field->extent != EXTENT_FIXED;
-    return !is_located || field->size == sizeof(uint32_t);
+    /* A synthetic event pads the location to eight bytes. */
+    return !is_located || field->size == sizeof(uint32_t) || field->size == sizeof(uint64_t);
 }
 
 static bool parse_field(char *line, struct field *field)

@@ -53,6 +53,9 @@ static struct reading array_reading(const struct format *format, const struct fi
 
     if (strcmp(format->group, "ftrace") == 0 && is_any_of(field->name, "caller|buf"))
         reading.meaning = meaning_in_ftrace_group(format, field);
+    else if (strcmp(format->group, "synthetic") == 0 &&
+             is_any_of(field->type, "long|unsigned long"))
+        reading.meaning = MEANS_STACK;
     else if (is_any_of(field->type, "char|const char") ||
              (reading.width == 1 && field->shown_as == SHOWN_AS_STRING))
         reading.meaning = MEANS_STRING;

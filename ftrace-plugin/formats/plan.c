@@ -57,10 +57,12 @@ static bool is_scalar(enum meaning meaning)
     return meaning <= MEANS_STRING_POINTER;
 }
 
-/* A stack is declared with eight frames, and recorded with as many as it has. */
+/* The kernel_stack event is declared with eight frames, and recorded with as many as it has. */
 static enum extent extent_of(const struct draft *draft, const struct field *field)
 {
-    return reading_of(draft, field).meaning == MEANS_STACK ? EXTENT_TRAILING : field->extent;
+    return field->extent == EXTENT_FIXED && reading_of(draft, field).meaning == MEANS_STACK
+               ? EXTENT_TRAILING
+               : field->extent;
 }
 
 static void free_described(void *data)

@@ -307,6 +307,18 @@ START_TEST(an_event_may_have_no_fields)
 }
 END_TEST
 
+START_TEST(a_synthetic_events_string_and_stack)
+{
+    fake_record(snapshot, "synthetic/waited",
+                FIELDS(STRING("__data_loc char[] name", 8, "sh"),
+                       BYTES("__data_loc unsigned long[] stack", 8,
+                             ((const uint64_t[]){FIRST_FUNCTION + 1, MODULE_FUNCTION}), 16)));
+    const struct trace_event *event = replay("");
+    ck_assert_str_eq(event_text(event, "name"), "sh");
+    ck_assert_str_eq(event_text(event, "stack"), "first+0x1\nin_module");
+}
+END_TEST
+
 START_TEST(trace_printk_is_text)
 {
     fake_record(snapshot, "ftrace/bprint",
@@ -390,6 +402,7 @@ void add_tests(Suite *suite)
     ADD_TABLE_TEST(tests, a_wide_event_keeps_every_field, field_counts);
     tcase_add_test(tests, fields_of_one_name_are_told_apart);
     tcase_add_test(tests, an_event_may_have_no_fields);
+    tcase_add_test(tests, a_synthetic_events_string_and_stack);
     tcase_add_test(tests, trace_printk_is_text);
     tcase_add_test(tests, what_a_typed_message_lacks_is_in_a_supplement);
     tcase_add_test(tests, a_descriptor_is_used_on_request_or_where_types_disagree);

@@ -3,6 +3,7 @@
 #include "live/suite.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 
 #define FOREIGN_PROBE "foreign/open"
 
@@ -166,6 +167,29 @@ START_TEST(text_about_functions_is_never_a_command)
                    config_file("", function_commands[_i].keys));
 }
 
+/* Somebody's triggers at the top level make it, and a private instance must still receive it. */
+START_TEST(a_synthetic_event_is_recorded_with_its_fields)
+{
+    kernel_append("synthetic_events", "renamed u64 call; char fixed[16]; char dynamic[]");
+    kernel_append("events/" CALL_EVENT "/trigger", "hist:keys=common_pid:number=fd");
+    kernel_append("events/task/task_rename/trigger",
+                  "hist:keys=common_pid:onmatch(syscalls.sys_enter_fchdir).trace(renamed,$number,"
+                  "newcomm,oldcomm)");
+    prctl(PR_SET_NAME, "before");
+    g_autoptr(Run) run = START_RECORDING("-e", "synthetic/renamed");
+
+    make_call(7);
+    prctl(PR_SET_NAME, "after");
+    g_autoptr(Trace) trace = finish_recording(run);
+    kernel_write("events/task/task_rename/trigger", "");
+    kernel_write("events/" CALL_EVENT "/trigger", "");
+    kernel_append("synthetic_events", "!renamed");
+    const struct trace_event *event = trace_nth(trace, "synthetic/renamed", 0);
+    ck_assert_uint_eq(event_uint(event, "call"), FIRST_CALL + 7);
+    ck_assert_str_eq(event_text(event, "fixed"), "after");
+    ck_assert_str_eq(event_text(event, "dynamic"), "before");
+}
+
 void add_coexistence_tests(Suite *suite)
 {
     TCase *tests = add_live_case(suite, "coexistence");
@@ -178,4 +202,8 @@ void add_coexistence_tests(Suite *suite)
     tcase_add_test(tests, a_top_level_user_and_their_probe_are_untouched);
     tcase_add_test(tests, what_needs_the_top_level_gives_way_to_its_user);
     tcase_add_test(tests, an_idle_top_level_is_put_back_with_its_odd_settings);
+    if (kernel_has("synthetic_events"))
+        tcase_add_test(tests, a_synthetic_event_is_recorded_with_its_fields);
+    else
+        say_skipped("this kernel has no synthetic events");
 }
