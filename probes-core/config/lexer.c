@@ -122,12 +122,6 @@ bool lexer_accept(struct lexer *lexer, enum token_kind kind)
     return true;
 }
 
-bool may_group_thousands(const char *number)
-{
-    return g_str_has_suffix(number, ".000") && strlen(number) <= strlen("999.000") &&
-           *number != '0';
-}
-
 struct position position_of(const GString *text, const char *at)
 {
     struct position position = {1, 1};

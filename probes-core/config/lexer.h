@@ -42,9 +42,6 @@ void lexer_advance(struct lexer *lexer);
 /* Advances if the token is of this kind. */
 bool lexer_accept(struct lexer *lexer, enum token_kind kind);
 
-/* Whether it ends as 10.000 does, which is ten to some people and ten thousand to others. */
-bool may_group_thousands(const char *number);
-
 struct position position_of(const GString *text, const char *at);
 /* Sets an error that begins "LINE:COLUMN: ", and returns false. */
 bool refuse_at(const GString *text, const char *at, GError **error, const char *format, ...)

@@ -161,7 +161,7 @@ static json_t *number_from(const char *word)
 static json_t *parse_word(struct lexer *lexer)
 {
     g_autofree char *word = g_strndup(lexer->start, lexer->length);
-    json_t *number = may_group_thousands(word) ? NULL : number_from(word);
+    json_t *number = number_from(word);
 
     lexer_advance(lexer);
     if (g_ascii_strcasecmp(word, "true") == 0 || g_ascii_strcasecmp(word, "false") == 0)

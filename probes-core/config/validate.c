@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
-#include "config/lexer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -52,8 +51,6 @@ static bool read_integer(const json_t *value, gint64 *integer)
         (json_is_string(value) && g_ascii_string_to_signed(json_string_value(value), 10, G_MININT64,
                                                            G_MAXINT64, integer, NULL)))
         return true;
-    if (json_is_string(value) && may_group_thousands(json_string_value(value)))
-        return false;
     /* 5e3 and 5000.0 are whole numbers too, as far as a double is exact. */
     if (!read_real(value, &real) || fabs(real) > 0x1p53)
         return false;

@@ -99,8 +99,6 @@ static const char *const mistakes[][4] = {
      "input:11:11: data_sources[0].config.ftrace_config: unknown key"},
     {"session.pbtxt", "size_kb: 512", "size_kb: 512K",
      "input:10:3: buffers[1].size_kb: expected a whole number, not \"512K\""},
-    {"session.pbtxt", "size_kb: 512", "size_kb: 512.000",
-     "input:10:3: buffers[1].size_kb: expected a whole number, not \"512.000\""},
     {"session.pbtxt", "ftrace_config {", "ftrace_events: 'a' \\0",
      "data_sources[0].config: unknown key \"ftrace_events\"; does it belong inside "
      "\"ftrace_config\"?"},
