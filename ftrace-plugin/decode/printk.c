@@ -4,7 +4,8 @@
 #include "formats/print_format.h"
 
 enum {
-    WIDEST_FIELD = 1024
+    WIDEST_FIELD = 1024,
+    LAST_ERRNO = 4095,
 };
 
 struct packed {
@@ -90,19 +91,22 @@ static bool render_conversion(GString *text, const struct table *table,
 
     if (!take_flags(specifier, conversion, packed))
         return false;
-    /* The kernel has already turned most kinds of pointer into text. */
+    /* The kernel has already turned most kinds of pointer into text, by their flags. */
     if (type == 's' || (kind && !strchr("SsFfxKe", kind))) {
         const char *string = take_string(packed);
 
         if (string)
-            g_string_append_printf(text, g_string_append_c(specifier, 's')->str, string);
+            g_string_append_printf(
+                text, type == 's' ? g_string_append_c(specifier, 's')->str : "%s", string);
         return string != NULL;
     }
     if (!strchr("cdiuxXop", type) ||
         !take_number(packed, width_of(conversion, table->options.long_size),
                      type == 'd' || type == 'i', &value))
         return false;
-    if (type == 'p')
+    if (kind == 'e' && -value < LAST_ERRNO && value && strerrorname_np((int)-value))
+        g_string_append_printf(text, "-%s", strerrorname_np((int)-value));
+    else if (type == 'p')
         render_address(text, &table->addresses,
                        kind && strchr("SsFf", kind) ? MEANS_CODE_ADDRESS : MEANS_POINTER, value);
     else if (type == 'c')

@@ -129,6 +129,11 @@ static const struct {
     {8, "%.*s", PACKED("\2\0\0\0xyz\0"), "xy"},
     {8, "%pS!", PACKED("\x10\0\0\x81\xff\xff\xff\xff"), "first+0x10!"},
     {8, "%p", PACKED("\x34\x12\0\0\0\0\0\0"), "0x1234"},
+    {8, "%*pbl",
+     PACKED("\x08\0\0\0"
+            "0-2\0"),
+     "0-2"},
+    {8, "%pe", PACKED("\xea\xff\xff\xff\xff\xff\xff\xff"), "-EINVAL"},
     {8, "%pI4 %d", PACKED("1.2.3.4\0\2\0\0\0"), "1.2.3.4 2"},
     {8, "%d %d %s", PACKED("\1\0\0\0"), "1 %d %s"},
     {8, "%s", PACKED("open"), "%s"},
