@@ -60,6 +60,16 @@ void add_name(GPtrArray *names, const char *name)
         g_ptr_array_add(names, g_strdup(name));
 }
 
+static bool is_replay(const struct probesd_source *source)
+{
+    return probesd_get(ftrace_config(source), "replay")->is_set;
+}
+
+static const char *place_of_events(const struct probesd_source *source)
+{
+    return is_replay(source) ? "in this recording" : "in this kernel";
+}
+
 /* Tries the whole name, then the event alone in case the group is wrong or missing. */
 static char *nearest_event(const struct probesd_source *source, const GPtrArray *catalog,
                            const char *pattern)
@@ -96,7 +106,8 @@ GPtrArray *match_or_suggest(struct probesd_source *source, const GPtrArray *cata
     if (nearest)
         failure(error, EINVAL, "no event \"%s\" %s; did you mean \"%s\"?", pattern, among, nearest);
     else
-        failure(error, EINVAL, "no event \"%s\" %s; see probesd --list-events", pattern, among);
+        failure(error, EINVAL, "no event \"%s\" %s%s", pattern, among,
+                is_replay(source) ? "" : "; see probesd --list-events");
     return NULL;
 }
 
@@ -110,7 +121,7 @@ static bool add_required(struct probesd_source *source, GPtrArray *names, const 
                          const char *pattern, GError **error)
 {
     g_autoptr(GPtrArray) matches =
-        match_or_suggest(source, catalog, pattern, "in this kernel", error);
+        match_or_suggest(source, catalog, pattern, place_of_events(source), error);
 
     if (matches)
         add_all(names, matches);
@@ -123,7 +134,7 @@ static void add_optional(struct probesd_source *source, GPtrArray *names, const 
     g_autoptr(GPtrArray) matches = catalog_match(catalog, pattern);
 
     if (!matches->len)
-        probesd_log(source, PROBESD_LOG_INFO, "%s is not in this kernel", pattern);
+        probesd_log(source, PROBESD_LOG_INFO, "%s is not %s", pattern, place_of_events(source));
     add_all(names, matches);
 }
 
@@ -187,7 +198,8 @@ static bool add_listed(struct probesd_source *source, GPtrArray *names, const GP
         return add_required(source, names, catalog, absent->pdata[0], error);
     g_ptr_array_add(absent, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)absent->pdata);
-    probesd_log(source, PROBESD_LOG_WARNING, "not in this kernel, and so left out: %s", list);
+    probesd_log(source, PROBESD_LOG_WARNING, "not %s, and so left out: %s", place_of_events(source),
+                list);
     return true;
 }
 
@@ -205,7 +217,7 @@ static bool keep_typed(struct probesd_source *source, GPtrArray *names, GError *
         g_ptr_array_remove_index(names, i);
     }
     /* A replay that names no events would convert them all. */
-    if (!had_any && *probesd_get_string(ftrace_config(source), "replay"))
+    if (!had_any && is_replay(source))
         return failure(error, EINVAL, "disable_generic_events needs events to choose among");
     return names->len || !had_any ||
            failure(error, EINVAL, "disable_generic_events leaves none of the events");
