@@ -17,11 +17,11 @@ FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 PAGES_MIB = 40
 
 
-def run_timed(*command):
+def run_timed(*command, **options):
     """Wall milliseconds, CPU milliseconds and peak MiB of one program."""
     tracers.OUTPUT.unlink(missing_ok=True)
     begin = time.monotonic()
-    subprocess.run(["time", "-f", "%U %S %M", "-o", "usage", *command], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["time", "-f", "%U %S %M", "-o", "usage", *command], check=True, stdout=subprocess.DEVNULL, **options)
     user, system, peak_kb = map(float, Path("usage").read_text().split())
     return (time.monotonic() - begin) * 1000, (user + system) * 1000, peak_kb / 1024
 

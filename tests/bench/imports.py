@@ -3,7 +3,6 @@ import os
 import struct
 import subprocess
 import tarfile
-import time
 from pathlib import Path
 
 import features
@@ -64,9 +63,7 @@ def assemble(path, size):
 
 
 def report_ms(path):
-    begin = time.monotonic()
-    trace_cmd("report", path)
-    return (time.monotonic() - begin) * 1000,
+    return features.run_timed("trace-cmd", "report", path, stderr=subprocess.DEVNULL)[:1]
 
 
 def rows(size, assembled, runs):
