@@ -1,6 +1,6 @@
 noinst_LTLIBRARIES += schemas/libschemas.la
-schemas_libschemas_la_SOURCES = schemas/hints.h schemas/put_packet.h schemas/trace_fields.h \
-	schemas/varint.h
+schemas_libschemas_la_SOURCES = schemas/frame.h schemas/hints.h schemas/put_packet.h \
+	schemas/trace_fields.h schemas/varint.h
 nodist_schemas_libschemas_la_SOURCES = schemas/trace.pb-c.c schemas/trace.pb-c.h
 schemas_libschemas_la_CFLAGS = -fvisibility=hidden
 schemas_libschemas_la_LIBADD = $(PROTOBUF_C_LIBS)

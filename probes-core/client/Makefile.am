@@ -5,7 +5,6 @@ probes_core_libclient_la_LIBADD = probes-core/libcontrol.la probes-core/libreadi
 	schemas/libschemas.la
 probes_core_libclient_la_SOURCES = \
 	probes-core/client/client.c \
-	probes-core/client/frame.h \
 	probes-core/client/link.c \
 	probes-core/client/link.h \
 	probes-core/client/packet_stream.c \

@@ -1,6 +1,6 @@
 #include "client/packet_stream.h"
 
-#include "client/frame.h"
+#include "frame.h"
 
 #include <fcntl.h>
 #include <glib.h>

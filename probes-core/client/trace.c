@@ -1,7 +1,7 @@
 /* A trace in memory: its packets, its soundness and its events. */
 #include "client/trace.h"
 
-#include "client/frame.h"
+#include "frame.h"
 #include "reading/trace_reader.h"
 
 #include <inttypes.h>

@@ -28,8 +28,14 @@ static void deliver_failure(void *target, const void *message G_GNUC_UNUSED,
     struct source *source = target;
 
     source_report_failure(source);
-    if (source->plugin->flags & PROBESD_ESSENTIAL)
+    if (!(source->plugin->flags & PROBESD_ESSENTIAL))
+        return;
+    if (has_outer_service(source->session)) {
+        source_destroy(source);
+        barrier_poke(source->session->barrier);
+    } else {
         session_begin_stop(source->session);
+    }
 }
 
 /* A callback that returns an error takes the reason with it. The mail covers other callers. */
@@ -70,7 +76,9 @@ static void finish(struct probesd_source *public)
 {
     struct session *session = source_of(public)->session;
 
-    mailbox_post(session->mailbox, deliver_finish, session, NULL, 0);
+    /* An outer service alone ends its sessions. */
+    if (!has_outer_service(session))
+        mailbox_post(session->mailbox, deliver_finish, session, NULL, 0);
 }
 
 static struct probesd_writer *new_writer(struct probesd_source *public)

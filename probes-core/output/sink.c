@@ -61,6 +61,13 @@ static bool write_chunk(struct sink *sink, const struct chunk *chunk)
     return !had_ended && (atomic_load(&sink->status.error) || atomic_load(&sink->status.is_full));
 }
 
+static void deliver_chunk(struct sink *sink, const struct chunk *chunk)
+{
+    sink->setup.deliver(sink->setup.courier, chunk);
+    atomic_fetch_add(&sink->status.bytes, chunk->size);
+    atomic_fetch_add(&sink->written_events, chunk->events);
+}
+
 static void *run(void *data)
 {
     struct sink *sink = data;
@@ -75,7 +82,7 @@ static void *run(void *data)
         bool has_news = false;
 
         if (setup->deliver)
-            setup->deliver(setup->courier, sink->in_hand);
+            deliver_chunk(sink, sink->in_hand);
         else if (setup->store)
             memory_store_add(setup->store, sink->in_hand);
         else

@@ -38,7 +38,7 @@ void sink_free(struct sink *sink);
  * of them must be under half full, because the end of a fuller one waits for the next. */
 bool sink_sync(struct sink *sink, uint64_t chunks);
 const struct file_status *sink_status(const struct sink *sink);
-/* Those of the chunks that a file has taken without an error. */
+/* Those of the chunks that a courier has taken, or a file without an error. */
 uint64_t sink_written_events(const struct sink *sink);
 
 bool sink_wants_next_piece(const struct sink *sink);

@@ -1,6 +1,7 @@
 #include "output/writer.h"
 
 #include "base/clock.h"
+#include "frame.h"
 #include "trace_fields.h"
 
 enum {
@@ -164,27 +165,24 @@ bool writer_end_packet(struct probesd_writer *public)
     return is_whole;
 }
 
-static const uint8_t *read_varint(const uint8_t *at, size_t *value)
+struct chunk_walk chunk_walk_begin(const struct chunk *chunk)
 {
-    *value = 0;
-    for (unsigned shift = 0;; shift += 7) {
-        *value |= (size_t)(*at & 0x7f) << shift;
-        if (*at++ < 0x80)
-            return at;
-    }
+    uint8_t bytes[LARGEST_ENVELOPE];
+    uint8_t *const id = probesd_encode_tag(bytes, PACKET_SEQUENCE_ID, PROBESD_WIRE_VARINT);
+
+    return (struct chunk_walk){.chunk = chunk,
+                               .envelope_size =
+                                   (size_t)(probesd_encode_varint(id, chunk->sequence_id) - bytes)};
 }
 
 bool chunk_next_payload(struct chunk_walk *walk, const uint8_t **payload, size_t *size)
 {
-    size_t length;
+    const void *packet;
 
-    if (walk->at == walk->end)
+    if (next_frame(walk->chunk->bytes, walk->chunk->size, &walk->offset, &packet, size) <= 0)
         return false;
-    /* Both tags are one byte. */
-    const uint8_t *const packet = read_varint(walk->at + 1, &length);
-    const uint8_t *const after_id = read_varint(packet + 1, &(size_t){0});
-    walk->at = packet + length;
-    *payload = MIN(after_id, walk->at);
-    *size = (size_t)(walk->at - *payload);
+    const size_t envelope = MIN(*size, walk->envelope_size);
+    *payload = (const uint8_t *)packet + envelope;
+    *size -= envelope;
     return true;
 }

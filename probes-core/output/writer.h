@@ -84,9 +84,12 @@ static inline void writer_end_short(struct writer *writer, const uint8_t *end)
 }
 
 struct chunk_walk {
-    const uint8_t *at;
-    const uint8_t *end;
+    const struct chunk *chunk;
+    size_t offset;
+    size_t envelope_size;
 };
+
+struct chunk_walk chunk_walk_begin(const struct chunk *chunk);
 
 /* Finds the next packet of a chunk, without its framing and its sequence id. */
 bool chunk_next_payload(struct chunk_walk *walk, const uint8_t **payload, size_t *size);

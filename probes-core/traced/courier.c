@@ -164,11 +164,11 @@ void courier_deliver(void *data, const struct chunk *chunk)
     struct courier *courier = data;
     struct shared_memory *memory = courier->route->memory;
     struct sequence *sequence = sequence_of(courier, chunk->sequence_id);
-    struct progress progress = {.walk = {chunk->bytes, chunk->bytes + chunk->size}};
+    struct progress progress = {.walk = chunk_walk_begin(chunk)};
 
     while (!atomic_load(&courier->is_cancelled) && has_payload(&progress)) {
         const size_t wanted = sizeof(struct slot_header) + LONGEST_LENGTH +
-                              (size_t)(progress.walk.end - progress.payload);
+                              (size_t)(chunk->bytes + chunk->size - progress.payload);
         struct slot slot;
 
         if (!wait_for_slot(courier, sequence, wanted, &slot))

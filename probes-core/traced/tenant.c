@@ -22,7 +22,6 @@ struct tenant {
     struct lodging *lodging;
     uint64_t id; /* the service's */
     enum tenant_phase phase;
-    bool was_told_to_stop;
     uint64_t awaited_reply;
     GArray *instances;
     json_t *config;
@@ -121,7 +120,6 @@ static void start_session(struct tenant *tenant)
 
 static void stop_session(struct tenant *tenant)
 {
-    tenant->was_told_to_stop = true;
     if (tenant->phase == RUNNING)
         session_stop(tenant->session);
     else
@@ -167,9 +165,6 @@ static void on_ended(void *data, enum status status G_GNUC_UNUSED)
     struct tenant *tenant = data;
 
     tenant->phase = ENDED;
-    if (!tenant->was_told_to_stop)
-        on_message(tenant, PROBESD_LOG_WARNING,
-                   "a source has ended it early, so none of its sources here records any more");
     schedule_step(tenant);
 }
 

@@ -6,4 +6,4 @@ EXTRA_DIST += $(TRACED_TESTS) tests/traced/fake_service.py tests/traced/producer
 TRACED_LOG = tests/traced/test_perfetto.py.log
 $(TRACED_LOG): | $(addsuffix .log, $(filter tests/live/live tests/daemon/daemon,$(TESTS)))
 
-tests_plugins_libchecked_la_SOURCES += tests/traced/alarm.c
+tests_plugins_libchecked_la_SOURCES += tests/traced/alarm.c tests/traced/essential.c

@@ -12,7 +12,8 @@ from pathlib import Path
 sys.path.append(os.environ["PROBESD_SOURCE_DIR"] + "/tests/analysis")
 from handmade import BINDIR, PATIENCE_S, SOURCE_DIR, ReadingCase, field
 
-PLUGINS = "plugins/examples/hello.c", "tests/plugins/flood.c", "tests/commands/plugins/scripted.c", "tests/traced/alarm.c"
+PLUGINS = ("plugins/examples/hello.c", "tests/plugins/flood.c", "tests/commands/plugins/scripted.c",
+           "tests/traced/alarm.c", "tests/traced/essential.c")
 
 
 def wait_until(condition):

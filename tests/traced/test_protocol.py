@@ -174,7 +174,8 @@ class Protocol(ProducerCase):
         service.flush(1, 1, 2)
         service.packets.clear()
         service.flush(2, 1, 2, flags=periodic)
-        self.assertEqual(self.recorded(service), [])
+        self.write(*service.packets[1])
+        self.assertEqual(self.run_probesctl("dump", "--json", "t").out, "")
         for request, flags in enumerate([clone, stop], 3):
             service.packets.clear()
             service.flush(request, 1, 2, flags=flags)
@@ -189,11 +190,16 @@ class Protocol(ProducerCase):
         service.stop(1)
         self.assertEqual(self.on_track(service, "probesd errors"), ["test.scripted: missed its stop deadline of 300 ms"])
 
-    def test_says_when_a_source_ends_the_session(self):
+    def test_a_source_that_finishes_or_fails_leaves_the_others_recording(self):
         service = self.connect()
         service.set_up(1, "test.scripted")
-        service.start(1)
-        self.wait_for_log("session 1: a source has ended it early")
+        service.set_up(2, "test.essential")
+        service.start(1, 2)
+        self.wait_for_log("test.essential: gave up")
+        service.flush(1, 1, 2)
+        service.stop(1, 2)
+        self.assertEqual(self.on_track(service, "steps"), ["start", "flush", "stop"])
+        self.assertEqual(self.on_track(service, "probesd errors"), ["test.essential: gave up"])
 
     def test_joins_the_lists_of_both_parts_of_a_configuration(self):
         service = self.connect()

@@ -86,7 +86,7 @@ struct probesd_host {
     /* [loop; check or setup] The source replays a recording. The trace then says nothing of this
      * machine or its clocks, and the source's writers wait for room as long as it takes. */
     void (*declare_replay)(struct probesd_source *source);
-    /* [any] Asks the session to stop. */
+    /* [any] Asks the session to stop, unless it is one of Perfetto's service. */
     void (*finish)(struct probesd_source *source);
 
     /* [loop] A writer for one of the plugin's own threads. It lives until destroy returns. */

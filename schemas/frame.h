@@ -1,6 +1,6 @@
 /* Finds the packets in a trace's bytes. */
-#ifndef PROBESD_CLIENT_FRAME_H
-#define PROBESD_CLIENT_FRAME_H
+#ifndef PROBESD_SCHEMAS_FRAME_H
+#define PROBESD_SCHEMAS_FRAME_H
 
 #include <errno.h>
 #include <stddef.h>
