@@ -14,7 +14,7 @@ struct kept_chunk {
 };
 
 struct lane {
-    GQueue chunks;
+    GQueue chunks; /* by time */
     size_t size;
 };
 
@@ -111,6 +111,16 @@ static bool make_room(struct memory_store *store, struct buffer *buffer, const s
     return true;
 }
 
+/* A busy CPU's backlog arrives after a quiet one's newest events, and must not push them out. */
+static void insert_by_time(struct lane *lane, struct kept_chunk *chunk)
+{
+    GList *earlier = lane->chunks.tail;
+
+    while (earlier && ((const struct kept_chunk *)earlier->data)->time > chunk->time)
+        earlier = earlier->prev;
+    g_queue_insert_after_link(&lane->chunks, earlier, &chunk->link);
+}
+
 void memory_store_add(struct memory_store *store, const struct chunk *chunk)
 {
     struct buffer *buffer = store->buffers->pdata[chunk->buffer];
@@ -122,7 +132,7 @@ void memory_store_add(struct memory_store *store, const struct chunk *chunk)
 
         *kept = (struct kept_chunk){
             {.data = kept}, g_bytes_new(chunk->bytes, chunk->size), store->count++, chunk->time};
-        g_queue_push_tail_link(&lane->chunks, &kept->link);
+        insert_by_time(lane, kept);
         lane->size += cost_of(chunk->size);
     }
     pthread_mutex_unlock(&store->lock);

@@ -152,6 +152,27 @@ START_TEST(what_a_discard_buffer_refuses_is_counted_exactly)
 }
 END_TEST
 
+START_TEST(a_ring_drops_the_oldest_events_whichever_cpu_is_read_first)
+{
+    enum {
+        OLD_EVENTS = 200000
+    };
+    g_autoptr(FakeSnapshot) snapshot = fake_snapshot_new(4096, 8);
+
+    snapshot->cpu = 1;
+    for (uint64_t i = 0; i < OLD_EVENTS; i++)
+        record_number(snapshot, "test/old", i);
+    snapshot->cpu = 0;
+    record_number(snapshot, "test/new", 0);
+    fake_snapshot_save(snapshot);
+    g_autoptr(Run) run = RUN_PROBESD("--replay", SNAPSHOT, "--ring", "1M", "-o", REPLAYED);
+    assert_status(run, 0);
+    g_autoptr(Trace) trace = trace_load(REPLAYED);
+    ck_assert_uint_lt(trace_count(trace, "old"), OLD_EVENTS);
+    ck_assert_uint_eq(trace_count(trace, "new"), 1);
+}
+END_TEST
+
 START_TEST(five_hundred_and_twelve_cpus)
 {
     g_autoptr(FakeSnapshot) snapshot = fake_snapshot_new(4096, 8);
@@ -420,6 +441,7 @@ void add_tests(Suite *suite)
     ADD_TABLE_TEST(tests, runs_of_events_that_are_all_numbers, kernels);
     tcase_add_test(tests, more_than_the_pool_holds_arrives_whole_and_in_order);
     tcase_add_test(tests, what_a_discard_buffer_refuses_is_counted_exactly);
+    tcase_add_test(tests, a_ring_drops_the_oldest_events_whichever_cpu_is_read_first);
     tcase_add_test(tests, five_hundred_and_twelve_cpus);
     tcase_add_test(tests, a_bad_format_file_costs_that_event_only);
     tcase_add_test(tests, a_record_that_contradicts_its_format_is_counted);
