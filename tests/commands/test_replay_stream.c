@@ -135,7 +135,7 @@ START_TEST(what_a_discard_buffer_refuses_is_counted_exactly)
     g_autoptr(FakeSnapshot) snapshot = fake_snapshot_new(4096, 8);
 
     for (uint64_t i = 0; i < MANY_EVENTS; i++) {
-        snapshot->cpu = i % 2;
+        snapshot->cpu = (int)(i % 2);
         record_number(snapshot, "test/count", i);
     }
     fake_snapshot_save(snapshot);
