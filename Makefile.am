@@ -7,9 +7,9 @@ WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition -Wwrite-strings -Wvla -Wundef $(WERROR)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
 
-# Each part adds its own folder to these, and so sees no other part's private headers.
+# tests/fast/test_includes.py checks which folders each part includes from.
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/probes-core/include \
-	-I$(srcdir)/schemas -isystem schemas \
+	-iquote $(srcdir)/probes-core -iquote $(srcdir)/schemas -isystem schemas \
 	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS)) $(PROTOBUF_C_CFLAGS)
 
 PLUGIN_LDFLAGS = -module -avoid-version -Wl,--as-needed

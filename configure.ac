@@ -12,11 +12,15 @@ PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.72])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.3])
 PKG_CHECK_MODULES([COMPRESSION], [zlib libzstd >= 1.4])
-PKG_CHECK_MODULES([LIBELF], [libelf])
+PKG_CHECK_MODULES([FTRACE], [capstone libbpf libelf libtraceevent])
+PKG_CHECK_MODULES([SYMBOLS], [libdw libelf liblzma])
+PKG_CHECK_MODULES([NCURSES], [ncursesw])
+AC_CHECK_LIB([iberty], [rust_demangle], [AC_SUBST([DEMANGLE_LIBS], [-liberty])],
+    [AC_MSG_ERROR([libiberty is missing; install libiberty-dev])])
 AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; install protobuf-c-compiler])])
 
-AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do without Check and libtraceevent])])
+AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do without Check])])
 AS_IF([test "$enable_tests" != no], [PKG_CHECK_MODULES([TEST], [check >= 0.15 libtraceevent])])
 AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" != no])
 

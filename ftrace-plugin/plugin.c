@@ -1,9 +1,9 @@
 /* linux.ftrace: the kernel's trace events, live or from a snapshot. */
-#include "controller/live.h"
-#include "controller/options.h"
-#include "controller/replay.h"
-#include "controller/ring.h"
-#include "controller/selection.h"
+#include "config/options.h"
+#include "config/selection.h"
+#include "control/live.h"
+#include "control/muxer.h"
+#include "replay/replay.h"
 #include "tracefs/catalog.h"
 #include "tracefs/leftovers.h"
 #include "tracefs/mount.h"
@@ -111,7 +111,7 @@ static void reset(struct probesd_source *source, int tracefs, GError **error)
     g_autoptr(GPtrArray) report = g_ptr_array_new_with_free_func(g_free);
 
     if (!remove_leftovers(tracefs, report))
-        failure(error, EBUSY, "some leftovers remain; close their files and try again");
+        fail(error, EBUSY, "some leftovers remain; close their files and try again");
     for (guint i = 0; i < report->len; i++)
         probesd_log(source, PROBESD_LOG_RESULT, "%s", (const char *)report->pdata[i]);
 }

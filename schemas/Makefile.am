@@ -1,14 +1,18 @@
+TRACE_PROTOS = schemas/event_type.proto schemas/ftrace.proto schemas/interned.proto schemas/samples.proto \
+	schemas/scope.proto schemas/system.proto schemas/trace.proto schemas/tracks.proto
+
 noinst_LTLIBRARIES += schemas/libschemas.la
-schemas_libschemas_la_SOURCES = schemas/frame.h schemas/hints.h schemas/put_packet.h \
-	schemas/trace_fields.h schemas/varint.h
-nodist_schemas_libschemas_la_SOURCES = schemas/trace.pb-c.c schemas/trace.pb-c.h
+nodist_schemas_libschemas_la_SOURCES = $(TRACE_PROTOS:.proto=.pb-c.c) $(TRACE_PROTOS:.proto=.pb-c.h)
 schemas_libschemas_la_CFLAGS = -fvisibility=hidden
 schemas_libschemas_la_LIBADD = $(PROTOBUF_C_LIBS)
 
-BUILT_SOURCES += $(nodist_schemas_libschemas_la_SOURCES) schemas/ftrace-events.inc \
-	schemas/ftrace-event-names.inc
-EXTRA_DIST += schemas/trace.proto schemas/ftrace-events.txt \
+BUILT_SOURCES += $(nodist_schemas_libschemas_la_SOURCES) schemas/trace_fields.h \
+	schemas/ftrace-events.inc schemas/ftrace-event-names.inc
+EXTRA_DIST += $(TRACE_PROTOS) schemas/constants.awk schemas/ftrace-events.txt \
 	schemas/meminfo-counters.inc schemas/vmstat-counters.inc
+
+schemas/trace_fields.h: schemas/constants.awk $(TRACE_PROTOS)
+	$(AM_V_GEN)$(MKDIR_P) schemas && LC_ALL=C $(AWK) -f $^ >$@
 
 schemas/%.pb-c.c schemas/%.pb-c.h: schemas/%.proto
 	$(AM_V_GEN)$(MKDIR_P) schemas && $(PROTOC_C) -I$(<D) --c_out=schemas $<
@@ -27,12 +31,4 @@ schemas/syscall-names.inc:
 # The output of probesd --print-schema, with the bundled plugins.
 dist_pkgdata_DATA = schemas/session.schema.json
 
-dist_preset_DATA = \
-	schemas/presets/io.json \
-	schemas/presets/irq.json \
-	schemas/presets/memory.json \
-	schemas/presets/pagecache.json \
-	schemas/presets/power.json \
-	schemas/presets/sched.json \
-	schemas/presets/stall.json \
-	schemas/presets/syscalls.json
+dist_preset_DATA = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/schemas/presets/*.json))

@@ -9,7 +9,7 @@ AM_TESTS_ENVIRONMENT = export PROBESD_BINDIR='$(STAGE)$(bindir)' PROBESD_SOURCE_
 
 # What a test program needs, beside its own source.
 SUPPORT_CPPFLAGS = $(CORE_CPPFLAGS) -I$(srcdir)/tests $(patsubst -I%,-isystem %,$(TEST_CFLAGS))
-READING_LIBS = probes-core/libreading.la probes-core/libcore.la schemas/libschemas.la
+READING_LIBS = probes-core/libreader.la probes-core/libcore.la probes-core/libhelpers.la schemas/libschemas.la
 SUPPORT_LIBS = tests/libsupport.la $(READING_LIBS) $(TEST_LIBS)
 
 check_DATA = stage
@@ -23,19 +23,26 @@ clean-local:
 	rm -rf '$(STAGE)' $(FUZZ_BUILD)
 
 include tests/support/Makefile.am
-include tests/bench/Makefile.am
+include tests/slow/bench/Makefile.am
 include tests/fixtures/Makefile.am
-include tests/live/Makefile.am
-include tests/guest/Makefile.am
-include tests/unit/Makefile.am
-include tests/commands/Makefile.am
-include tests/plugins/Makefile.am
-include tests/daemon/Makefile.am
-include tests/analysis/Makefile.am
-include tests/config/Makefile.am
-include tests/import/Makefile.am
-include tests/docs/Makefile.am
-include tests/traced/Makefile.am
-include tests/fuzz/Makefile.am
-include tests/property/Makefile.am
-include tests/limits/Makefile.am
+include tests/live/ftrace/Makefile.am
+include tests/slow/guest/Makefile.am
+include tests/fast/unit/Makefile.am
+include tests/fast/commands/Makefile.am
+include tests/fast/plugins/Makefile.am
+include tests/live/daemon/Makefile.am
+include tests/fast/reading/Makefile.am
+include tests/fast/config/Makefile.am
+include tests/fast/replay/Makefile.am
+include tests/live/docs/Makefile.am
+include tests/live/traced/Makefile.am
+include tests/slow/fuzz/Makefile.am
+include tests/live/property/Makefile.am
+include tests/fast/limits/Makefile.am
+include tests/live/probes/Makefile.am
+include tests/live/perf/Makefile.am
+include tests/live/command/Makefile.am
+include tests/fast/services/Makefile.am
+include tests/fast/types/Makefile.am
+include tests/fast/reports/Makefile.am
+include tests/live/reports/Makefile.am

@@ -17,8 +17,8 @@ bool addresses_init(struct addresses *addresses, uint32_t long_size, bool keep_r
     veil->first = long_size == 8 ? UINT64_C(1) << 63 : USUAL_SPLIT_32;
     veil->span = keep_raw ? 0 : end - veil->first;
     if (getentropy(veil->key, sizeof veil->key) != 0)
-        return failure(error, EIO, "cannot get a random key to hide pointers with: %s",
-                       g_strerror(errno));
+        return fail(error, EIO, "cannot get a random key to hide pointers with: %s",
+                    g_strerror(errno));
     veil->key[1] |= 1;
     veil->key[2] |= 1;
     return true;

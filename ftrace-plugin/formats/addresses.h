@@ -1,6 +1,6 @@
 /* What a kernel address becomes in a trace: a symbol, a constant string or an opaque number. */
-#ifndef PROBESD_FTRACE_ADDRESSES_H
-#define PROBESD_FTRACE_ADDRESSES_H
+#ifndef PROBESD_FTRACE_FORMATS_ADDRESSES_H
+#define PROBESD_FTRACE_FORMATS_ADDRESSES_H
 
 #include "formats/symbols.h"
 

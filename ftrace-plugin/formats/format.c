@@ -6,7 +6,7 @@
 
 enum {
     LARGEST_SIZE = 1 << 20, /* of a sub-buffer */
-    MOST_FIELDS = 512,
+    MAX_FIELDS = 512,
 };
 
 static void clear_field(void *data)
@@ -95,14 +95,14 @@ GArray *fields_parse(const char *text, GError **error)
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         if (!g_str_has_prefix(g_strchug(line), "field:"))
             continue;
-        if (fields->len == MOST_FIELDS) {
-            failure(error, EBADMSG, "it has over %d fields", MOST_FIELDS);
+        if (fields->len == MAX_FIELDS) {
+            fail(error, EBADMSG, "it has over %d fields", MAX_FIELDS);
             return NULL;
         }
         g_array_set_size(fields, fields->len + 1);
         if (!parse_field(line + strlen("field:"),
                          &g_array_index(fields, struct field, fields->len - 1))) {
-            failure(error, EBADMSG, "field %u is not understood", fields->len);
+            fail(error, EBADMSG, "field %u is not understood", fields->len);
             return NULL;
         }
     }
@@ -149,7 +149,7 @@ struct format *format_parse(const char *group, const char *text, GError **error)
     uint32_t id;
 
     if (!g_str_has_prefix(text, "name: ") || !read_number(text, "\nID:", UINT16_MAX, &id)) {
-        failure(error, EBADMSG, "it does not begin with a name and an ID");
+        fail(error, EBADMSG, "it does not begin with a name and an ID");
         return NULL;
     }
     GArray *fields = fields_parse(text, error);
@@ -165,7 +165,7 @@ struct format *format_parse(const char *group, const char *text, GError **error)
                               .fields = split_off_own_fields(fields)};
     /* Without its last part, the file may have been cut in the middle of its fields. */
     if (!has_common_fields(format) || !print_format) {
-        failure(error, EBADMSG, "it lacks common_type, common_pid or its print fmt");
+        fail(error, EBADMSG, "it lacks common_type, common_pid or its print fmt");
         format_free(format);
         return NULL;
     }

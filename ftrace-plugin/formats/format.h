@@ -1,8 +1,8 @@
 /* The kernel's description of an event: its "format" file. */
-#ifndef PROBESD_FTRACE_FORMAT_H
-#define PROBESD_FTRACE_FORMAT_H
+#ifndef PROBESD_FTRACE_FORMATS_FORMAT_H
+#define PROBESD_FTRACE_FORMATS_FORMAT_H
 
-#include "failure.h"
+#include "lib/error.h"
 
 #include <stdint.h>
 

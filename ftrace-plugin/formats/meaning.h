@@ -1,6 +1,6 @@
 /* What a field is, judged from its declaration, its name and how the kernel prints it. */
-#ifndef PROBESD_FTRACE_MEANING_H
-#define PROBESD_FTRACE_MEANING_H
+#ifndef PROBESD_FTRACE_FORMATS_MEANING_H
+#define PROBESD_FTRACE_FORMATS_MEANING_H
 
 #include "formats/format.h"
 

@@ -1,6 +1,6 @@
 /* The kernel's printf conversions. */
-#ifndef PROBESD_FTRACE_PRINT_FORMAT_H
-#define PROBESD_FTRACE_PRINT_FORMAT_H
+#ifndef PROBESD_FTRACE_FORMATS_PRINT_FORMAT_H
+#define PROBESD_FTRACE_FORMATS_PRINT_FORMAT_H
 
 #include "formats/format.h"
 

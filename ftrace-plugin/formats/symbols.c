@@ -128,7 +128,7 @@ static bool add_lines(struct symbols *symbols, FILE *kallsyms, GError **error)
         const char *const end = block + kept + size;
 
         if ((total += size) > LARGEST_FILE)
-            return failure(error, EFBIG, "is larger than the limit of %zu MiB", LARGEST_FILE >> 20);
+            return fail(error, EFBIG, "is larger than the limit of %zu MiB", LARGEST_FILE >> 20);
         const char *const rest = add_block(symbols, block, end);
         /* A line as long as a block is no symbol. */
         kept = (size_t)(end - rest) % SYMBOLS_BLOCK_SIZE;
@@ -136,10 +136,10 @@ static bool add_lines(struct symbols *symbols, FILE *kallsyms, GError **error)
     }
     /* With part of the table, addresses would get the names of other functions. */
     if (ferror(kallsyms))
-        return failure(error, EIO, "cannot be read: %s", g_strerror(errno));
+        return fail(error, EIO, "cannot be read: %s", g_strerror(errno));
     block[kept] = '\n';
     add_block(symbols, block, block + kept + 1);
-    return symbols->entries->len || failure(error, EPERM, "shows no addresses");
+    return symbols->entries->len || fail(error, EPERM, "shows no addresses");
 }
 
 /* The kernel's own symbols are in order. Those of modules, which follow, are not. */

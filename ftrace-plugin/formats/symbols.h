@@ -1,8 +1,8 @@
 /* The kernel's functions, from kallsyms. A symbol's id starts at 1; 0 is none. */
-#ifndef PROBESD_FTRACE_SYMBOLS_H
-#define PROBESD_FTRACE_SYMBOLS_H
+#ifndef PROBESD_FTRACE_FORMATS_SYMBOLS_H
+#define PROBESD_FTRACE_FORMATS_SYMBOLS_H
 
-#include "failure.h"
+#include "lib/error.h"
 
 #include <stdint.h>
 #include <stdio.h>

@@ -2,6 +2,8 @@
 
 #include "trace_fields.h"
 
+#include <probesd/writer.h>
+
 struct table *table_new(uint32_t long_size, bool keep_raw_pointers, GError **error)
 {
     struct table *table = g_new0(struct table, 1);

@@ -1,10 +1,10 @@
 /* The translation table: all that a session's readers need to decode. It is read-only once they
  * run. */
-#ifndef PROBESD_FTRACE_TABLE_H
-#define PROBESD_FTRACE_TABLE_H
+#ifndef PROBESD_FTRACE_FORMATS_TABLE_H
+#define PROBESD_FTRACE_FORMATS_TABLE_H
 
 #include "formats/addresses.h"
-#include "formats/plan.h"
+#include "formats/event_layout.h"
 
 #include <probesd/options.h>
 

@@ -1,6 +1,6 @@
 /* The events that Perfetto has a message for: schemas/ftrace-events.txt. */
-#ifndef PROBESD_FTRACE_TYPED_EVENTS_H
-#define PROBESD_FTRACE_TYPED_EVENTS_H
+#ifndef PROBESD_FTRACE_FORMATS_TYPED_EVENTS_H
+#define PROBESD_FTRACE_FORMATS_TYPED_EVENTS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -21,7 +21,7 @@ enum {
     PATIENCE_IN_COMPANY_MS = 50,
     /* Each shows the buffer empty, but for a race. They end a flush whose horizon never comes, as
      * when somebody has changed the clock. */
-    MOST_SHORT_BATCHES = 64,
+    MAX_SHORT_BATCHES = 64,
 };
 
 struct cpu_reader {
@@ -164,7 +164,7 @@ static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *tally)
     *tally += (size_t)size / layout->size;
     /* Reading is itself traced, so the buffer may never be empty. */
     if ((reader->horizon && page.time > reader->horizon) ||
-        (!is_full && ++reader->short_batches > MOST_SHORT_BATCHES))
+        (!is_full && ++reader->short_batches > MAX_SHORT_BATCHES))
         return PASSED_HORIZON;
     return is_full ? TOOK_ALL : TOOK_SOME;
 }
@@ -266,8 +266,8 @@ static bool start_thread(struct cpu_reader *reader, GError **error)
     const int cause =
         reader->wake_fd < 0 ? errno : pthread_create(&reader->thread, NULL, run, reader);
 
-    return !cause || failure(error, EIO, "cannot start the reader of CPU %d: %s", reader->cpu,
-                             g_strerror(cause));
+    return !cause || fail(error, EIO, "cannot start the reader of CPU %d: %s", reader->cpu,
+                          g_strerror(cause));
 }
 
 struct cpu_reader *cpu_reader_start(const struct reader_settings *settings, int cpu, GError **error)

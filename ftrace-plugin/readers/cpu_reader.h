@@ -1,8 +1,8 @@
 /* A thread that empties one CPU's buffer into the encoders of the sessions that share it. */
-#ifndef PROBESD_FTRACE_CPU_READER_H
-#define PROBESD_FTRACE_CPU_READER_H
+#ifndef PROBESD_FTRACE_READERS_CPU_READER_H
+#define PROBESD_FTRACE_READERS_CPU_READER_H
 
-#include "readers/receipt.h"
+#include "readers/pending_flush.h"
 #include "readers/trace_clock.h"
 
 #include <semaphore.h>

@@ -1,6 +1,6 @@
 #include "readers/placement.h"
 
-#include "tracefs/cpus.h"
+#include "lib/cpus.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -12,7 +12,7 @@
 void place_reader(int cpu)
 {
     g_autoptr(GArray) isolated = cpus_isolated();
-    cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE];
+    cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
     char name[16];
 
     g_snprintf(name, sizeof name, "probesd-cpu%d", cpu);

@@ -1,12 +1,12 @@
 #include "readers/raw_pipe.h"
 
-#include "decode/page.h"
+#include "encode/page.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 enum {
-    MOST_TRIES = 100,
+    MAX_TRIES = 100,
     RETRY_PAUSE_US = 10000,
 };
 
@@ -18,11 +18,10 @@ bool raw_pipe_open(struct raw_pipe *pipe, int instance, int cpu, size_t page_siz
     *pipe = (struct raw_pipe){.page_count = (int)count, .batch_size = count * page_size};
     pipe->fd = openat(instance, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (pipe->fd < 0)
-        return failure(
-            error, EIO, "cannot open %s: %s%s", path, g_strerror(errno),
-            errno == EMFILE
-                ? "; each CPU needs two descriptors, so raise the hard limit (ulimit -Hn)"
-                : "");
+        return fail(error, EIO, "cannot open %s: %s%s", path, g_strerror(errno),
+                    errno == EMFILE
+                        ? "; each CPU needs two descriptors, so raise the hard limit (ulimit -Hn)"
+                        : "");
     pipe->pages = g_aligned_alloc(1, pipe->batch_size + PAGE_SLACK, 4096);
     pipe->slots = g_new(struct iovec, count);
     for (size_t i = 0; i < count; i++)
@@ -46,7 +45,7 @@ ssize_t raw_pipe_take(struct raw_pipe *pipe)
 
     /* These errors usually pass. To take one for an empty buffer would end a flush too soon. */
     for (int tries = 0; (size = readv(pipe->fd, pipe->slots, pipe->page_count)) < 0 &&
-                        (errno == EINTR || errno == ENOMEM || errno == EBUSY) && tries < MOST_TRIES;
+                        (errno == EINTR || errno == ENOMEM || errno == EBUSY) && tries < MAX_TRIES;
          tries++)
         g_usleep(RETRY_PAUSE_US);
     /* ENODEV is a CPU that has no buffer yet. */

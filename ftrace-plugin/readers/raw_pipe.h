@@ -1,8 +1,8 @@
 /* One CPU's trace_pipe_raw. Nothing here waits for events. */
-#ifndef PROBESD_FTRACE_RAW_PIPE_H
-#define PROBESD_FTRACE_RAW_PIPE_H
+#ifndef PROBESD_FTRACE_READERS_RAW_PIPE_H
+#define PROBESD_FTRACE_READERS_RAW_PIPE_H
 
-#include "failure.h"
+#include "lib/error.h"
 
 #include <stdint.h>
 #include <sys/types.h>

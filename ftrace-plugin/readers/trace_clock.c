@@ -1,7 +1,7 @@
 #include "readers/trace_clock.h"
 
+#include "lib/files.h"
 #include "tracefs/cpu_stats.h"
-#include "tracefs/files.h"
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define STATS_RESOLUTION_NS 1000
@@ -18,15 +18,15 @@ const struct trace_clock *trace_clock_of(int instance, GError **error)
     g_autofree char *list = file_read(instance, "trace_clock");
 
     if (!list) {
-        failure(error, EIO, "cannot read trace_clock in tracefs: %s", g_strerror(errno));
+        fail(error, EIO, "cannot read trace_clock in tracefs: %s", g_strerror(errno));
         return NULL;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(clocks); i++)
         if (strstr(list, clocks[i].name))
             return &clocks[i];
-    failure(error, EINVAL,
-            "Perfetto cannot place the times of this buffer's trace_clock; it takes boot, global, "
-            "local or mono_raw");
+    fail(error, EINVAL,
+         "Perfetto cannot place the times of this buffer's trace_clock; it takes boot, global, "
+         "local or mono_raw");
     return NULL;
 }
 

@@ -1,8 +1,8 @@
 /* The clock that stamps an instance's events. */
-#ifndef PROBESD_FTRACE_TRACE_CLOCK_H
-#define PROBESD_FTRACE_TRACE_CLOCK_H
+#ifndef PROBESD_FTRACE_READERS_TRACE_CLOCK_H
+#define PROBESD_FTRACE_READERS_TRACE_CLOCK_H
 
-#include "decode/encoder.h"
+#include "encode/encoder.h"
 
 #include <time.h>
 

@@ -1,7 +1,7 @@
 #include "tracefs/catalog.h"
 
+#include "lib/files.h"
 #include "tracefs/claim.h"
-#include "tracefs/files.h"
 
 #include <fnmatch.h>
 
@@ -26,7 +26,7 @@ GPtrArray *catalog_of_kernel(int tracefs, GError **error)
     g_autofree char *list = file_read(tracefs, "available_events");
 
     if (!list && errno != ENOENT) {
-        failure(error, EIO, "cannot read available_events in tracefs: %s", g_strerror(errno));
+        fail(error, EIO, "cannot read available_events in tracefs: %s", g_strerror(errno));
         return NULL;
     }
     GPtrArray *names = split_names(list);

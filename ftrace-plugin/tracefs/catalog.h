@@ -1,8 +1,8 @@
 /* The names of the events that a kernel or a snapshot has, as "group/event". */
-#ifndef PROBESD_FTRACE_CATALOG_H
-#define PROBESD_FTRACE_CATALOG_H
+#ifndef PROBESD_FTRACE_TRACEFS_CATALOG_H
+#define PROBESD_FTRACE_TRACEFS_CATALOG_H
 
-#include "failure.h"
+#include "lib/error.h"
 
 /* Those that can be recorded. */
 GPtrArray *catalog_of_kernel(int tracefs, GError **error);

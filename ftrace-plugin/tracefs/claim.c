@@ -1,6 +1,6 @@
 #include "tracefs/claim.h"
 
-#include "tracefs/files.h"
+#include "lib/files.h"
 
 #include <fcntl.h>
 #include <stdint.h>
@@ -24,7 +24,7 @@ struct claim *claim_new(int tracefs, GError **error)
     g_snprintf(claim->name, sizeof claim->name, NAME_FORMAT, pid, salt);
     claim->tracefs = directory_open(tracefs, ".");
     if (claim->tracefs < 0 || fcntl(claim->tracefs, F_OFD_SETLK, &lock) != 0) {
-        failure(error, EIO, "cannot take a lock in tracefs: %s", g_strerror(errno));
+        fail(error, EIO, "cannot take a lock in tracefs: %s", g_strerror(errno));
         g_clear_pointer(&claim, claim_free);
     }
     return claim;

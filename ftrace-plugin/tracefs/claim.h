@@ -3,10 +3,10 @@
  * A name encodes an offset, at which its maker holds a lock on tracefs's root directory. There is
  * one such directory for the whole machine, so this works across pid and mount namespaces, and the
  * kernel drops the lock however the maker dies. */
-#ifndef PROBESD_FTRACE_CLAIM_H
-#define PROBESD_FTRACE_CLAIM_H
+#ifndef PROBESD_FTRACE_TRACEFS_CLAIM_H
+#define PROBESD_FTRACE_TRACEFS_CLAIM_H
 
-#include "failure.h"
+#include "lib/error.h"
 
 struct claim {
     int tracefs;   /* the claim's own descriptor */

@@ -1,6 +1,6 @@
 #include "tracefs/cpu_stats.h"
 
-#include "tracefs/files.h"
+#include "lib/files.h"
 
 static const char *value_of(char **lines, const char *key)
 {

@@ -1,6 +1,6 @@
 /* per_cpu/cpuN/stats. */
-#ifndef PROBESD_FTRACE_CPU_STATS_H
-#define PROBESD_FTRACE_CPU_STATS_H
+#ifndef PROBESD_FTRACE_TRACEFS_CPU_STATS_H
+#define PROBESD_FTRACE_TRACEFS_CPU_STATS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "tracefs/dynamic_events.h"
 
-#include "tracefs/files.h"
+#include "lib/files.h"
 
 static const char *const list_files[] = {
     [KERNEL_PROBES] = "kprobe_events", [USER_PROBES] = "uprobe_events"};
@@ -37,7 +37,7 @@ bool probe_add(int tracefs, enum probe_family family, const char *event, bool at
         return true;
     const int cause = errno;
     g_autofree char *reason = reason_for_refusal(tracefs, event, cause);
-    return failure(error, cause == EPERM || cause == EACCES ? cause : EINVAL, "%s", reason);
+    return fail(error, cause == EPERM || cause == EACCES ? cause : EINVAL, "%s", reason);
 }
 
 bool probe_remove(int tracefs, enum probe_family family, const char *event)

@@ -1,8 +1,8 @@
 /* The machine-wide lists of kprobes and uprobes. An event is named "group/name". */
-#ifndef PROBESD_FTRACE_DYNAMIC_EVENTS_H
-#define PROBESD_FTRACE_DYNAMIC_EVENTS_H
+#ifndef PROBESD_FTRACE_TRACEFS_DYNAMIC_EVENTS_H
+#define PROBESD_FTRACE_TRACEFS_DYNAMIC_EVENTS_H
 
-#include "failure.h"
+#include "lib/error.h"
 
 #include <stdint.h>
 

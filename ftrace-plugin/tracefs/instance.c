@@ -1,8 +1,8 @@
 #include "tracefs/instance.h"
 
+#include "lib/cpus.h"
+#include "lib/files.h"
 #include "tracefs/cpu_stats.h"
-#include "tracefs/cpus.h"
-#include "tracefs/files.h"
 #include "tracefs/journal.h"
 
 #include <fcntl.h>
@@ -53,7 +53,7 @@ struct instance *instance_create(int tracefs, GError **error)
     if (mkdirat(tracefs, path, 0750) != 0 ||
         (instance->directory = directory_open(tracefs, path)) < 0 ||
         !file_write(instance->directory, "tracing_on", "0")) {
-        failure(error, EIO, "cannot make the tracefs instance %s: %s", path, g_strerror(errno));
+        fail(error, EIO, "cannot make the tracefs instance %s: %s", path, g_strerror(errno));
         instance_release(instance, NULL);
         return NULL;
     }
@@ -68,12 +68,12 @@ struct instance *instance_borrow(int tracefs, const char *name, GError **error)
     const int directory = directory_open(tracefs, path);
 
     if (directory < 0) {
-        failure(error, errno == ENOENT ? ENOENT : EIO, "cannot open %s in tracefs: %s", path,
-                g_strerror(errno));
+        fail(error, errno == ENOENT ? ENOENT : EIO, "cannot open %s in tracefs: %s", path,
+             g_strerror(errno));
         return NULL;
     }
     if (flock(directory, LOCK_EX | LOCK_NB) != 0) {
-        failure(error, EBUSY, "another probesd session is using it");
+        fail(error, EBUSY, "another probesd session is using it");
         close(directory);
         return NULL;
     }
@@ -93,8 +93,8 @@ bool instance_release(struct instance *instance, GError **error)
         ok = journal_undo(instance->name, instance->directory, error);
     } else if (unlinkat(instance->claim->tracefs, path, AT_REMOVEDIR) != 0 && errno != ENOENT &&
                errno != ENODEV) {
-        ok = failure(error, EIO, "cannot remove %s from tracefs: %s; run probesd --reset later",
-                     path, g_strerror(errno));
+        ok = fail(error, EIO, "cannot remove %s from tracefs: %s; run probesd --reset later", path,
+                  g_strerror(errno));
         /* Somebody has one of its files open. At least it need not go on costing. */
         file_write(instance->directory, "set_event", "");
     }
@@ -114,12 +114,12 @@ static bool explain_refusal(int directory, const char *file, int cause, GError *
 
     if (reason) {
         reason += strlen("parse_error: ");
-        return failure(error, EINVAL, "%.*s", (int)strcspn(reason, "\n"), reason);
+        return fail(error, EINVAL, "%.*s", (int)strcspn(reason, "\n"), reason);
     }
     if (cause == EINVAL &&
         (strcmp(file, "set_ftrace_filter") == 0 || strcmp(file, "set_graph_function") == 0))
-        return failure(error, cause, "a pattern matches no function in available_filter_functions");
-    return failure(error, cause, "%s", g_strerror(cause));
+        return fail(error, cause, "a pattern matches no function in available_filter_functions");
+    return fail(error, cause, "%s", g_strerror(cause));
 }
 
 bool instance_set(const struct instance *instance, const char *file, const char *value,
@@ -153,7 +153,7 @@ static bool holds_events(int directory)
 
 static bool refuse_as_used(GError **error, const char *sign)
 {
-    return failure(error, EBUSY, "somebody is using it: %s", sign);
+    return fail(error, EBUSY, "somebody is using it: %s", sign);
 }
 
 bool instance_check_idle(int directory, GError **error)
@@ -163,7 +163,7 @@ bool instance_check_idle(int directory, GError **error)
     g_autofree char *is_on = events ? file_read(directory, "tracing_on") : NULL;
 
     if (!is_on)
-        return failure(error, EIO, "its settings cannot be read: %s", g_strerror(errno));
+        return fail(error, EIO, "its settings cannot be read: %s", g_strerror(errno));
     if (strcmp(g_strchomp(tracer), "nop") != 0)
         return refuse_as_used(error, "its current_tracer is set");
     if (*events)

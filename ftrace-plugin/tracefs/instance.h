@@ -1,6 +1,6 @@
 /* A set of kernel buffers with its settings: one that is made for us, or one that is borrowed. */
-#ifndef PROBESD_FTRACE_INSTANCE_H
-#define PROBESD_FTRACE_INSTANCE_H
+#ifndef PROBESD_FTRACE_TRACEFS_INSTANCE_H
+#define PROBESD_FTRACE_TRACEFS_INSTANCE_H
 
 #include "tracefs/claim.h"
 

@@ -1,6 +1,6 @@
 #include "tracefs/journal.h"
 
-#include "tracefs/files.h"
+#include "lib/files.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -61,8 +61,8 @@ static bool append_line(const char *instance_name, const char *file, const char 
     if (journal)
         fprintf(journal, "%s %s\n", file, escaped);
     return (journal && fclose(journal) == 0) ||
-           failure(error, EIO, "cannot note in %s how to put tracefs back: %s", path,
-                   g_strerror(errno));
+           fail(error, EIO, "cannot note in %s how to put tracefs back: %s", path,
+                g_strerror(errno));
 }
 
 bool journal_note(const char *instance_name, int directory, const char *file, const char *value,
@@ -71,7 +71,7 @@ bool journal_note(const char *instance_name, int directory, const char *file, co
     g_autofree char *shown = file_read(directory, file);
 
     if (!shown)
-        return failure(error, EIO, "cannot read %s in tracefs: %s", file, g_strerror(errno));
+        return fail(error, EIO, "cannot read %s in tracefs: %s", file, g_strerror(errno));
     /* A buffer that is still tiny shows the size that it will grow to. */
     const bool is_pending = strstr(shown, "(expanded: ") != NULL;
     g_autofree char *undo =
@@ -103,7 +103,7 @@ bool journal_undo(const char *instance_name, int directory, GError **error)
 
     if (!text)
         return errno == ENOENT ||
-               failure(error, EIO, "cannot read %s: %s" RESET_LATER, path, g_strerror(errno));
+               fail(error, EIO, "cannot read %s: %s" RESET_LATER, path, g_strerror(errno));
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (guint i = g_strv_length(lines); i-- > 0;) {
         char *escaped = lines[i];
@@ -112,8 +112,8 @@ bool journal_undo(const char *instance_name, int directory, GError **error)
         const int cause = value ? put_back(directory, file, value) : 0;
 
         if (cause && ok)
-            ok = failure(error, EIO, "cannot put back %s in tracefs: %s" RESET_LATER, file,
-                         g_strerror(cause));
+            ok = fail(error, EIO, "cannot put back %s in tracefs: %s" RESET_LATER, file,
+                      g_strerror(cause));
     }
     if (ok)
         journal_discard(instance_name);

@@ -1,9 +1,9 @@
 /* How to put back an instance that is not ours. Each change is noted in a file under /run before it
  * is made, so that the next probesd can undo what a killed one did. */
-#ifndef PROBESD_FTRACE_JOURNAL_H
-#define PROBESD_FTRACE_JOURNAL_H
+#ifndef PROBESD_FTRACE_TRACEFS_JOURNAL_H
+#define PROBESD_FTRACE_TRACEFS_JOURNAL_H
 
-#include "failure.h"
+#include "lib/error.h"
 
 /* An instance is named as under instances/, and the top level "". */
 char *instance_path(const char *name);

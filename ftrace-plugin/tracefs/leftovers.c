@@ -1,7 +1,7 @@
 #include "tracefs/leftovers.h"
 
+#include "lib/files.h"
 #include "tracefs/dynamic_events.h"
-#include "tracefs/files.h"
 #include "tracefs/instance.h"
 #include "tracefs/journal.h"
 

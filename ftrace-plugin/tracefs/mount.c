@@ -1,6 +1,6 @@
 #include "tracefs/mount.h"
 
-#include "tracefs/files.h"
+#include "lib/files.h"
 
 #include <fcntl.h>
 #include <mntent.h>
@@ -12,23 +12,23 @@
 static bool refuse(const char *path, int cause, GError **error)
 {
     if (cause == EROFS)
-        return failure(error, cause, "tracefs at %s is read-only; run: mount -o remount,rw %s",
-                       path, path);
+        return fail(error, cause, "tracefs at %s is read-only; run: mount -o remount,rw %s", path,
+                    path);
     if (cause == EACCES)
-        return failure(error, cause, "no permission to use tracefs at %s; run as root, with sudo",
-                       path);
+        return fail(error, cause, "no permission to use tracefs at %s; run as root, with sudo",
+                    path);
     if (cause == EPERM)
-        return failure(error, cause,
-                       "the kernel forbids tracing through %s, even to root; see whether "
-                       "/sys/kernel/security/lockdown says confidentiality, and boot without that",
-                       path);
+        return fail(error, cause,
+                    "the kernel forbids tracing through %s, even to root; see whether "
+                    "/sys/kernel/security/lockdown says confidentiality, and boot without that",
+                    path);
     if (cause == ENOENT)
-        return failure(
+        return fail(
             error, cause,
             "%s has no trace events: tracefs is empty under kernel lockdown and "
             "without CONFIG_EVENT_TRACING, or it is hidden; boot a kernel that allows tracing",
             path);
-    return failure(error, EIO, "cannot use tracefs at %s: %s", path, g_strerror(cause));
+    return fail(error, EIO, "cannot use tracefs at %s: %s", path, g_strerror(cause));
 }
 
 static int open_usable(const char *path, enum tracefs_access access, GError **error)
@@ -50,7 +50,7 @@ static GPtrArray *find_mounts(GError **error)
     FILE *mounts = setmntent("/proc/self/mounts", "re");
 
     if (!mounts) {
-        failure(error, EIO, "cannot look for tracefs in /proc/self/mounts: %s", g_strerror(errno));
+        fail(error, EIO, "cannot look for tracefs in /proc/self/mounts: %s", g_strerror(errno));
         return NULL;
     }
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
@@ -83,10 +83,10 @@ int tracefs_open(const char *path, enum tracefs_access access, GError **error)
     if (first_cause)
         g_propagate_error(error, g_steal_pointer(&first_cause));
     else if (filesystems && !strstr(filesystems, "tracefs"))
-        failure(error, ENODEV,
-                "this kernel has no tracefs; boot one that is built with CONFIG_FTRACE");
+        fail(error, ENODEV,
+             "this kernel has no tracefs; boot one that is built with CONFIG_FTRACE");
     else
-        failure(error, ENOENT,
-                "tracefs is not mounted; run: sudo mount -t tracefs nodev " USUAL_PLACE);
+        fail(error, ENOENT,
+             "tracefs is not mounted; run: sudo mount -t tracefs nodev " USUAL_PLACE);
     return -1;
 }

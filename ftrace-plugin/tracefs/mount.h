@@ -1,7 +1,7 @@
-#ifndef PROBESD_FTRACE_MOUNT_H
-#define PROBESD_FTRACE_MOUNT_H
+#ifndef PROBESD_FTRACE_TRACEFS_MOUNT_H
+#define PROBESD_FTRACE_TRACEFS_MOUNT_H
 
-#include "failure.h"
+#include "lib/error.h"
 
 enum tracefs_access {
     TRACEFS_TO_READ,

@@ -1,6 +1,6 @@
 #include "inode_file_map/mount_line.h"
 
-#include "common/text_file.h"
+#include "lib/text_file.h"
 
 #include <sys/sysmacros.h>
 

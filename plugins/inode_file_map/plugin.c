@@ -1,8 +1,8 @@
 /* linux.inode_file_map: the paths of the files that events name by device and inode. A thread looks
  * for them at idle priority: now and then in a long session, and when it ends. */
-#include "common/packet.h"
-#include "common/text_file.h"
 #include "inode_file_map/search.h"
+#include "lib/payload_packet.h"
+#include "lib/text_file.h"
 
 #include <errno.h>
 #include <linux/ioprio.h>
@@ -21,7 +21,7 @@ enum {
     TYPE_FILE = 1,
     TYPE_DIRECTORY = 2,
     FRAMING_ROOM = 128,
-    MOST_FILES = 256 * 1024, /* in each of the two sets */
+    MAX_FILES = 256 * 1024, /* in each of the two sets */
 };
 
 struct inode_map {
@@ -52,9 +52,9 @@ static void on_inodes(struct probesd_source *source G_GNUC_UNUSED, void *state, 
     const struct probesd_inode *files = message;
 
     for (size_t i = 0; i < size / sizeof *files; i++) {
-        if (g_hash_table_size(map->seen) >= MOST_FILES)
+        if (g_hash_table_size(map->seen) >= MAX_FILES)
             g_hash_table_remove_all(map->seen);
-        if (g_hash_table_size(map->unsearched) >= MOST_FILES)
+        if (g_hash_table_size(map->unsearched) >= MAX_FILES)
             map->overflow++;
         else if (inode_set_add(map->seen, files[i]))
             inode_set_add(map->unsearched, files[i]);

@@ -1,7 +1,7 @@
 #include "inode_file_map/search.h"
 
-#include "common/text_file.h"
 #include "inode_file_map/mount_line.h"
+#include "lib/text_file.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* linux.kmsg: the kernel's log, as instants. */
-#include "common/text_file.h"
+#include "lib/text_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

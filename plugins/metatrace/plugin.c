@@ -1,6 +1,6 @@
 /* perfetto.metatrace: what probesd itself is doing. There is one ring for the process, and every
  * session that has this source gets its records. */
-#include "common/packet.h"
+#include "lib/payload_packet.h"
 #include "metatrace/ring.h"
 
 #include <errno.h>

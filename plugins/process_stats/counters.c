@@ -1,7 +1,7 @@
 #include "process_stats/counters.h"
 
-#include "common/packet.h"
-#include "common/text_file.h"
+#include "lib/payload_packet.h"
+#include "lib/text_file.h"
 #include "process_stats/stat_file.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* linux.process_stats: who the threads in a trace are, and what their processes use. */
-#include "common/pid_namespace.h"
-#include "common/text_file.h"
+#include "lib/pid_namespace.h"
+#include "lib/text_file.h"
 #include "process_stats/counters.h"
 
 #include <probesd/topics.h>

@@ -1,6 +1,6 @@
 #include "process_stats/stat_file.h"
 
-#include "common/text_file.h"
+#include "lib/text_file.h"
 
 #include <unistd.h>
 

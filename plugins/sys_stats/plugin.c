@@ -1,6 +1,6 @@
 /* linux.sys_stats: the machine's counters, each polled at its own period. */
-#include "common/packet.h"
-#include "common/text_file.h"
+#include "lib/payload_packet.h"
+#include "lib/text_file.h"
 #include "sys_stats/samplers.h"
 
 #include <errno.h>

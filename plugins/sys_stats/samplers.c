@@ -1,6 +1,6 @@
 #include "sys_stats/samplers.h"
 
-#include "common/text_file.h"
+#include "lib/text_file.h"
 
 #include <unistd.h>
 

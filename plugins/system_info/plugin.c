@@ -1,6 +1,6 @@
 /* linux.system_info: what each CPU is. */
-#include "common/packet.h"
-#include "common/text_file.h"
+#include "lib/payload_packet.h"
+#include "lib/text_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,21 +11,21 @@ enum {
     CPU_PROCESSOR = 1,
     CPU_FREQUENCY = 2,
     CPU_CAPACITY = 3,
-    MOST_CPUS = 1024, /* Perfetto's limit */
+    MAX_CPUS = 1024, /* Perfetto's limit */
 };
 
 /* By CPU number. Offline CPUs are missing from the file, and some architectures name none. */
 static GPtrArray *read_models(GString *text, const char *proc)
 {
     GPtrArray *models = g_ptr_array_new_with_free_func(g_free);
-    uint64_t cpu = MOST_CPUS;
+    uint64_t cpu = MAX_CPUS;
 
     text_read(text, AT_FDCWD, "%s/cpuinfo", proc);
     for (char *rest = text->str, *value; (value = next_line(&rest));) {
         const char *key = g_strstrip(strsep(&value, ":"));
 
         if (strcmp(key, "processor") == 0 && next_number(&(const char *){value}, &cpu) &&
-            cpu < MOST_CPUS)
+            cpu < MAX_CPUS)
             g_ptr_array_set_size(models, (gint)MAX(models->len, cpu + 1));
         else if (value && cpu < models->len && !models->pdata[cpu] &&
                  (strcmp(key, "model name") == 0 || strcmp(key, "cpu") == 0 ||

@@ -1,7 +1,7 @@
 # The same code, uninstalled: probesctl links it, and so runs wherever it is put.
 noinst_LTLIBRARIES += probes-core/libclient.la
 probes_core_libclient_la_CPPFLAGS = $(CORE_CPPFLAGS)
-probes_core_libclient_la_LIBADD = probes-core/libcontrol.la probes-core/libreading.la \
+probes_core_libclient_la_LIBADD = probes-core/libprotocol.la probes-core/libreader.la \
 	schemas/libschemas.la
 probes_core_libclient_la_SOURCES = \
 	probes-core/client/client.c \
@@ -16,9 +16,8 @@ probes_core_libclient_la_SOURCES = \
 
 CLIENT_SYMBOLS = $(srcdir)/probes-core/client/libprobesd-client.sym
 lib_LTLIBRARIES = libprobesd-client.la
-libprobesd_client_la_SOURCES = probes-core/base/error.c
-libprobesd_client_la_CPPFLAGS = $(CORE_CPPFLAGS)
-libprobesd_client_la_LIBADD = probes-core/libclient.la
+libprobesd_client_la_SOURCES =
+libprobesd_client_la_LIBADD = probes-core/libclient.la probes-core/libhelpers.la
 libprobesd_client_la_LDFLAGS = -version-info 2:0:1 -Wl,--version-script=$(CLIENT_SYMBOLS)
 EXTRA_libprobesd_client_la_DEPENDENCIES = $(CLIENT_SYMBOLS)
 EXTRA_DIST += probes-core/client/libprobesd-client.sym

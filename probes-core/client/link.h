@@ -3,7 +3,7 @@
 #define PROBESD_CLIENT_LINK_H
 
 #include "client/reason.h"
-#include "control/wire.h"
+#include "protocol/wire.h"
 
 #include <probesd/client.h>
 

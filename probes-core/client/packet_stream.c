@@ -1,6 +1,6 @@
 #include "client/packet_stream.h"
 
-#include "frame.h"
+#include "lib/frame.h"
 
 #include <fcntl.h>
 #include <glib.h>

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_LINKS = 40,
+    MAX_LINKS = 40,
     DIRECTORY_FLAGS = O_PATH | O_DIRECTORY | O_CLOEXEC,
 };
 
@@ -45,7 +45,7 @@ static char *follow_last_link(const char *path)
 {
     char *at = g_strdup(path);
 
-    for (int links = 0; links < MOST_LINKS; links++) {
+    for (int links = 0; links < MAX_LINKS; links++) {
         g_autofree char *target = g_file_read_link(at, NULL);
         g_autofree char *directory = g_path_get_dirname(at);
 

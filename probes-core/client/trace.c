@@ -1,8 +1,8 @@
 /* A trace in memory: its packets, its soundness and its events. */
 #include "client/trace.h"
 
-#include "frame.h"
-#include "reading/trace_reader.h"
+#include "lib/frame.h"
+#include "reader/trace_reader.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 #include "config/config_file.h"
 
-#include "base/error.h"
 #include "config/lexer.h"
 #include "config/locate.h"
 #include "config/text_format.h"
+#include "lib/error.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,7 +14,7 @@ enum {
     LARGEST_FILE = 4 << 20,
     DEEPEST_NESTING = 64,
     /* Parsed, the smallest values take a hundred times their size. */
-    MOST_KEYS_AND_VALUES = 100000,
+    MAX_KEYS_AND_VALUES = 100000,
 };
 
 static bool read_text(const char *path, const char *name, GString *text, GError **error)
@@ -22,16 +22,16 @@ static bool read_text(const char *path, const char *name, GString *text, GError 
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
 
     if (!file)
-        return fail(error, STATUS_BAD_USAGE, "cannot read %s: %s", name, g_strerror(errno));
+        return fail(error, EINVAL, "cannot read %s: %s", name, g_strerror(errno));
     g_string_set_size(text, LARGEST_FILE + 1);
     g_string_truncate(text, fread(text->str, 1, text->len, file));
     const int cause = ferror(file) ? errno : 0;
     if (file != stdin)
         fclose(file);
     if (cause)
-        return fail(error, STATUS_BAD_USAGE, "cannot read %s: %s", name, g_strerror(cause));
+        return fail(error, EINVAL, "cannot read %s: %s", name, g_strerror(cause));
     if (text->len > LARGEST_FILE)
-        return fail(error, STATUS_BAD_USAGE, "%s is over the 4 MiB limit of a configuration", name);
+        return fail(error, EINVAL, "%s is over the 4 MiB limit of a configuration", name);
     return true;
 }
 
@@ -48,10 +48,9 @@ static bool check_limits(const GString *text, GError **error)
         if (depth > DEEPEST_NESTING)
             return refuse_at(text, lexer.start, error, "a configuration nests %d deep at most",
                              DEEPEST_NESTING);
-        if (count > MOST_KEYS_AND_VALUES)
+        if (count > MAX_KEYS_AND_VALUES)
             return refuse_at(text, lexer.start, error,
-                             "a configuration has %d keys and values at most",
-                             MOST_KEYS_AND_VALUES);
+                             "a configuration has %d keys and values at most", MAX_KEYS_AND_VALUES);
     }
     return true;
 }

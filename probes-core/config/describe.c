@@ -1,6 +1,6 @@
 #include "config/describe.h"
 
-#include "base/log.h"
+#include "lib/log.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "config/lexer.h"
 
-#include "base/error.h"
+#include "lib/error.h"
 
 /* Text that is copied from a web page is often indented with these. */
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -145,5 +145,5 @@ bool refuse_at(const GString *text, const char *at, GError **error, const char *
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return fail(error, STATUS_BAD_USAGE, "%u:%u: %s", position.line, position.column, reason);
+    return fail(error, EINVAL, "%u:%u: %s", position.line, position.column, reason);
 }

@@ -1,6 +1,6 @@
 #include "config/units.h"
 
-#include "base/error.h"
+#include "lib/error.h"
 
 #include <math.h>
 
@@ -33,8 +33,7 @@ bool parse_duration(const char *text, uint64_t unit_ns, gint64 *units, GError **
                                         {NULL, 0}};
 
     return parse_quantity(text, known, unit_ns, units) ||
-           fail(error, STATUS_BAD_USAGE, "\"%s\" is not a length of time, such as 500ms, 5s or 2m",
-                text);
+           fail(error, EINVAL, "\"%s\" is not a length of time, such as 500ms, 5s or 2m", text);
 }
 
 bool parse_size(const char *text, uint64_t unit_bytes, gint64 *units, GError **error)
@@ -46,5 +45,5 @@ bool parse_size(const char *text, uint64_t unit_bytes, gint64 *units, GError **e
                                  {NULL, 0}};
 
     return parse_quantity(text, known, unit_bytes, units) ||
-           fail(error, STATUS_BAD_USAGE, "\"%s\" is not a size, such as 512K or 16M", text);
+           fail(error, EINVAL, "\"%s\" is not a size, such as 512K or 16M", text);
 }

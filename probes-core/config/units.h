@@ -2,7 +2,7 @@
 #ifndef PROBESD_CONFIG_UNITS_H
 #define PROBESD_CONFIG_UNITS_H
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "config/validate.h"
 
-#include "base/error.h"
-#include "base/nearest.h"
+#include "lib/error.h"
+#include "lib/nearest.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,7 +19,7 @@ static json_t *refuse(const struct validation *validation, const char *format, .
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fail(validation->error, STATUS_BAD_USAGE, "%s%s%s", validation->place->str,
+    fail(validation->error, EINVAL, "%s%s%s", validation->place->str,
          validation->place->len ? ": " : "", reason);
     return NULL;
 }
@@ -308,20 +308,19 @@ json_t *option_default(const struct probesd_option *option)
 static bool validate_level(option_list options, int depth, GError **error)
 {
     if (depth > DEEPEST_OPTION)
-        return fail(error, STATUS_FAILED, "its options nest more than %d deep", DEEPEST_OPTION);
+        return fail(error, EIO, "its options nest more than %d deep", DEEPEST_OPTION);
     for (; options && *options; options++) {
         const struct probesd_option *option = *options;
 
         if (option->size < offsetof(struct probesd_option, max) + sizeof option->max ||
             !option->name)
-            return fail(error, STATUS_FAILED, "one of its options lacks a size or a name");
+            return fail(error, EIO, "one of its options lacks a size or a name");
         if (option->type < PROBESD_BOOL || option->type > PROBESD_OBJECT ||
             (option->type == PROBESD_ENUM && !option->choices))
-            return fail(error, STATUS_FAILED, "its option \"%s\" has no valid type", option->name);
+            return fail(error, EIO, "its option \"%s\" has no valid type", option->name);
         g_autoptr(json_t) fallback = option_default(option);
         if (option->default_value && (!fallback || option->flags & PROBESD_REPEATED))
-            return fail(error, STATUS_FAILED, "its option \"%s\" has an invalid default",
-                        option->name);
+            return fail(error, EIO, "its option \"%s\" has an invalid default", option->name);
         if (!validate_level(option->members, depth + 1, error))
             return false;
     }

@@ -8,7 +8,7 @@
 
 enum {
     /* Beyond this, a client misses its session's messages. Replies and changes are few. */
-    MOST_UNSENT = 256 * 1024,
+    MAX_UNSENT = 256 * 1024,
     LONGEST_TEXT = 4096,
 };
 
@@ -137,7 +137,7 @@ void connection_answer(struct connection *connection, const GError *error)
     g_autofree char *reason = error ? g_strndup(error->message, LONGEST_TEXT) : NULL;
     Control__Reply reply = CONTROL__REPLY__INIT;
 
-    reply.outcome = error ? (Control__Outcome)error->code : CONTROL__OUTCOME__DONE;
+    reply.outcome = error ? (Control__Outcome)error_status(error) : CONTROL__OUTCOME__DONE;
     reply.reason = reason;
     connection_reply(connection, &reply);
 }
@@ -151,7 +151,7 @@ void connection_tell(struct connection *connection, enum probesd_log_level level
     message.level = level == PROBESD_LOG_INFO ? WIRE_LEVEL_INFO : WIRE_LEVEL_WARNING;
     message.text = shortened;
     notice.message = &message;
-    if (connection->unsent_size < MOST_UNSENT)
+    if (connection->unsent_size < MAX_UNSENT)
         post(connection, &notice);
 }
 

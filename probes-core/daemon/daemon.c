@@ -42,7 +42,7 @@ static bool find_group(struct daemon *daemon, GError **error)
     guint64 number = (gid_t)-1;
 
     if (name && !group && !g_ascii_string_to_unsigned(name, 10, 0, G_MAXUINT32 - 1, &number, NULL))
-        return fail(error, STATUS_BAD_USAGE, "--group: there is no group \"%s\"", name);
+        return fail(error, EINVAL, "--group: there is no group \"%s\"", name);
     daemon->group = group ? group->gr_gid : (gid_t)number;
     return true;
 }

@@ -2,10 +2,10 @@
 #ifndef PROBESD_DAEMON_DAEMON_STATE_H
 #define PROBESD_DAEMON_DAEMON_STATE_H
 
-#include "base/error.h"
-#include "control/wire.h"
 #include "daemon/daemon.h"
-#include "daemon/warmth.h"
+#include "daemon/plugin_cache.h"
+#include "lib/error.h"
+#include "protocol/wire.h"
 
 struct daemon {
     const struct registry *registry;

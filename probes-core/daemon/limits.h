@@ -3,7 +3,7 @@
 #define PROBESD_DAEMON_LIMITS_H
 
 #include "daemon/served_session.h"
-#include "host/plan.h"
+#include "host/session_config.h"
 
 void limits_set_defaults(struct daemon_settings *settings);
 bool limits_admit_connection(const struct daemon *daemon, const struct peer *peer, GError **error);

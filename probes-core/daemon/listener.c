@@ -1,8 +1,8 @@
 #include "daemon/listener.h"
 
-#include "base/error.h"
-#include "base/log.h"
-#include "control/wire.h"
+#include "lib/error.h"
+#include "lib/log.h"
+#include "protocol/wire.h"
 
 #include <errno.h>
 #include <glib-unix.h>
@@ -45,7 +45,7 @@ static bool adopt(struct listener *listener, GError **error)
         socket_option(SYSTEMD_FIRST_FD, SO_DOMAIN) != AF_UNIX ||
         socket_option(SYSTEMD_FIRST_FD, SO_TYPE) != SOCK_SEQPACKET ||
         socket_option(SYSTEMD_FIRST_FD, SO_ACCEPTCONN) != 1)
-        return fail(error, STATUS_FAILED,
+        return fail(error, EIO,
                     "systemd must pass one listening socket, of ListenSequentialPacket=PATH");
     listener->socket = SYSTEMD_FIRST_FD;
     fcntl(listener->socket, F_SETFD, FD_CLOEXEC);
@@ -54,7 +54,7 @@ static bool adopt(struct listener *listener, GError **error)
 
 static bool cannot_listen(const char *path, const char *cause, GError **error)
 {
-    return fail(error, STATUS_FAILED, "cannot listen on %s: %s", path, cause);
+    return fail(error, EIO, "cannot listen on %s: %s", path, cause);
 }
 
 /* A daemon that was killed leaves its socket behind. */
@@ -85,7 +85,7 @@ static bool create(struct listener *listener, const char *path, gid_t group, GEr
     struct sockaddr_un address;
 
     if (!wire_address(path, &address))
-        return fail(error, STATUS_BAD_USAGE, "--listen: a socket's path has 1 to %zu bytes",
+        return fail(error, EINVAL, "--listen: a socket's path has 1 to %zu bytes",
                     sizeof address.sun_path - 1);
     if (!remove_stale_socket(&address, error))
         return false;

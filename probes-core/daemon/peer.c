@@ -1,6 +1,6 @@
 #include "daemon/peer.h"
 
-#include "base/trust.h"
+#include "lib/trust.h"
 
 #include <errno.h>
 #include <sys/socket.h>

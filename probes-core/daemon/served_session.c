@@ -1,17 +1,17 @@
 #include "daemon/served_session.h"
 
-#include "base/log.h"
 #include "daemon/descriptors.h"
 #include "daemon/limits.h"
+#include "lib/log.h"
 
 #include <inttypes.h>
 
 enum {
     /* Those of clients that have gone still count. */
-    MOST_WAITS = 64,
+    MAX_WAITS = 64,
     LONGEST_FAULTS = 2048,
     /* Of a user's session, in the daemon's own log. */
-    MOST_UNHEARD = 100,
+    MAX_UNHEARD = 100,
     /* A user chooses their session's deadlines, so those do not bound a stop by root. */
     ULTIMATUM_SECONDS = 15,
 };
@@ -64,9 +64,9 @@ static void on_message(void *data, enum probesd_log_level level, const char *tex
         note_fault(served, text);
     if (served->daemon->settings.verbose || (is_unheard && served->user.is_root))
         log_for(served, text);
-    else if (is_unheard && served->unheard_count <= MOST_UNHEARD)
+    else if (is_unheard && served->unheard_count <= MAX_UNHEARD)
         log_for(served,
-                served->unheard_count++ < MOST_UNHEARD ? text : "further messages are left out");
+                served->unheard_count++ < MAX_UNHEARD ? text : "further messages are left out");
     for (guint i = 0; i < served->followers->len; i++)
         connection_tell(served->followers->pdata[i], level, text);
 }
@@ -318,8 +318,8 @@ static bool can_be_asked(const struct served_session *served, GError **error)
 {
     if (served->state == CONTROL__STATE__PRIMED)
         return refuse(error, FAILED, "the session has not started");
-    return served->waits->len < MOST_WAITS ||
-           refuse(error, OVER_LIMIT, "the session already has %d requests in progress", MOST_WAITS);
+    return served->waits->len < MAX_WAITS ||
+           refuse(error, OVER_LIMIT, "the session already has %d requests in progress", MAX_WAITS);
 }
 
 bool served_session_trigger(struct served_session *served, const char *name, GError **error)

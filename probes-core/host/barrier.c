@@ -1,8 +1,8 @@
 #include "host/barrier.h"
 
-#include "base/clock.h"
 #include "host/losses.h"
 #include "host/source.h"
+#include "lib/clock.h"
 
 #include <inttypes.h>
 

@@ -104,8 +104,7 @@ bool delivery_start(struct session *session, int fd, GError **error)
                                .data = session};
 
     if (plan_writes_series(plan) && !session->owner.series)
-        return fail(error, STATUS_BAD_USAGE,
-                    "a session that writes several files needs a file name for -o");
+        return fail(error, EINVAL, "a session that writes several files needs a file name for -o");
     session->fd = fd;
     if (plan_has_buffers(plan)) {
         setup.store = session->store = memory_store_new();

@@ -1,9 +1,9 @@
 #include "host/guard.h"
 
-#include "base/clock.h"
-#include "base/error.h"
-#include "base/status_line.h"
-#include "host/aftermath.h"
+#include "host/crash_cleanup.h"
+#include "lib/clock.h"
+#include "lib/error.h"
+#include "lib/status_line.h"
 
 #include <dlfcn.h>
 #include <errno.h>

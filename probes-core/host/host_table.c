@@ -1,12 +1,12 @@
 #include "host/host_table.h"
 
-#include "base/clock.h"
-#include "base/nearest.h"
 #include "host/barrier.h"
 #include "host/losses.h"
 #include "host/service_packets.h"
 #include "host/topics.h"
 #include "host/watch.h"
+#include "lib/clock.h"
+#include "lib/nearest.h"
 #include "output/tracks.h"
 
 G_GNUC_PRINTF(3, 0)
@@ -102,7 +102,7 @@ static void deliver_trigger(void *target, const void *name, size_t size G_GNUC_U
     if (has_outer_service(session))
         session->owner.service.trigger(session->owner.data, name);
     /* It may fire after the end, or be one that this session has no use for. */
-    else if (!session_trigger(session, name, &error) && error->code == STATUS_BAD_USAGE)
+    else if (!session_trigger(session, name, &error) && error->code == EINVAL)
         write_trigger(session, name);
 }
 

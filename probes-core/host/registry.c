@@ -1,10 +1,10 @@
 #include "host/registry.h"
 
-#include "base/error.h"
-#include "base/log.h"
-#include "base/sort.h"
-#include "base/trust.h"
 #include "config/session_options.h"
+#include "lib/error.h"
+#include "lib/log.h"
+#include "lib/sort.h"
+#include "lib/trust.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -59,21 +59,20 @@ static bool read_entry(const char *real_path, struct probesd_plugin *entry, GErr
     void *library = dlopen(real_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     /* The loader's text leaves this cause out. */
     if (!library)
-        return fail(error, STATUS_FAILED, "%s", errno == ENOMEM ? g_strerror(errno) : dlerror());
+        return fail(error, EIO, "%s", errno == ENOMEM ? g_strerror(errno) : dlerror());
     const struct probesd_plugin *exported = dlsym(library, "probesd_plugin_entry");
     if (!exported)
-        return fail(error, STATUS_FAILED, "it is not a plugin: it exports no probesd_plugin_entry");
+        return fail(error, EIO, "it is not a plugin: it exports no probesd_plugin_entry");
     if (exported->abi_major != PROBESD_ABI_MAJOR)
-        return fail(error, STATUS_FAILED,
-                    "it is built for plugin ABI %u, and this is ABI %d; rebuild it",
+        return fail(error, EIO, "it is built for plugin ABI %u, and this is ABI %d; rebuild it",
                     exported->abi_major, PROBESD_ABI_MAJOR);
     memcpy(entry, exported, MIN(exported->size, sizeof *entry));
     if (!entry->name || !*entry->name || !g_utf8_validate(entry->name, -1, NULL))
-        return fail(error, STATUS_FAILED, "its probesd_plugin_entry lacks a size or a name");
+        return fail(error, EIO, "its probesd_plugin_entry lacks a size or a name");
     if (!entry->start && !entry->sample)
-        return fail(error, STATUS_FAILED, "it has neither a start nor a sample callback");
+        return fail(error, EIO, "it has neither a start nor a sample callback");
     if (entry->min_host_size > sizeof(struct probesd_host))
-        return fail(error, STATUS_FAILED, "it needs a newer probesd");
+        return fail(error, EIO, "it needs a newer probesd");
     return validate_declarations(entry->options, error);
 }
 
@@ -108,7 +107,7 @@ static const struct plugin *load(struct registry *registry, const char *path, bo
     struct probesd_plugin entry = {.name = ""};
 
     if (!real_path)
-        fail(error, STATUS_FAILED, "%s", g_strerror(errno));
+        fail(error, EIO, "%s", g_strerror(errno));
     if (!real_path || !read_entry(real_path, &entry, error)) {
         g_prefix_error(error, "%s is not loaded: ", path);
         return NULL;
@@ -118,7 +117,7 @@ static const struct plugin *load(struct registry *registry, const char *path, bo
         return add_plugin(registry, real_path, &entry);
     if (is_fallback || strcmp(namesake->path, real_path) == 0)
         return namesake;
-    fail(error, STATUS_FAILED, "%s is not loaded: the name \"%s\" is taken by %s", path, entry.name,
+    fail(error, EIO, "%s is not loaded: the name \"%s\" is taken by %s", path, entry.name,
          namesake->path);
     return NULL;
 }
@@ -135,7 +134,7 @@ bool registry_load_directory(struct registry *registry, const char *directory, b
 
     if (!entries)
         return (is_fallback && errno != ENOMEM) ||
-               fail(error, STATUS_BAD_USAGE, "cannot read the plugin directory %s: %s", directory,
+               fail(error, EINVAL, "cannot read the plugin directory %s: %s", directory,
                     g_strerror(errno));
     if (!is_fallback)
         g_ptr_array_add(registry->directories, g_strdup(directory));

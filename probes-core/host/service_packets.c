@@ -1,8 +1,8 @@
 #include "host/service_packets.h"
 
-#include "base/clock.h"
 #include "host/barrier.h"
-#include "put_packet.h"
+#include "lib/clock.h"
+#include "lib/put_packet.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -1,6 +1,5 @@
 #include "host/session_state.h"
 
-#include "base/clock.h"
 #include "config/values.h"
 #include "host/barrier.h"
 #include "host/delivery.h"
@@ -10,6 +9,7 @@
 #include "host/snapshot.h"
 #include "host/source.h"
 #include "host/triggers.h"
+#include "lib/clock.h"
 #include "output/tracks.h"
 
 enum {
@@ -172,7 +172,7 @@ static bool advance_sources(struct session *session, bool (*step)(struct source 
 
         if (source->phase == SOURCE_DESTROYED || step(source, &failure))
             continue;
-        if (!has_outer_service(session) && (--alive == 0 || failure->code == STATUS_BAD_USAGE ||
+        if (!has_outer_service(session) && (--alive == 0 || failure->code == EINVAL ||
                                             source->plugin->flags & PROBESD_ESSENTIAL)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;

@@ -2,10 +2,10 @@
 #ifndef PROBESD_HOST_SESSION_H
 #define PROBESD_HOST_SESSION_H
 
-#include "base/error.h"
-#include "host/plan.h"
+#include "host/session_config.h"
+#include "lib/error.h"
 #include "output/file_series.h"
-#include "output/sink.h"
+#include "output/output.h"
 
 struct session;
 

@@ -2,9 +2,9 @@
 #ifndef PROBESD_HOST_SESSION_STATE_H
 #define PROBESD_HOST_SESSION_STATE_H
 
-#include "base/mailbox.h"
 #include "host/session.h"
-#include "output/sink.h"
+#include "lib/mailbox.h"
+#include "output/output.h"
 #include "output/writer.h"
 
 #include <pthread.h>

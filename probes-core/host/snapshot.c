@@ -1,15 +1,15 @@
 #include "host/snapshot.h"
 
-#include "base/clock.h"
 #include "host/barrier.h"
 #include "host/delivery.h"
 #include "host/host_table.h"
 #include "host/losses.h"
 #include "host/service_packets.h"
+#include "lib/clock.h"
 #include "output/tracks.h"
 
 enum {
-    MOST_AT_ONCE = 4,
+    MAX_AT_ONCE = 4,
     STALL_MS = 5000,
 };
 
@@ -52,7 +52,7 @@ static void conclude(struct snapshot *snapshot, const char *problem)
     g_autoptr(GError) error = NULL;
 
     if (problem)
-        fail(&error, STATUS_FAILED, "cannot write the trace: %s", problem);
+        fail(&error, EIO, "cannot write the trace: %s", problem);
     snapshot_free(snapshot);
     request.done(request.data, error);
     session_end_if_done(session);
@@ -187,14 +187,13 @@ void session_snapshot(struct session *session, int fd, session_snapshot_fn *done
     g_autoptr(GError) error = NULL;
 
     if (!plan_has_buffers(session->plan))
-        fail(&error, STATUS_BAD_USAGE,
+        fail(&error, EINVAL,
              "the session streams to its output and has no ring to take a snapshot of; start it "
              "with --ring");
     else if (session->phase != SESSION_RUNNING)
-        fail(&error, STATUS_FAILED, "the session is not recording");
-    else if (g_slist_length(session->snapshots) >= MOST_AT_ONCE)
-        fail(&error, STATUS_FAILED, "%d snapshots of the session are already being written",
-             MOST_AT_ONCE);
+        fail(&error, EIO, "the session is not recording");
+    else if (g_slist_length(session->snapshots) >= MAX_AT_ONCE)
+        fail(&error, EIO, "%d snapshots of the session are already being written", MAX_AT_ONCE);
     if (error)
         done(data, error);
     else

@@ -1,10 +1,10 @@
 #include "host/source.h"
 
-#include "base/clock.h"
 #include "host/guard.h"
 #include "host/host_table.h"
 #include "host/losses.h"
 #include "host/watch.h"
+#include "lib/clock.h"
 #include "output/tracks.h"
 
 #include <errno.h>
@@ -181,11 +181,10 @@ static bool succeeded(struct source *source, const char *callback, int result, G
     if (result >= 0)
         return true;
     g_autofree char *reason = atomic_exchange(&source->failure, NULL);
-    const enum status status =
-        result == -EINVAL && source->phase == SOURCE_NEW ? STATUS_BAD_USAGE : STATUS_FAILED;
+    const int code = result == -EINVAL && source->phase == SOURCE_NEW ? EINVAL : EIO;
 
-    return reason ? fail(error, status, "%s: %s", source->plugin->name, reason)
-                  : fail(error, status, "%s: %s failed: %s", source->plugin->name, callback,
+    return reason ? fail(error, code, "%s: %s", source->plugin->name, reason)
+                  : fail(error, code, "%s: %s failed: %s", source->plugin->name, callback,
                          g_strerror(-result));
 }
 

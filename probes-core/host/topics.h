@@ -1,6 +1,6 @@
 /* Messages between a session's sources. See probesd/host.h. */
-#ifndef PROBESD_HOST_TOPIC_ROUTING_H
-#define PROBESD_HOST_TOPIC_ROUTING_H
+#ifndef PROBESD_HOST_TOPICS_H
+#define PROBESD_HOST_TOPICS_H
 
 #include <probesd/host.h>
 

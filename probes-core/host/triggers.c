@@ -1,9 +1,9 @@
 #include "host/triggers.h"
 
-#include "base/clock.h"
 #include "host/delivery.h"
 #include "host/service_packets.h"
 #include "host/snapshot.h"
+#include "lib/clock.h"
 
 #include <unistd.h>
 
@@ -175,7 +175,7 @@ static void fire(struct triggers *triggers, const struct probesd_value *trigger)
 static bool snapshot_by_hand(struct triggers *triggers, GError **error)
 {
     if (!triggers->session->store || !triggers->session->owner.series)
-        return fail(error, STATUS_BAD_USAGE,
+        return fail(error, EINVAL,
                     "the session has neither a trigger_config nor a ring with a file name");
     if (triggers->snapshot_fd < 0)
         take_snapshot(triggers);
@@ -187,7 +187,7 @@ bool session_trigger(struct session *session, const char *name, GError **error)
     struct triggers *triggers = session->triggers;
 
     if (session->phase != SESSION_RUNNING && session->phase != SESSION_STOPPING)
-        return fail(error, STATUS_FAILED, "the session is not recording");
+        return fail(error, EIO, "the session is not recording");
     if (!triggers->mode && !name)
         return snapshot_by_hand(triggers, error);
     if (!triggers->mode) {
@@ -201,5 +201,5 @@ bool session_trigger(struct session *session, const char *name, GError **error)
             fire(triggers, trigger);
         return true;
     }
-    return fail(error, STATUS_BAD_USAGE, "the session has no trigger \"%s\"", name);
+    return fail(error, EINVAL, "the session has no trigger \"%s\"", name);
 }

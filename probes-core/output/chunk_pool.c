@@ -1,6 +1,6 @@
 #include "output/chunk_pool.h"
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 #include <glib.h>
 #include <pthread.h>

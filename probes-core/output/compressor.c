@@ -4,6 +4,7 @@
 #include "trace_fields.h"
 
 #include <glib.h>
+#include <probesd/writer.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -64,7 +65,8 @@ const uint8_t *compressor_pack(struct compressor *compressor, const uint8_t *pac
         probesd_encode_tag(compressor->packed, TRACE_PACKET, PROBESD_WIRE_BYTES) +
         PROBESD_NESTED_LENGTH_SIZE;
     uint8_t *const length = probesd_encode_tag(
-        packet, compressor->compression.codec == CODEC_ZSTD ? PACKET_ZSTD : PACKET_DEFLATED,
+        packet,
+        compressor->compression.codec == CODEC_ZSTD ? PACKET_ZSTD_PACKETS : PACKET_DEFLATED_PACKETS,
         PROBESD_WIRE_BYTES);
     const uint8_t *const end = probesd_encode_nested_length(length, packed_size) + packed_size;
     probesd_encode_nested_length(packet - PROBESD_NESTED_LENGTH_SIZE, (size_t)(end - packet));

@@ -1,7 +1,7 @@
 #include "output/file_series.h"
 
-#include "base/error.h"
-#include "base/trust.h"
+#include "lib/error.h"
+#include "lib/trust.h"
 #include "output/file_draft.h"
 
 #include <errno.h>
@@ -15,7 +15,7 @@
 #define EXTENSION ".pftrace"
 
 enum {
-    MOST_GROUPS = 256
+    MAX_GROUPS = 256
 };
 
 struct file_series {
@@ -35,14 +35,14 @@ struct file_series {
 
 struct identity {
     int group_count;
-    gid_t groups[MOST_GROUPS];
+    gid_t groups[MAX_GROUPS];
 };
 
 /* The C library would change the groups of every thread; the system call changes only this one's.
  */
 static void take_identity(const struct file_series *series, struct identity *own)
 {
-    own->group_count = series->uid == geteuid() ? -1 : getgroups(MOST_GROUPS, own->groups);
+    own->group_count = series->uid == geteuid() ? -1 : getgroups(MAX_GROUPS, own->groups);
     if (own->group_count >= 0)
         syscall(SYS_setgroups, 0, NULL);
     setfsgid(series->gid);
@@ -66,7 +66,7 @@ struct file_series *file_series_new(int directory, const char *name, uid_t uid, 
     const int copy = strchr(name, '/') ? -1 : fcntl(directory, F_DUPFD_CLOEXEC, 0);
 
     if (copy < 0) {
-        fail(error, STATUS_BAD_USAGE,
+        fail(error, EINVAL,
              "a session that writes several files needs a file name in a directory for -o");
         return NULL;
     }
@@ -113,7 +113,7 @@ static bool is_own(const struct file_series *series, unsigned number)
 
 static bool refuse(const struct file_series *series, GError **error)
 {
-    return fail(error, STATUS_FAILED, "cannot make another %s-NNNN" EXTENSION ": %s", series->stem,
+    return fail(error, EIO, "cannot make another %s-NNNN" EXTENSION ": %s", series->stem,
                 g_strerror(errno));
 }
 

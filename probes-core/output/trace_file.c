@@ -1,7 +1,7 @@
 #include "output/trace_file.h"
 
-#include "base/error.h"
-#include "base/trust.h"
+#include "lib/error.h"
+#include "lib/trust.h"
 #include "output/file_draft.h"
 
 #include <errno.h>
@@ -23,9 +23,8 @@ struct trace_file {
 
 static bool refuse(const struct trace_file *file, const char *cause, GError **error)
 {
-    return fail(error, STATUS_FAILED,
-                "cannot write the trace to %s: %s; choose another place with -o", file->path,
-                cause);
+    return fail(error, EIO, "cannot write the trace to %s: %s; choose another place with -o",
+                file->path, cause);
 }
 
 static char *first_free_name(void)

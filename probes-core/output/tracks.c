@@ -1,8 +1,8 @@
 #include "output/tracks.h"
 
+#include "lib/varint.h"
 #include "output/writer.h"
 #include "trace_fields.h"
-#include "varint.h"
 
 enum {
     /* Room for the tags, lengths and numbers of one event or one argument. */
@@ -80,10 +80,10 @@ static void put_descriptor(struct probesd_writer *writer, const struct probesd_t
 {
     uint8_t *descriptor = probesd_begin_nested(writer, PACKET_TRACK_DESCRIPTOR);
 
-    probesd_put_uint(writer, TRACK_UUID, track->uuid);
-    probesd_put_string(writer, TRACK_NAME, track->name);
+    probesd_put_uint(writer, TRACK_DESCRIPTOR_UUID, track->uuid);
+    probesd_put_string(writer, TRACK_DESCRIPTOR_NAME, track->name);
     if (track->kind == PROBESD_TRACK_COUNTER)
-        probesd_put_string(writer, TRACK_COUNTER, "");
+        probesd_put_string(writer, TRACK_DESCRIPTOR_COUNTER, "");
     probesd_end_nested(writer, descriptor);
 }
 
@@ -143,19 +143,19 @@ void track_write_real_counter(struct probesd_writer *writer, const struct probes
 {
     uint8_t *event = begin_event(writer, track, time, TRACK_EVENT_TYPE_COUNTER, 0);
 
-    probesd_put_double(writer, TRACK_EVENT_REAL_COUNTER_VALUE, value);
+    probesd_put_double(writer, TRACK_EVENT_DOUBLE_COUNTER_VALUE, value);
     end_event(writer, event);
 }
 
 static void put_argument(struct probesd_writer *writer, const struct probesd_argument *argument)
 {
-    uint8_t *annotation = probesd_begin_nested(writer, TRACK_EVENT_ANNOTATION);
+    uint8_t *annotation = probesd_begin_nested(writer, TRACK_EVENT_ANNOTATIONS);
 
     probesd_put_string(writer, ANNOTATION_NAME, argument->name);
     if (argument->text)
-        probesd_put_string(writer, ANNOTATION_STRING, argument->text);
+        probesd_put_string(writer, ANNOTATION_STRING_VALUE, argument->text);
     else
-        probesd_put_int(writer, ANNOTATION_INT, argument->number);
+        probesd_put_int(writer, ANNOTATION_INT_VALUE, argument->number);
     probesd_end_nested(writer, annotation);
 }
 

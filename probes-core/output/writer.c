@@ -1,7 +1,7 @@
 #include "output/writer.h"
 
-#include "base/clock.h"
-#include "frame.h"
+#include "lib/clock.h"
+#include "lib/frame.h"
 #include "trace_fields.h"
 
 enum {
@@ -118,9 +118,9 @@ static void begin_epoch(struct writer *writer)
     writer->public.epoch++;
     probesd_put_uint(&writer->public, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
     if (writer->has_gap)
-        probesd_put_uint(&writer->public, PACKET_PREVIOUS_DROPPED, true);
+        probesd_put_uint(&writer->public, PACKET_PREVIOUS_PACKET_DROPPED, true);
     else if (!writer->has_written)
-        probesd_put_uint(&writer->public, PACKET_FIRST_ON_SEQUENCE, true);
+        probesd_put_uint(&writer->public, PACKET_FIRST_PACKET_ON_SEQUENCE, true);
 }
 
 bool writer_begin_packet(struct probesd_writer *public, size_t room)

@@ -4,7 +4,7 @@
 
 #include "output/chunk_pool.h"
 
-#include "hints.h"
+#include "lib/hints.h"
 #include "trace_fields.h"
 
 #include <glib.h>

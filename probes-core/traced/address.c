@@ -1,7 +1,7 @@
 #include "traced/address.h"
 
-#include "base/trust.h"
-#include "control/wire.h"
+#include "lib/trust.h"
+#include "protocol/wire.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -36,7 +36,7 @@ static int connect_locally(const char *path, GError **error)
     struct sockaddr_un address;
 
     if (!wire_address(path, &address)) {
-        fail(error, STATUS_BAD_USAGE, "\"%s\" cannot be the name of a socket", path);
+        fail(error, EINVAL, "\"%s\" cannot be the name of a socket", path);
         return -EINVAL;
     }
     if (*path == '@')
@@ -55,7 +55,7 @@ static int connect_by_tcp(const char *address, const char *colon, GError **error
     int fd = -ENOENT;
 
     if (failure) {
-        fail(error, STATUS_FAILED, "cannot find %s: %s", host, gai_strerror(failure));
+        fail(error, EIO, "cannot find %s: %s", host, gai_strerror(failure));
         return fd;
     }
     for (const struct addrinfo *entry = found; entry && fd < 0; entry = entry->ai_next)
@@ -84,21 +84,20 @@ int address_connect(const char *address, GError **error)
     const char *colon = strrchr(name, ':');
 
     if (g_str_has_prefix(name, "vsock:")) {
-        fail(error, STATUS_BAD_USAGE, "reach %s through traced_relay", name);
+        fail(error, EINVAL, "reach %s through traced_relay", name);
         return -1;
     }
     const bool is_tcp = colon && !strpbrk(name, "/@") && g_ascii_isdigit(colon[1]);
     const int fd = is_tcp ? connect_by_tcp(name, colon, error) : connect_locally(name, error);
     if (fd < 0 && !*error)
-        fail(error, STATUS_FAILED, "cannot reach traced at %s: %s", name, g_strerror(-fd));
+        fail(error, EIO, "cannot reach traced at %s: %s", name, g_strerror(-fd));
     if (fd < 0)
         return -1;
     /* Anybody may listen there, and would be given the whole machine's events. */
     if (!is_given && strcmp(name, PUBLIC_SOCKET) == 0 && !address_peer_is_trusted(fd)) {
         close(fd);
-        fail(error, STATUS_FAILED,
-             "another user is listening at %s; if that is your traced, say --traced %s", name,
-             name);
+        fail(error, EIO, "another user is listening at %s; if that is your traced, say --traced %s",
+             name, name);
         return -1;
     }
     return fd;

@@ -1,6 +1,7 @@
 #include "traced/link.h"
 
-#include "control/wire.h"
+#include "lib/message_init.h"
+#include "protocol/wire.h"
 
 #include <errno.h>
 #include <glib-unix.h>
@@ -119,17 +120,17 @@ static bool take_frame(struct link *link, const uint8_t *bytes, size_t size, GEr
     Traced__Frame *frame = traced__frame__unpack(NULL, size, bytes);
 
     if (!frame)
-        return fail(error, STATUS_FAILED, "it sent a malformed frame");
+        return fail(error, EIO, "it sent a malformed frame");
     if (!link->binding && frame->bound && frame->bound->is_done) {
         link->binding = frame;
         link->owner.ready(link->owner.data);
         return true;
     }
     const bool ok =
-        !link->binding ? fail(error, STATUS_FAILED, "this is not its socket for producers")
+        !link->binding ? fail(error, EIO, "this is not its socket for producers")
         : frame->reply && frame->reply->is_done
             ? link->owner.reply(link->owner.data, frame->request, frame->reply->result, error)
-            : fail(error, STATUS_FAILED, "it refused a call: %s",
+            : fail(error, EIO, "it refused a call: %s",
                    frame->refusal && frame->refusal->reason ? frame->refusal->reason
                                                             : "no reason was given");
     traced__frame__free_unpacked(frame, NULL);
@@ -143,8 +144,7 @@ static bool take_frames(struct link *link, GError **error)
     for (uint32_t size; link->input_size - at >= sizeof size; at += sizeof size + size) {
         memcpy(&size, link->input + at, sizeof size);
         if (size > LARGEST_FRAME - sizeof size)
-            return fail(error, STATUS_FAILED,
-                        "it sent a frame of %u bytes, which is over the limit", size);
+            return fail(error, EIO, "it sent a frame of %u bytes, which is over the limit", size);
         if (link->input_size - at - sizeof size < size)
             break;
         if (!take_frame(link, link->input + at + sizeof size, size, error))
@@ -179,7 +179,7 @@ static bool receive(struct link *link, GError **error)
     for (guint i = 0; i < fds->len; i++)
         keep_descriptor(link, g_array_index(fds, int, i));
     if (size < 0)
-        return size == -EAGAIN || fail(error, STATUS_FAILED, "%s", g_strerror((int)-size));
+        return size == -EAGAIN || fail(error, EIO, "%s", g_strerror((int)-size));
     link->input_size += (size_t)size;
     return take_frames(link, error);
 }

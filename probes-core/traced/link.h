@@ -2,7 +2,7 @@
 #ifndef PROBESD_TRACED_LINK_H
 #define PROBESD_TRACED_LINK_H
 
-#include "base/error.h"
+#include "lib/error.h"
 #include "trace_fields.h"
 #include "traced.pb-c.h"
 

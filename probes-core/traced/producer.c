@@ -1,9 +1,10 @@
 #include "traced/producer.h"
 
-#include "base/log.h"
+#include "lib/log.h"
+#include "lib/message_init.h"
 #include "output/tracks.h"
 #include "traced/address.h"
-#include "traced/tenant.h"
+#include "traced/traced_session.h"
 
 enum {
     RETRY_MS = 500,
@@ -98,7 +99,7 @@ static bool take_memory(const struct producer *producer, const Traced__Command__
         shared_memory_map(fd, (size_t)memory->page_size_kb * 1024, error);
     if (mapped && (lodging->route.memory || lodging->tenants->len)) {
         shared_memory_free(mapped);
-        return fail(error, STATUS_FAILED, "it changed its shared memory");
+        return fail(error, EIO, "it changed its shared memory");
     }
     return mapped && (lodging->route.memory = mapped);
 }
@@ -131,8 +132,8 @@ static bool on_reply(void *data, uint64_t request, ProtobufCBinaryData result, G
         return true;
     }
     Traced__Command *command = traced__command__unpack(NULL, result.len, result.data);
-    const bool ok = command ? obey(producer, command, error)
-                            : fail(error, STATUS_FAILED, "it sent a malformed command");
+    const bool ok =
+        command ? obey(producer, command, error) : fail(error, EIO, "it sent a malformed command");
     traced__command__free_unpacked(command, NULL);
     return ok;
 }
@@ -251,7 +252,7 @@ struct producer *producer_new(const struct registry *registry,
     producer->settings = *settings;
     if (try_to_connect(producer, &failure))
         return producer;
-    if (failure->code == STATUS_BAD_USAGE) {
+    if (failure->code == EINVAL) {
         g_propagate_error(error, g_steal_pointer(&failure));
         g_free(producer);
         return NULL;

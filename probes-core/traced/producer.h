@@ -3,8 +3,8 @@
 #ifndef PROBESD_TRACED_PRODUCER_H
 #define PROBESD_TRACED_PRODUCER_H
 
-#include "base/error.h"
 #include "host/registry.h"
+#include "lib/error.h"
 
 struct producer_settings {
     const char *address; /* see address_connect */

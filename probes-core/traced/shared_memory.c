@@ -30,19 +30,19 @@ static struct shared_memory *map(int fd, size_t page_size, GError **error)
 
     if (page_size % SMALLEST_PAGE || page_size < SMALLEST_PAGE || page_size > LARGEST_PAGE ||
         fstat(fd, &file) != 0 || (uint64_t)file.st_size < page_size || file.st_size > INT32_MAX) {
-        fail(error, STATUS_FAILED, "its shared memory has an impossible size");
+        fail(error, EIO, "its shared memory has an impossible size");
         return NULL;
     }
     /* Otherwise it could shrink the memory, and crash us. */
     const int seals = fcntl(fd, F_GET_SEALS);
     if (seals < 0 || !(seals & F_SEAL_SHRINK)) {
-        fail(error, STATUS_FAILED, "its shared memory is not sealed");
+        fail(error, EIO, "its shared memory is not sealed");
         return NULL;
     }
     const size_t count = (size_t)file.st_size / page_size;
     uint8_t *start = mmap(NULL, count * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (start == MAP_FAILED) {
-        fail(error, STATUS_FAILED, "cannot map its shared memory: %s", g_strerror(errno));
+        fail(error, EIO, "cannot map its shared memory: %s", g_strerror(errno));
         return NULL;
     }
     struct shared_memory *memory = g_new(struct shared_memory, 1);

@@ -4,7 +4,7 @@
 #ifndef PROBESD_TRACED_SHARED_MEMORY_H
 #define PROBESD_TRACED_SHARED_MEMORY_H
 
-#include "base/error.h"
+#include "lib/error.h"
 
 #include <stdint.h>
 

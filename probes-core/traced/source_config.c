@@ -19,7 +19,7 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
         json_t *text = json_string(((char *const *)values)[index]);
 
         if (!text)
-            fail(error, STATUS_BAD_USAGE, "%s is not UTF-8", field->name);
+            fail(error, EINVAL, "%s is not UTF-8", field->name);
         return text;
     }
     default: {
@@ -31,7 +31,7 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
             return json_boolean(message->n_unknown_fields);
         if (!message->n_unknown_fields)
             return message_to_json(message, error);
-        fail(error, STATUS_BAD_USAGE, "%s: field number %u is unknown to this probesd", field->name,
+        fail(error, EINVAL, "%s: field number %u is unknown to this probesd", field->name,
              message->unknown_fields[0].tag);
         return NULL;
     }
@@ -85,7 +85,7 @@ static bool add_legacy_config(json_t *config, ProtobufCBinaryData bytes, GError 
         return false;
     }
     if (!json_is_object(options))
-        return fail(error, STATUS_BAD_USAGE, "legacy_config must be a JSON object");
+        return fail(error, EINVAL, "legacy_config must be a JSON object");
     merge_sessions(config, options);
     return true;
 }
@@ -97,7 +97,7 @@ json_t *source_config_to_json(ProtobufCBinaryData config, const Traced__Placemen
     Traced__SourceOptions *options = traced__source_options__unpack(NULL, config.len, config.data);
 
     if (!options) {
-        fail(error, STATUS_BAD_USAGE, "its configuration is malformed");
+        fail(error, EINVAL, "its configuration is malformed");
         return NULL;
     }
     g_autoptr(json_t) json = message_to_json(&options->base, error);

@@ -9,7 +9,7 @@
 #define OUTPUT "differential.pftrace"
 
 enum {
-    MOST_REPORTS = 20
+    MAX_REPORTS = 20
 };
 
 struct comparison {
@@ -49,7 +49,7 @@ static GHashTable *index_events(const Trace *trace)
 static void report(struct comparison *comparison, const char *key, const char *subject,
                    const struct trace_field *actual)
 {
-    if (comparison->differences++ >= MOST_REPORTS)
+    if (comparison->differences++ >= MAX_REPORTS)
         return;
     if (!actual)
         fprintf(stderr, "%s: %s is missing or wrong\n", key, subject);

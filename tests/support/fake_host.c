@@ -1,6 +1,6 @@
 #include "support/fake_host.h"
 
-#include "base/nearest.h"
+#include "lib/nearest.h"
 #include "trace_fields.h"
 
 enum {

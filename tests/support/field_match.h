@@ -3,7 +3,7 @@
 #ifndef PROBESD_TESTS_FIELD_MATCH_H
 #define PROBESD_TESTS_FIELD_MATCH_H
 
-#include "reading/event.h"
+#include "reader/event.h"
 #include "support/oracle.h"
 
 /* `count` is how many elements of a list start at `actual`. Pointers must be raw. */

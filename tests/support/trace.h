@@ -2,8 +2,8 @@
 #ifndef PROBESD_TESTS_TRACE_H
 #define PROBESD_TESTS_TRACE_H
 
-#include "reading/loss.h"
-#include "reading/trace_reader.h"
+#include "reader/loss.h"
+#include "reader/trace_reader.h"
 
 enum track_event_type {
     TRACK_SLICE_BEGIN = 1,

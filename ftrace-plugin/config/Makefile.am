@@ -1,0 +1,15 @@
+ftrace_plugin_libftrace_la_SOURCES += \
+	%D%/instance_spec.c \
+	%D%/instance_spec.h \
+	%D%/options.c \
+	%D%/options.h \
+	%D%/request.c \
+	%D%/request.h \
+	%D%/restrictions.c \
+	%D%/restrictions.h \
+	%D%/selection.c \
+	%D%/selection.h \
+	%D%/settings.c \
+	%D%/settings.h \
+	%D%/syscalls.c \
+	%D%/syscalls.h

@@ -1,0 +1,28 @@
+/* A live session's configuration, resolved against this kernel into the rings that it needs. Making
+ * one changes nothing. */
+#ifndef PROBESD_FTRACE_CONFIG_REQUEST_H
+#define PROBESD_FTRACE_CONFIG_REQUEST_H
+
+#include "probes/probes.h"
+#include "triggers/trigger_rules.h"
+
+struct request {
+    int tracefs;
+    GPtrArray *decoded_events; /* all that the table needs, but for the probes */
+    struct probes *probes;
+    GArray *tripwires;
+    /* Any of these may be NULL. */
+    struct watcher *latency_watcher;
+    struct ring_spec *events;
+    struct ring_spec *graph;     /* function_graph in a private instance, which needs Linux 6.11 */
+    struct ring_spec *top_level; /* what is offered nowhere else */
+};
+
+/* Call request_clear whatever this returns. */
+bool request_resolve(struct request *request, struct probesd_source *source, GError **error);
+/* For a kernel that turns out to refuse `graph`. */
+bool request_move_graph_to_top_level(struct request *request, struct probesd_source *source,
+                                     GError **error);
+void request_clear(struct request *request);
+
+#endif

@@ -1,0 +1,365 @@
+#include "config/settings.h"
+
+#include "config/options.h"
+#include "config/restrictions.h"
+#include "config/selection.h"
+#include "config/syscalls.h"
+#include "lib/cpus.h"
+#include "lib/files.h"
+#include "lib/pid_namespace.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    USUAL_BUFFER_KB = 16 * 1024,
+    SMALLEST_DEFAULT_KB = 64,
+    BUDGET_KB = 512 * 1024,
+    BUDGET_SHARE_OF_MEMORY = 32,
+    USUAL_DRAIN_PERIOD_MS = 500,
+    LONGEST_FILTER = 4000,
+};
+
+#define CGROUP_ROOT "/sys/fs/cgroup"
+
+bool check_characters(const char *what, const char *text, const char *others, GError **error)
+{
+    for (const char *at = text; *at; at++)
+        if (!g_ascii_isalnum(*at) && !strchr(others, *at))
+            return fail(error, EINVAL, "%s \"%s\" may hold only letters, digits and any of %s",
+                        what, text, others);
+    return *text || fail(error, EINVAL, "%s is empty", what);
+}
+
+static bool add_sizes(struct ring_spec *spec, const struct probesd_value *config, GError **error)
+{
+    g_autoptr(GArray) online = cpus_online();
+    const int64_t cpus = MAX(online->len, 1);
+    const int64_t memory_kb = (int64_t)sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024);
+    const int64_t budget_kb = MIN(BUDGET_KB, memory_kb / BUDGET_SHARE_OF_MEMORY);
+    const int64_t default_kb = CLAMP(budget_kb / cpus, SMALLEST_DEFAULT_KB, USUAL_BUFFER_KB);
+    const int64_t asked_kb = probesd_get_int(config, "buffer_size_kb");
+    const int64_t size_kb = !asked_kb || probesd_get_bool(config, "buffer_size_lower_bound")
+                                ? MAX(asked_kb, default_kb)
+                                : asked_kb;
+
+    /* The kernel would try, and could set off the out-of-memory killer. */
+    if (size_kb * cpus > memory_kb / 2)
+        return fail(error, EINVAL,
+                    "buffers of %" PRId64 " KiB on %" PRId64
+                    " CPUs would take over half of this machine's memory",
+                    size_kb, cpus);
+    if (probesd_get_int(config, "sub_buffer_size_kb"))
+        ring_spec_set_number(spec, SETTING_TUNING, "buffer_subbuf_size_kb",
+                             probesd_get_int(config, "sub_buffer_size_kb"));
+    /* An instance that the user named has the size that they gave it. */
+    if (!spec->keeps_history && (asked_kb || !spec->borrowed_name || spec->purpose))
+        ring_spec_set_number(spec, SETTING_SIZE, "buffer_size_kb", size_kb);
+    ring_spec_set_number(spec, SETTING_TUNING, "buffer_percent",
+                         probesd_get_int(config, "drain_buffer_percent"));
+    return true;
+}
+
+static bool add_options(struct ring_spec *spec, const struct probesd_value *config, int tracefs,
+                        GError **error)
+{
+    /* A new instance copies the top level's options, whatever somebody has made of them. */
+    static const char *const expected[][2] = {
+        {"options/overwrite", "1"},      {"options/markers", "1"},
+        {"options/block", "0"},          {"options/stacktrace", "0"},
+        {"options/userstacktrace", "0"}, {"options/event-fork", "0"},
+        {"options/pause-on-trace", "0"}};
+
+    for (size_t i = 0; !spec->keeps_history && i < G_N_ELEMENTS(expected); i++)
+        ring_spec_set(spec, SETTING_TUNING, expected[i][0], expected[i][1]);
+    PROBESD_FOR_EACH (option, config, "tracefs_options") {
+        const char *name = probesd_get_string(option, "name");
+        g_autofree char *file = g_strconcat("options/", name, NULL);
+
+        if (!check_characters("the tracefs option", name, "-_", error))
+            return false;
+        if (!file_exists(tracefs, file))
+            return fail(error, EINVAL, "this kernel has no tracefs option \"%s\"", name);
+        ring_spec_set_number(spec, SETTING_NEEDED, file,
+                             probesd_get_int(option, "state") == OPTION_STATE_ENABLED);
+    }
+    return true;
+}
+
+static bool add_cpus(struct ring_spec *spec, const struct probesd_value *config, int tracefs,
+                     GError **error)
+{
+    const char *list = probesd_get_string(config, "cpus");
+    const char *mask = probesd_get_string(config, "tracing_cpumask");
+
+    if (*list && *mask)
+        return fail(error, EINVAL, "give either cpus or tracing_cpumask");
+    if (*mask) {
+        if (mask[strspn(mask, "0123456789abcdefABCDEF,")] || !mask[strspn(mask, "0,")])
+            return fail(error, EINVAL,
+                        "tracing_cpumask \"%s\" is not a hexadecimal mask with a CPU in it", mask);
+        ring_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", mask);
+    } else if (*list) {
+        g_autoptr(GArray) cpus = cpus_parse(list);
+        g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
+
+        if (!cpus)
+            return fail(error, EINVAL, "\"%s\" is not a list of CPUs, such as 0-3,8", list);
+        for (guint i = 0; i < cpus->len; i++)
+            if (!cpus_contain(possible, g_array_index(cpus, int, i)))
+                return fail(error, EINVAL, "this machine has no CPU %d",
+                            g_array_index(cpus, int, i));
+        g_autofree char *converted = cpus_to_mask(cpus);
+        ring_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", converted);
+    } else if (spec->purpose) {
+        /* The top level may hold somebody's old mask. */
+        g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
+        g_autofree char *all = cpus_to_mask(possible);
+
+        ring_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", all);
+    }
+    return true;
+}
+
+bool settings_add_buffer(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+                         GError **error)
+{
+    const struct probesd_value *config = ftrace_config(source);
+    const int64_t period_ms = probesd_get_int(config, "drain_period_ms");
+
+    spec->drain_period_ms = period_ms ? (uint32_t)period_ms : USUAL_DRAIN_PERIOD_MS;
+    /* Setting the clock empties the buffer. */
+    if (!spec->keeps_history)
+        ring_spec_set(spec, SETTING_NEEDED, "trace_clock",
+                      probesd_get_bool(config, "use_monotonic_raw_clock") ? "mono_raw" : "boot");
+    return add_options(spec, config, tracefs, error) && add_sizes(spec, config, error) &&
+           add_cpus(spec, config, tracefs, error);
+}
+
+static bool add_threads_of(GString *tids, int64_t pid, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%" PRId64 "/task", pid);
+    g_autoptr(GPtrArray) threads = directory_list(AT_FDCWD, path);
+
+    for (guint i = 0; i < threads->len; i++)
+        g_string_append_printf(tids, "%s ", (const char *)threads->pdata[i]);
+    if (!threads->len && errno != ENOENT && errno != ESRCH)
+        return fail(error, EIO, "cannot list %s: %s", path, g_strerror(errno));
+    return threads->len || fail(error, EINVAL, "there is no process %" PRId64, pid);
+}
+
+/* The threads of a cgroup of either version, and of those below it. */
+static bool add_threads_below(GString *tids, const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_add(folders, g_strdup(path));
+    for (guint next = 0; next < folders->len; next++) {
+        const char *folder = folders->pdata[next];
+        g_autofree char *unified = g_build_filename(folder, "cgroup.threads", NULL);
+        g_autofree char *legacy = g_build_filename(folder, "tasks", NULL);
+        g_autofree char *list =
+            file_read(AT_FDCWD, file_exists(AT_FDCWD, unified) ? unified : legacy);
+
+        if (!list && next > 0 && (errno == ENOTDIR || errno == ENOENT || errno == ENODEV))
+            continue; /* a file, or a cgroup that has just gone */
+        if (!list)
+            return fail(error, EINVAL, "cannot read the threads of the cgroup %s: %s", folder,
+                        g_strerror(errno));
+        g_string_append(tids, g_strdelimit(list, "\n", ' '));
+        g_autoptr(GPtrArray) names = directory_list(AT_FDCWD, folder);
+        for (guint i = 0; i < names->len; i++)
+            g_ptr_array_add(folders, g_build_filename(folder, names->pdata[i], NULL));
+    }
+    return true;
+}
+
+static bool add_cgroup(GString *tids, const char *name, GError **error)
+{
+    g_autofree char *path =
+        g_build_filename(g_path_is_absolute(name) ? "" : CGROUP_ROOT, name, NULL);
+    const gsize length = tids->len;
+
+    /* An empty list would let every thread through. */
+    return add_threads_below(tids, path, error) &&
+           (tids->len > length || fail(error, EINVAL, "the cgroup %s has no threads", path));
+}
+
+static bool add_pids(struct ring_spec *spec, const struct probesd_source *source, const char *file,
+                     const char *fork_option, GError **error)
+{
+    const struct probesd_value *config = ftrace_config(source);
+    const bool wants_command = probesd_get_bool(config, "trace_command_only");
+    g_autoptr(GString) tids = g_string_new(NULL);
+
+    if (wants_command && !source->command_pid)
+        return fail(error, EINVAL, "trace_command_only (-F) needs a command after --");
+    if (wants_command)
+        g_string_append_printf(tids, "%d ", source->command_pid);
+    PROBESD_FOR_EACH (pid, config, "pids_to_trace")
+        if (!add_threads_of(tids, pid->integer, error))
+            return false;
+    PROBESD_FOR_EACH (cgroup, config, "cgroups_to_trace")
+        if (!add_cgroup(tids, cgroup->string, error))
+            return false;
+    if (tids->len && is_in_inner_pid_namespace())
+        return fail(error, EINVAL,
+                    "the kernel filters by the host's pids, which this pid namespace cannot see; "
+                    "run on the host, or give those ids in tids_to_trace");
+    if (tids->len)
+        ring_spec_set(spec, SETTING_NEEDED, fork_option, "1");
+    PROBESD_FOR_EACH (tid, config, "tids_to_trace")
+        g_string_append_printf(tids, "%" PRId64 " ", tid->integer);
+    if (tids->len)
+        ring_spec_set(spec, SETTING_NEEDED, file, g_strchomp(tids->str));
+    return true;
+}
+
+static char *file_of(const char *event, const char *name)
+{
+    return g_strconcat("events/", event, "/", name, NULL);
+}
+
+bool settings_add_event_filter(struct ring_spec *spec, const char *event, const char *condition,
+                               GError **error)
+{
+    g_autofree char *file = file_of(event, "filter");
+    const char *earlier = ring_spec_get(spec, file);
+    g_autofree char *both =
+        earlier ? g_strdup_printf("(%s) && (%s)", earlier, condition) : g_strdup(condition);
+
+    /* The kernel takes "0" as an order to clear the filter. */
+    g_strstrip(g_strdelimit(both, "\r\n\t", ' '));
+    if (!*both || strcmp(both, "0") == 0 || strlen(both) > LONGEST_FILTER)
+        return fail(error, EINVAL, "the filter of %s must be a condition of at most %d characters",
+                    event, LONGEST_FILTER);
+    ring_spec_set(spec, SETTING_NEEDED, file, both);
+    return true;
+}
+
+/* With a condition, the stack follows its event, and only if the event passed its filters. */
+static void add_stack(struct ring_spec *spec, const char *event)
+{
+    g_autofree char *filter_file = file_of(event, "filter");
+    g_autofree char *file = file_of(event, "trigger");
+    const char *filter = ring_spec_get(spec, filter_file);
+    g_autofree char *trigger =
+        g_strconcat("stacktrace if ", filter ? filter : "common_pid >= 0", NULL);
+
+    ring_spec_set(spec, SETTING_NEEDED, file, trigger);
+}
+
+static GPtrArray *match_recorded(const struct ring_spec *spec, struct probesd_source *source,
+                                 const char *pattern, GError **error)
+{
+    g_autoptr(GPtrArray) matches = match_or_suggest(
+        source, spec->events, pattern, "among the tracepoints that are recorded", error);
+
+    if (matches && has_name(matches, "ftrace/print")) {
+        fail(error, EINVAL, "the kernel has no filters or stacks for markers; see print_filter");
+        return NULL;
+    }
+    return g_steal_pointer(&matches);
+}
+
+static bool add_event_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+                              GError **error)
+{
+    PROBESD_FOR_EACH (entry, ftrace_config(source), "event_filters") {
+        g_autoptr(GPtrArray) events =
+            match_recorded(spec, source, probesd_get_string(entry, "event"), error);
+
+        if (!events)
+            return false;
+        for (guint i = 0; i < events->len; i++)
+            if (!may_test(source, tracefs, events->pdata[i], probesd_get_string(entry, "filter"),
+                          error) ||
+                !settings_add_event_filter(spec, events->pdata[i],
+                                           probesd_get_string(entry, "filter"), error))
+                return false;
+    }
+    return true;
+}
+
+bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+                          GError **error)
+{
+    const struct probesd_value *config = ftrace_config(source);
+
+    if (probesd_get(config, "syscall_events")->count) {
+        g_autofree char *condition =
+            syscall_filter(source, probesd_get(config, "syscall_events"), error);
+
+        if (!condition ||
+            !settings_add_event_filter(spec, "raw_syscalls/sys_enter", condition, error) ||
+            !settings_add_event_filter(spec, "raw_syscalls/sys_exit", condition, error))
+            return false;
+    }
+    if (!add_event_filters(spec, source, tracefs, error))
+        return false;
+    PROBESD_FOR_EACH (pattern, config, "stack_events") {
+        g_autoptr(GPtrArray) events = match_recorded(spec, source, pattern->string, error);
+
+        if (!events)
+            return false;
+        for (guint i = 0; i < events->len; i++)
+            add_stack(spec, events->pdata[i]);
+    }
+    return add_pids(spec, source, "set_event_pid", "options/event-fork", error);
+}
+
+static bool add_functions(struct ring_spec *spec, const struct probesd_value *config,
+                          const char *option, const char *file, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    PROBESD_FOR_EACH (pattern, config, option) {
+        /* After a colon comes a command, such as traceoff, and only :mod: is a mere filter. */
+        g_auto(GStrv) parts = g_strsplit(pattern->string, ":mod:", 2);
+
+        for (char **part = parts; *part; part++)
+            if ((**part || part != parts) &&
+                !check_characters("the function pattern", *part, "_.*?[]-", error))
+                return false;
+        if (!*parts || g_ascii_isdigit(**parts))
+            return fail(error, EINVAL, "\"%s\" is not a function pattern", pattern->string);
+        g_string_append_printf(list, "%s ", pattern->string);
+    }
+    /* The top level may hold somebody's old list. */
+    if (list->len || spec->borrowed_name)
+        ring_spec_set(spec, SETTING_NEEDED, file, g_strchomp(list->str));
+    return true;
+}
+
+/* What an idle top level's last user left would silently hide calls. */
+static void clear_old_function_limits(struct ring_spec *spec)
+{
+    static const char *const neutral[][2] = {{"set_ftrace_notrace", ""},
+                                             {"set_ftrace_pid", ""},
+                                             {"set_graph_notrace", ""},
+                                             {"tracing_thresh", "0"}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(neutral); i++)
+        ring_spec_set(spec, SETTING_TUNING, neutral[i][0], neutral[i][1]);
+}
+
+bool settings_add_function_graph(struct ring_spec *spec, struct probesd_source *source,
+                                 GError **error)
+{
+    const struct probesd_value *config = ftrace_config(source);
+
+    if (spec->purpose)
+        clear_old_function_limits(spec);
+    if (!add_functions(spec, config, "function_filters", "set_ftrace_filter", error) ||
+        !add_pids(spec, source, "set_ftrace_pid", "options/function-fork", error))
+        return false;
+    if (g_strcmp0(spec->borrowed_name, "") == 0) {
+        ring_spec_set_number(spec, SETTING_NEEDED, "max_graph_depth",
+                             probesd_get_int(config, "function_graph_max_depth"));
+        if (!add_functions(spec, config, "function_graph_roots", "set_graph_function", error))
+            return false;
+    }
+    ring_spec_set(spec, SETTING_NEEDED, "current_tracer", "function_graph");
+    return true;
+}

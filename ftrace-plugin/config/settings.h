@@ -1,0 +1,25 @@
+/* Turns a configuration into settings of the kernel. Users' text is checked here, so that none of
+ * it can act as a command in a control file. */
+#ifndef PROBESD_FTRACE_CONFIG_SETTINGS_H
+#define PROBESD_FTRACE_CONFIG_SETTINGS_H
+
+#include "config/instance_spec.h"
+#include "lib/error.h"
+
+#include <probesd/plugin.h>
+
+/* The clock, the sizes, the options and the CPUs, which every ring of a session has. */
+bool settings_add_buffer(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+                         GError **error);
+/* Filters, stacks and pids for the events in `spec`. */
+bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+                          GError **error);
+bool settings_add_event_filter(struct ring_spec *spec, const char *event, const char *condition,
+                               GError **error);
+bool settings_add_function_graph(struct ring_spec *spec, struct probesd_source *source,
+                                 GError **error);
+
+/* Fails, naming `what`, unless `text` is all letters, digits and characters of `others`. */
+bool check_characters(const char *what, const char *text, const char *others, GError **error);
+
+#endif

@@ -1,0 +1,225 @@
+#include "control/live.h"
+
+#include "config/options.h"
+#include "config/request.h"
+#include "config/selection.h"
+#include "control/sink.h"
+#include "control/stats_packet.h"
+#include "formats/translation.h"
+#include "tracefs/leftovers.h"
+
+#include <probesd/topics.h>
+
+enum {
+    /* tracefs does not announce a new CPU. Its events wait in its buffer until it is noticed. */
+    PATROL_PERIOD_MS = 1000,
+    PATROLS_FOR_A_THOROUGH_ONE = 10,
+    /* How soon a latency trigger fires after the wait has ended. */
+    PAIRING_PERIOD_MS = 100,
+};
+
+struct live {
+    struct probesd_source *source;
+    struct request request;
+    struct table *table;
+    GPtrArray *sinks;
+    guint patrols;
+    bool has_stopped;
+};
+
+static void describe_ring(struct probesd_source *source, const struct ring_spec *spec)
+{
+    if (!spec)
+        return;
+    probesd_log(source, PROBESD_LOG_INFO, "in %s:",
+                !spec->borrowed_name   ? "a private instance"
+                : *spec->borrowed_name ? spec->borrowed_name
+                                       : "the top-level buffer");
+    for (guint i = 0; i < spec->settings->len; i++) {
+        const struct setting *setting = &g_array_index(spec->settings, struct setting, i);
+
+        if (setting->kind != SETTING_TUNING)
+            probesd_log(source, PROBESD_LOG_INFO, "  set %s to %s", setting->file, setting->value);
+    }
+    for (guint i = 0; i < spec->events->len; i++)
+        probesd_log(source, PROBESD_LOG_INFO, "  record %s", (const char *)spec->events->pdata[i]);
+}
+
+struct live *live_new(struct probesd_source *source, GError **error)
+{
+    struct live *live = g_new0(struct live, 1);
+
+    live->source = source;
+    live->sinks = g_ptr_array_new();
+    if (!request_resolve(&live->request, source, error)) {
+        live_free(live);
+        return NULL;
+    }
+    describe_ring(source, live->request.events);
+    describe_ring(source, live->request.graph);
+    describe_ring(source, live->request.top_level);
+    return live;
+}
+
+void live_free(struct live *live)
+{
+    uint64_t events = 0;
+
+    for (guint i = 0; i < live->sinks->len; i++)
+        events += sink_free(live->sinks->pdata[i]);
+    if (live->has_stopped && !events)
+        probesd_log(live->source, PROBESD_LOG_WARNING,
+                    "none of the events occurred while it was recording");
+    g_ptr_array_unref(live->sinks);
+    g_clear_pointer(&live->table, table_free);
+    request_clear(&live->request);
+    g_free(live);
+}
+
+static void sweep(const struct live *live)
+{
+    g_autoptr(GPtrArray) report = g_ptr_array_new_with_free_func(g_free);
+
+    remove_leftovers(live->request.tracefs, report);
+    for (guint i = 0; i < report->len; i++)
+        probesd_log(live->source, PROBESD_LOG_WARNING, "after an earlier probesd: %s",
+                    (const char *)report->pdata[i]);
+}
+
+static bool build_table(struct live *live, GError **error)
+{
+    struct request *request = &live->request;
+    const struct ring_spec *spec = request->events;
+    const guint asked = request->decoded_events->len;
+    struct page_layout layout;
+
+    if (!page_layout_read(request->tracefs, request->tracefs, &layout, error) ||
+        !(live->table = translation_new(live->source, layout.long_size, error)))
+        return false;
+    translation_add_events(live->source, live->table, request->tracefs, request->decoded_events);
+    /* Events whose format is unusable are still enabled, so that their loss is counted. */
+    live->table->counts_unknown = asked != request->decoded_events->len || spec->keeps_history;
+    if (!probes_create(request->probes, live->table, error))
+        return false;
+    translation_finish(live->source, live->table, request->tracefs, "/proc/kallsyms");
+    return true;
+}
+
+static bool add_watched_sink(struct live *live, const struct ring_spec *spec,
+                             struct watcher *watcher, GError **error)
+{
+    const struct encoder_setup setup = {.source = live->source,
+                                        .table = live->table,
+                                        .watcher = watcher,
+                                        .only_watches = watcher && spec != live->request.events};
+    struct sink *sink = spec ? sink_new(live->request.tracefs, spec, &setup, error) : NULL;
+
+    if (sink)
+        g_ptr_array_add(live->sinks, sink);
+    return !spec || sink;
+}
+
+static bool add_sink(struct live *live, const struct ring_spec *spec, GError **error)
+{
+    return add_watched_sink(
+        live, spec, spec == live->request.events ? live->request.latency_watcher : NULL, error);
+}
+
+bool live_setup(struct live *live, GError **error)
+{
+    struct request *request = &live->request;
+
+    sweep(live);
+    if (!build_table(live, error))
+        return false;
+    for (guint i = 0; i < request->tripwires->len; i++) {
+        const struct tripwire *tripwire = &g_array_index(request->tripwires, struct tripwire, i);
+
+        if (!add_watched_sink(live, tripwire->spec, tripwire->watcher, error))
+            return false;
+    }
+    /* Whatever the private instance refused, the top level either takes or refuses with a reason.
+     */
+    if (!add_sink(live, request->graph, NULL) &&
+        !request_move_graph_to_top_level(request, live->source, error))
+        return false;
+    const bool needs_events = request->events->events->len || request->events->borrowed_name;
+    return add_sink(live, request->top_level, error) &&
+           (!needs_events || add_sink(live, request->events, error));
+}
+
+static void follow_new_cpus(const struct live *live, enum cpu_search search)
+{
+    for (guint i = 0; i < live->sinks->len; i++) {
+        g_autoptr(GError) error = NULL;
+
+        if (!sink_follow_new_cpus(live->sinks->pdata[i], search, &error))
+            probesd_fail(live->source, 0, "%s", error->message);
+    }
+}
+
+static void inspect_rings(const struct live *live, bool is_thorough)
+{
+    for (guint i = 0; i < live->sinks->len; i++)
+        sink_inspect(live->sinks->pdata[i], is_thorough);
+}
+
+static void patrol(struct probesd_source *source G_GNUC_UNUSED, void *data)
+{
+    struct live *live = data;
+
+    follow_new_cpus(live, ONLINE_CPUS);
+    inspect_rings(live, ++live->patrols % PATROLS_FOR_A_THOROUGH_ONE == 0);
+}
+
+/* Perfetto keeps one set of statistics for each CPU, so they are those of the main ring. */
+static void write_stats(const struct live *live, enum stats_phase phase)
+{
+    write_ftrace_stats(live->source->writer, sink_ring(live->sinks->pdata[live->sinks->len - 1]),
+                       phase, live->request.events->keeps_history);
+}
+
+static void ask_all(struct live *live, void (*ask)(struct sink *, struct receipt *),
+                    uint64_t ticket)
+{
+    struct receipt *receipt = receipt_new(live->source, ticket, live->request.latency_watcher);
+
+    follow_new_cpus(live, ONLINE_CPUS);
+    for (guint i = 0; i < live->sinks->len; i++)
+        ask(live->sinks->pdata[i], receipt);
+    receipt_sign(receipt);
+}
+
+static void pair_events(struct probesd_source *source G_GNUC_UNUSED, void *live)
+{
+    ask_all(live, sink_flush, 0);
+}
+
+bool live_start(struct live *live, GError **error)
+{
+    for (guint i = 0; i < live->sinks->len; i++)
+        if (!sink_start(live->sinks->pdata[i], error))
+            return false;
+    write_stats(live, STATS_AT_START);
+    live->source->host->publish(live->source, PROBESD_TOPIC_THREADS, NULL, 0);
+    live->source->host->watch_timer(live->source, PATROL_PERIOD_MS, patrol, live);
+    if (live->request.latency_watcher)
+        live->source->host->watch_timer(live->source, PAIRING_PERIOD_MS, pair_events, live);
+    return true;
+}
+
+void live_flush(struct live *live, uint64_t ticket)
+{
+    inspect_rings(live, false);
+    ask_all(live, sink_flush, ticket);
+}
+
+void live_stop(struct live *live, uint64_t ticket)
+{
+    live->has_stopped = true;
+    inspect_rings(live, true);
+    follow_new_cpus(live, CPUS_WITH_EVENTS);
+    ask_all(live, sink_stop, ticket);
+    probes_report_misses(live->request.probes);
+    write_stats(live, STATS_AT_END);
+}

@@ -1,0 +1,83 @@
+/* What the parts of the encoder share: walk.c is the loop over records, message.c writes events,
+ * and encoder.c the packets around them. */
+#ifndef PROBESD_FTRACE_ENCODE_ENCODER_STATE_H
+#define PROBESD_FTRACE_ENCODE_ENCODER_STATE_H
+
+#include "encode/compact_sched.h"
+#include "encode/encoder.h"
+#include "encode/text_cache.h"
+
+enum {
+    CACHED_SYMBOLS = 512,
+};
+
+struct cached_symbol {
+    uint64_t address;
+    uint64_t id;
+};
+
+enum loss_stage {
+    LOST_IN_OUTPUT,
+    LOST_AS_UNDECODABLE,
+    LOSS_STAGE_COUNT,
+};
+
+/* What consecutive events mostly share: the high bits of their time, and their thread. */
+struct stamp {
+    uint64_t high_time;
+    uint32_t pid;
+    uint32_t size;
+    uint8_t bytes[16]; /* the end of the time's varint, and the pid's field */
+};
+
+enum outcome {
+    WRITTEN,
+    NO_ROOM,
+    UNDECODABLE,
+};
+
+struct encoder {
+    /* The open bundle's free room; none if there is no bundle. */
+    uint8_t *at;
+    uint8_t *limit;
+    const struct table *table;
+    struct compact_sched *compact;
+    const struct plan **ready; /* by event id: the plain plans that this epoch has described */
+    struct stamp stamp;
+    struct veil veil;
+    uint64_t event_count;
+    enum outcome failure; /* of the last message that was not written */
+    uint64_t time;        /* of the last page */
+
+    struct encoder_setup setup;
+    struct probesd_writer *writer;
+    uint32_t epoch;
+    uint8_t *bundle;
+    uint64_t previous_end; /* every event after this time is in the open bundle or a later one */
+    uint64_t last_time;
+    uint64_t reported_events;
+    bool follows_loss;
+    bool is_blocked; /* the output had no room during this page */
+    uint64_t lost[LOSS_STAGE_COUNT];
+
+    GByteArray *new_symbols; /* to be interned by the open bundle's packet */
+    struct text_cache *texts;
+    struct cached_symbol symbols[CACHED_SYMBOLS];
+    bool *is_described; /* by event id, in this epoch */
+    bool *is_interned;  /* by symbol id, in this epoch */
+    struct sightings sightings;
+};
+
+/* Closes the open bundle, and opens one with at least `room`. */
+bool bundle_reopen(struct encoder *encoder, size_t room);
+/* Writes out the open bundle and the columns. */
+void bundle_close(struct encoder *encoder);
+/* Puts a plan's descriptors in the open bundle, if they fit. */
+bool bundle_describe(struct encoder *encoder, const struct plan *plan);
+/* What to write for a code address, interning its symbol if it has one. Takes SYMBOL_ROOM at most.
+ */
+uint64_t bundle_intern_symbol(struct encoder *encoder, uint64_t address);
+void encoder_count_loss(struct encoder *encoder, enum loss_stage stage, uint64_t count);
+void encoder_add_damage(struct encoder *encoder);
+
+#endif

@@ -1,0 +1,15 @@
+/* Text for the fields that Perfetto has no type for. */
+#ifndef PROBESD_FTRACE_ENCODE_RENDER_H
+#define PROBESD_FTRACE_ENCODE_RENDER_H
+
+#include "encode/values.h"
+#include "formats/table.h"
+
+/* A symbol with its offset, a constant string, or else the address in hexadecimal. */
+void render_address(GString *text, const struct addresses *addresses, enum meaning meaning,
+                    uint64_t address);
+/* Any but a stack. */
+void render_array(GString *text, const struct table *table, const struct step *step,
+                  struct span record, struct span span);
+
+#endif

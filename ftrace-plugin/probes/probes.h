@@ -1,0 +1,20 @@
+/* A session's kprobes and uprobes. They live in a group of their own, under a claim. */
+#ifndef PROBESD_FTRACE_PROBES_PROBES_H
+#define PROBESD_FTRACE_PROBES_PROBES_H
+
+#include "formats/table.h"
+
+#include <probesd/plugin.h>
+
+struct probes;
+
+/* Checks them and adds their events' names to `events`, without making them. */
+struct probes *probes_plan(struct probesd_source *source, int tracefs, GPtrArray *events,
+                           GError **error);
+bool probes_create(struct probes *probes, struct table *table, GError **error);
+/* Reports the times that one could not fire. */
+void probes_report_misses(const struct probes *probes);
+/* Removes those that were made. They must be disabled everywhere. */
+void probes_free(struct probes *probes);
+
+#endif

@@ -1,0 +1,14 @@
+/* What a recording knows of its machine. */
+#ifndef PROBESD_FTRACE_REPLAY_REPLAY_FACTS_H
+#define PROBESD_FTRACE_REPLAY_REPLAY_FACTS_H
+
+#include "encode/encoder.h"
+#include "replay/recording.h"
+
+/* Writes the clock, the names of threads, and the kernel's version, without which Perfetto misreads
+ * thread states and system calls. */
+void write_replay_facts(struct probesd_writer *writer, const struct recording *recording);
+/* For the clocks that only a bundle can name. */
+struct clock_link replay_clock_link(const struct recording *recording);
+
+#endif

@@ -1,0 +1,117 @@
+#include "replay/symbol_loader.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+struct symbol_loader {
+    pthread_t thread;
+    bool has_thread;
+    atomic_bool is_cancelled;
+    struct symbols *symbols;
+    GError *error;
+    const char *fault; /* which says more than the error */
+
+    int fd;
+    uint64_t offset; /* of what is still to be read */
+    uint64_t end;
+    Expander *expander; /* or NULL */
+    struct expansion expansion;
+    uint8_t stored[32 * 1024];
+};
+
+static ssize_t read_stored(struct symbol_loader *loader, void *bytes, size_t most)
+{
+    const ssize_t size = pread(loader->fd, bytes, (size_t)MIN(most, loader->end - loader->offset),
+                               (off_t)loader->offset);
+
+    loader->offset += (uint64_t)MAX(size, 0);
+    return size;
+}
+
+static ssize_t read_expanded(struct symbol_loader *loader, void *bytes, size_t most)
+{
+    struct expansion *expansion = &loader->expansion;
+    ssize_t size = 0;
+
+    while (!size && !expansion->has_ended) {
+        if (!expansion->left) {
+            if ((size = read_stored(loader, loader->stored, sizeof loader->stored)) < 0)
+                break;
+            *expansion = (struct expansion){loader->stored, (size_t)size, false};
+        }
+        if ((size = expander_continue(loader->expander, expansion, bytes, most)) < 0)
+            loader->fault = "does not decompress";
+    }
+    return size;
+}
+
+static ssize_t read_text(void *data, char *bytes, size_t most)
+{
+    struct symbol_loader *loader = data;
+
+    if (loader->fault || atomic_load(&loader->is_cancelled))
+        return -1;
+    return loader->expander ? read_expanded(loader, bytes, most) : read_stored(loader, bytes, most);
+}
+
+static void *load(void *data)
+{
+    struct symbol_loader *loader = data;
+    FILE *text = fopencookie(loader, "r", (cookie_io_functions_t){.read = read_text});
+    _Alignas(4096) char buffer[SYMBOLS_BLOCK_SIZE]; /* for a faster copy */
+    uint32_t size;
+
+    if (!text)
+        g_error("out of memory");
+    setvbuf(text, buffer, _IOFBF, sizeof buffer);
+    if (!loader->expander || fread(&size, sizeof size, 1, text) == 1)
+        loader->symbols = symbols_read(text, &loader->error);
+    else if (!loader->fault)
+        loader->fault = "is cut short";
+    fclose(text);
+    g_clear_pointer(&loader->expander, expander_free);
+    return NULL;
+}
+
+struct symbol_loader *symbol_loader_start(int fd, uint64_t offset, uint64_t stored_size,
+                                          enum compression compression)
+{
+    struct symbol_loader *loader = g_new0(struct symbol_loader, 1);
+    pthread_attr_t attributes;
+    sigset_t signals;
+
+    loader->fd = fd;
+    loader->offset = offset;
+    loader->end = offset + stored_size;
+    loader->expander = compression ? expander_new(compression) : NULL;
+    /* The host has yet to block the signals that it waits for. */
+    sigfillset(&signals);
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &signals);
+    loader->has_thread = pthread_create(&loader->thread, &attributes, load, loader) == 0;
+    pthread_attr_destroy(&attributes);
+    if (!loader->has_thread)
+        load(loader);
+    return loader;
+}
+
+struct symbols *symbol_loader_finish(struct symbol_loader *loader, GError **error)
+{
+    if (loader->has_thread)
+        pthread_join(loader->thread, NULL);
+    struct symbols *symbols = loader->symbols;
+    if (!symbols)
+        fail(error, EIO, "%s", loader->fault ? loader->fault : loader->error->message);
+    g_clear_error(&loader->error);
+    g_free(loader);
+    return symbols;
+}
+
+void symbol_loader_cancel(struct symbol_loader *loader)
+{
+    atomic_store(&loader->is_cancelled, true);
+    struct symbols *symbols = symbol_loader_finish(loader, NULL);
+    g_clear_pointer(&symbols, symbols_free);
+}

@@ -1,0 +1,12 @@
+/* What the hot loops tell the compiler. */
+#ifndef PROBESD_LIB_HINTS_H
+#define PROBESD_LIB_HINTS_H
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE static __attribute__((noinline))
+
+/* GLib's go through a variable, by which GCC often loses the hint. */
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#endif

@@ -1,0 +1,12 @@
+/* Lines for people. Control characters and invalid UTF-8 are escaped, whoever supplied them. */
+#ifndef PROBESD_LIB_LOG_H
+#define PROBESD_LIB_LOG_H
+
+#include <glib.h>
+
+/* To standard error, after the program's name. */
+void log_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* To standard output. */
+void log_result(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+#endif

@@ -1,0 +1,38 @@
+#include "reader/decompress.h"
+
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum {
+    USUAL_SIZE = 1 << 20
+};
+
+GBytes *decompress_packet(const struct packet *packet)
+{
+    bool needs_room = true;
+
+    for (size_t room = USUAL_SIZE; needs_room && room <= LARGEST_PACKET; room *= 4) {
+        uint8_t *packets = g_malloc(room);
+        uLongf size = room;
+        bool is_whole;
+
+        if (packet->zstd.at) {
+            size = ZSTD_decompress(packets, room, packet->zstd.at, wire_size(packet->zstd));
+            is_whole = !ZSTD_isError(size);
+            needs_room = ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall;
+        } else {
+            const int result =
+                uncompress(packets, &size, packet->deflated.at, wire_size(packet->deflated));
+
+            is_whole = result == Z_OK;
+            needs_room = result == Z_BUF_ERROR;
+        }
+        /* A copy, so that the next call finds the same pages and need not fault in new ones. */
+        GBytes *result = is_whole ? g_bytes_new(packets, size) : NULL;
+        g_free(packets);
+        if (result)
+            return result;
+    }
+    return NULL;
+}

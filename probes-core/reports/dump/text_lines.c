@@ -1,0 +1,268 @@
+#include "lib/clock.h"
+#include "reports/dump/lines.h"
+#include "reports/escape.h"
+
+#include <sys/sysmacros.h>
+
+enum {
+    NAME_WIDTH = 16,
+    PID_WIDTH = 7,
+    SECONDS_WIDTH = 5,
+    /* "NAME-PID [CPU]", whose place a track's name takes. */
+    SOURCE_WIDTH = NAME_WIDTH + 1 + PID_WIDTH + 6,
+    CALL_TIME_WIDTH = 12,
+    DEEPEST_CALL = 100,
+};
+
+/* Addresses are at least this large, and so are the numbers that stand for them. */
+#define SMALLEST_POINTER (UINT64_C(1) << 48)
+
+static char *put_spaces(char *at, ptrdiff_t count)
+{
+    return count > 0 ? (char *)memset(at, ' ', (size_t)count) + count : at;
+}
+
+/* Moves what lies between `start` and `end` to the right of a column. */
+static char *align_right(char *start, char *end, ptrdiff_t width)
+{
+    const ptrdiff_t padding = width - (end - start);
+
+    if (padding <= 0)
+        return end;
+    memmove(start + padding, start, (size_t)(end - start));
+    put_spaces(start, padding);
+    return end + padding;
+}
+
+static char *put_thread_label(char *start, const struct thread *thread)
+{
+    char *at = thread->name_size
+                   ? put_escaped(start, thread->identity.name, thread->name_size, AS_TEXT)
+                   : PUT_LITERAL(start, "<...>");
+    char *const pid = PUT_LITERAL(align_right(start, at, NAME_WIDTH), "-");
+
+    at = thread->identity.id == TRACE_UNKNOWN_PID ? PUT_LITERAL(pid, "?")
+                                                  : put_signed(pid, thread->identity.id);
+    return PUT_LITERAL(put_spaces(at, PID_WIDTH - (at - pid)), " [");
+}
+
+static char *put_event_label(char *at, const struct layout *layout)
+{
+    at = put_escaped(PUT_LITERAL(at, ": "), layout->name, strlen(layout->name), AS_TEXT);
+    return PUT_LITERAL(at, ":");
+}
+
+static char *put_field_label(char *at, const struct layout *layout, const char *name)
+{
+    if (layout->role == ROLE_SWITCH && strcmp(name, "next_comm") == 0)
+        at = PUT_LITERAL(at, " ==>");
+    return PUT_LITERAL(put_escaped(PUT_LITERAL(at, " "), name, strlen(name), AS_TEXT), "=");
+}
+
+static inline char *put_cpu(char *at, uint32_t cpu)
+{
+    memset(at, '0', 2);
+    return PUT_LITERAL(put_unsigned(at + (cpu < 100) + (cpu < 10), cpu), "]");
+}
+
+static inline char *put_time(char *at, uint64_t time)
+{
+    const uint64_t seconds = time / NS_PER_SECOND;
+
+    memset(at, ' ', SECONDS_WIDTH);
+    return put_seconds(
+        at + 1 + (seconds < 10000) + (seconds < 1000) + (seconds < 100) + (seconds < 10), time);
+}
+
+static inline char *put_number(char *at, const struct trace_field *field, enum field_shape shape)
+{
+    if (field->kind == TRACE_SIGNED)
+        return put_signed(at, (int64_t)field->number);
+    if (field->kind == TRACE_REAL)
+        return put_real(at, field->number);
+    if (shape == SHOWN_IN_HEX || (shape == SHOWN_PLAINLY && field->number >= SMALLEST_POINTER))
+        return put_hex(at, field->number);
+    if (shape != SHOWN_AS_DEVICE)
+        return put_unsigned(at, field->number);
+    at = PUT_LITERAL(put_unsigned(at, major(field->number)), ",");
+    return put_unsigned(at, minor(field->number));
+}
+
+static char *put_worded(const struct line_writer *writer, char *at, const struct trace_field *field,
+                        enum field_shape shape)
+{
+    const char *word = field_word(shape, writer->dialect, field->number);
+
+    if (word && shape == SHOWN_AS_STATE)
+        return stpcpy(at, word);
+    at = put_number(at, field, SHOWN_IN_DECIMAL);
+    return word ? PUT_LITERAL(stpcpy(PUT_LITERAL(at, " ("), word), ")") : at;
+}
+
+static inline char *print_value(const struct line_writer *writer, char *at,
+                                const struct trace_field *field, enum field_shape shape)
+{
+    if (field->kind == TRACE_BYTES)
+        return print_hex_bytes(writer->printer, at, field->text, field->size);
+    if (field->text)
+        return print_escaped(writer->printer, at, field->text, field->size, AS_TEXT);
+    return shape >= SHOWN_AS_STATE ? put_worded(writer, at, field, shape)
+                                   : put_number(at, field, shape);
+}
+
+static char *print_stack(struct printer *printer, char *at, const struct trace_field *field)
+{
+    for (struct wire stack = wire_of(field->text, field->size); stack.at != stack.end;) {
+        const struct wire frame = take_frame(&stack);
+
+        at = print_escaped(printer, PUT_LITERAL(at, "\n => "), frame.at, wire_size(frame), AS_TEXT);
+    }
+    return at;
+}
+
+static char *print_fields(const struct line_writer *writer, char *at, const struct event_line *line)
+{
+    struct trace_field *const fields = line->list->fields;
+    const struct trace_field *stack = NULL;
+
+    for (struct trace_field *field = fields; field < fields + line->list->count; field++) {
+        const struct field_style *style = style_of_field(line, field);
+
+        at = printer_room(writer->printer, at);
+        if (G_UNLIKELY(style->shape == SHOWN_AS_STACK && field->text)) {
+            stack = field;
+            continue;
+        }
+        if (G_UNLIKELY(style->shape == SHOWN_AS_MARKER)) {
+            trim_marker(field);
+            *at++ = ' ';
+        } else if (field->is_in_list && field > fields && field[-1].slot == field->slot) {
+            *at++ = ',';
+        } else {
+            at = put_label(at, &style->label);
+        }
+        at = print_value(writer, at, field, style->shape);
+    }
+    return stack ? print_stack(writer->printer, at, stack) : at;
+}
+
+/* Removes a field from the list. Returns one without a name if there is none. */
+static struct trace_field extract(struct field_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const struct trace_field field = list->fields[i];
+
+        if (*field.name == *name && strcmp(field.name, name) == 0) {
+            memmove(list->fields + i, list->fields + i + 1, (--list->count - i) * sizeof field);
+            return field;
+        }
+    }
+    return (struct trace_field){0};
+}
+
+/* Shows the fields that make up a function graph, and leaves any others in the list. */
+static char *print_graph(const struct line_writer *writer, char *at, const struct event_line *line)
+{
+    const bool is_return = line->style->shape == SHAPE_RETURN;
+    const struct trace_field function = extract(line->list, "func");
+    const uint64_t depth = extract(line->list, "depth").number;
+    const uint64_t called = extract(line->list, "calltime").number;
+    const uint64_t returned = extract(line->list, "rettime").number;
+    const struct trace_field overrun = extract(line->list, "overrun");
+
+    if (overrun.number)
+        line->list->fields[line->list->count++] = overrun;
+    at = align_right(at, called && returned >= called ? put_duration(at, returned - called) : at,
+                     CALL_TIME_WIDTH + is_return);
+    at = put_spaces(PUT_LITERAL(at, " | "), 2 * (ptrdiff_t)MIN(depth, DEEPEST_CALL));
+    if (is_return)
+        return PUT_LITERAL(print_value(writer, PUT_LITERAL(at, "} /* "), &function, SHOWN_IN_HEX),
+                           " */");
+    return PUT_LITERAL(print_value(writer, at, &function, SHOWN_IN_HEX), "() {");
+}
+
+static void print_event(const struct line_writer *writer, const struct event_line *line)
+{
+    char *at = printer_room(writer->printer, writer->printer->at);
+
+    at = put_cpu(put_label(at, &line->thread->label), line->record->event->cpu);
+    at = put_label(put_time(at, line->record->time), &line->style->label);
+    if (line->style->shape == SHAPE_CALL || line->style->shape == SHAPE_RETURN)
+        at = print_graph(writer, at, line);
+    writer->printer->at = PUT_LITERAL(print_fields(writer, at, line), "\n");
+}
+
+static char *print_string(struct printer *printer, char *at, const char *text)
+{
+    return print_escaped(printer, at, text, strlen(text), AS_TEXT);
+}
+
+static char *print_arguments(const struct line_writer *writer, char *at, struct wire arguments)
+{
+    struct trace_field value;
+    struct wire name;
+
+    while (track_point_next_argument(&arguments, &name, &value)) {
+        at =
+            print_escaped(writer->printer, PUT_LITERAL(at, " "), name.at, wire_size(name), AS_TEXT);
+        at = print_value(writer, PUT_LITERAL(at, "="), &value, SHOWN_IN_DECIMAL);
+    }
+    return at;
+}
+
+static void print_point(const struct line_writer *writer, const struct trace_record *record,
+                        const struct open_slice *ended)
+{
+    const struct track_point *point = &record->point;
+    const struct wire name = ended ? wire_of(ended->name, ended->name_size) : point->name;
+    struct printer *printer = writer->printer;
+    char *at = printer_room(printer, printer->at);
+
+    at = put_spaces(at, SOURCE_WIDTH - (ptrdiff_t)strlen(point->track->name));
+    at = put_time(print_string(printer, at, point->track->name), record->time);
+    at = PUT_LITERAL(stpcpy(PUT_LITERAL(at, ": "), point_word(point->type)), ":");
+    if (point->type == POINT_COUNTER)
+        at = put_number(PUT_LITERAL(at, " "), &point->value, SHOWN_IN_DECIMAL);
+    else if (name.at != name.end)
+        at = print_escaped(printer, PUT_LITERAL(at, " "), name.at, wire_size(name), AS_TEXT);
+    if (ended)
+        at = PUT_LITERAL(put_duration(PUT_LITERAL(at, " ("), record->time - ended->start), ")");
+    printer->at = PUT_LITERAL(print_arguments(writer, at, point->arguments), "\n");
+}
+
+static char *print_loss_heading(struct printer *printer, int32_t cpu, uint64_t time)
+{
+    char *const start = printer_room(printer, printer->at);
+    char *at = PUT_LITERAL(start, "*** LOST ***");
+
+    if (cpu >= 0)
+        at = put_cpu(PUT_LITERAL(at, " ["), (uint32_t)cpu);
+    at = align_right(start, at, SOURCE_WIDTH);
+    return time == NO_TIME ? PUT_LITERAL(at, " at unknown times") : put_time(at, time);
+}
+
+static void print_gap(const struct line_writer *writer, const struct trace_record *record)
+{
+    const struct raw_event *gap = record->event;
+    char *at = print_loss_heading(writer->printer, (int32_t)gap->cpu, record->time);
+
+    at = PUT_LITERAL(at, ": gap: events are missing since ");
+    at = gap->gap_start ? put_seconds(at, gap->gap_start) : PUT_LITERAL(at, "the start");
+    writer->printer->at = PUT_LITERAL(at, "\n");
+}
+
+static void print_loss(const struct line_writer *writer, const struct trace_loss *loss)
+{
+    struct printer *printer = writer->printer;
+    char *at = PUT_LITERAL(print_loss_heading(printer, loss->cpu, loss->time), ": lost: ");
+
+    at = loss->count ? put_unsigned(at, loss->count) : PUT_LITERAL(at, "some");
+    at = print_string(printer, PUT_LITERAL(at, " events: "), loss->stage);
+    if (*loss->source)
+        at = PUT_LITERAL(print_string(printer, PUT_LITERAL(at, " ("), loss->source), ")");
+    printer->at = PUT_LITERAL(at, "\n");
+}
+
+const struct line_form text_lines = {put_thread_label, put_event_label, put_field_label,
+                                     print_event,      print_point,     print_gap,
+                                     print_loss};

@@ -1,0 +1,29 @@
+/* The flags that describe a session. They are shorthand for JSON. */
+#ifndef PROBESD_TOOLS_COMMON_SESSION_FLAGS_H
+#define PROBESD_TOOLS_COMMON_SESSION_FLAGS_H
+
+#include "config/config_file.h"
+#include "tools/common/ftrace_flags.h"
+
+struct session_flags {
+    GPtrArray *files; /* of -c and --preset, in order */
+    json_t *session;  /* what the other flags say of the session itself */
+    struct ftrace_flags ftrace;
+    bool dry_run;
+    bool print_config;
+    char **command; /* or NULL */
+};
+
+/* `own` are the calling command's flags. Call session_flags_clear whatever this returns. */
+bool session_flags_parse(struct session_flags *flags, char **argv, struct flag_group own,
+                         GError **error);
+void session_flags_clear(struct session_flags *flags);
+void session_flags_explain(void);
+/* Only the dozen that most recordings need. */
+void session_flags_explain_common(void);
+
+/* Merges the files and the flags into one configuration. */
+json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn *canonicalize,
+                              void *data, GError **error);
+
+#endif

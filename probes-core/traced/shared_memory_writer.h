@@ -1,0 +1,29 @@
+/* Takes one session's chunks to the service: in its slots of shared memory, or in the calls
+ * themselves where there is none. While the service has no room it waits, so that the session's
+ * writers run out of chunks and count what they lose. */
+#ifndef PROBESD_TRACED_SHARED_MEMORY_WRITER_H
+#define PROBESD_TRACED_SHARED_MEMORY_WRITER_H
+
+#include "output/chunk_pool.h"
+#include "traced/link.h"
+#include "traced/shared_memory.h"
+
+/* What the couriers of one connection share. */
+struct route {
+    struct link *link;
+    struct shared_memory *memory; /* or NULL */
+    atomic_uint next_writer;
+    atomic_bool writers_in_use[1 << 15]; /* by the service's number for a sequence */
+};
+
+struct courier;
+
+struct courier *courier_new(struct route *route);
+void courier_free(struct courier *courier);
+
+/* A sink's `deliver`; `data` is the courier. */
+void courier_deliver(void *data, const struct chunk *chunk);
+/* From any thread: makes it drop what it has, and all that follows. */
+void courier_cancel(struct courier *courier);
+
+#endif

@@ -1,3 +1,0 @@
-# shellcheck shell=sh
-# In a guest: the live tests.
-"$PROBESD_BUILD_DIR/tests/live/live"

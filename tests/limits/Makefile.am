@@ -1,2 +1,0 @@
-TESTS += tests/limits/test_limits.py
-EXTRA_DIST += tests/limits/test_limits.py

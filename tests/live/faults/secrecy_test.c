@@ -1,0 +1,82 @@
+/* Conditions and keys that would give away what a trace hides. */
+#include "live/faults/faults.h"
+
+#define FTRACE(options) SESSION_OF("", "'name': 'linux.ftrace', 'ftrace_config': {" options "}")
+#define FILTERED(event, filter)                                                  \
+    FTRACE("'ftrace_events': ['" event "'], 'event_filters': [{'event': '" event \
+           "', 'filter': '" filter "'}]")
+#define TRIPWIRE(filter) "{'name': 'a', 'event': 'kmem/kfree', 'filter': '" filter "'}"
+#define HARMLESS TRIPWIRE("common_pid == 1") ","
+#define TIMER_WAITS                                                   \
+    "'latency_triggers': [{'name': 'a', 'threshold_us': 1, "          \
+    "'begin': [{'event': 'timer/hrtimer_start', 'key': 'hrtimer'}], " \
+    "'end': [{'event': 'timer/hrtimer_expire_entry', 'key': 'hrtimer'}]}]"
+
+static const char *const for_root[] = {
+    FILTERED("kmem/kmalloc", "ptr & 4096"),
+    FILTERED("kmem/kmalloc", "bytes_req > 1 && (call_site>0xffffffff81000000)"),
+    FILTERED("syscalls/sys_enter_write", "buf.ustring ~ a*"),
+    FILTERED("syscalls/sys_enter_execve", "filename == a"),
+    FILTERED(CALL_EVENT, "fd.function == schedule"),
+    FTRACE("'event_triggers': [" TRIPWIRE("ptr > 1") "]"),
+    FTRACE(
+        "'event_triggers': [" HARMLESS HARMLESS HARMLESS HARMLESS TRIPWIRE("common_pid == 1") "]"),
+    FTRACE(TIMER_WAITS),
+};
+
+START_TEST(hidden_field_is_tested_by_root_alone)
+{
+    g_autofree char *config = json_of(for_root[_i]);
+    const struct probesd_session_request request = {.size = sizeof request, .config = config};
+
+    START_DAEMON("--group", GROUP);
+    g_autoptr(Client) member = new_client(MEMBER);
+    g_autoptr(Client) root = new_client(ROOT);
+    assert_fails(member, probesd_client_create(member, &request), EINVAL, "only root may");
+    assert_ok(root, probesd_client_check(root, &request));
+}
+
+START_TEST(member_probes_no_address)
+{
+    START_DAEMON("--group", GROUP);
+    g_autoptr(Client) member = new_client(MEMBER);
+    assert_fails(member,
+                 create_session(member,
+                                FTRACE("'kprobe_events': [{'probe': '0xffffffff81000000'}]"),
+                                PROBESD_TO_BUFFER, -1),
+                 EINVAL, "only root may");
+}
+
+START_TEST(member_filters_by_what_the_trace_shows)
+{
+    START_DAEMON("--group", GROUP);
+    g_autoptr(Client) member =
+        client_with(MEMBER, FILTERED("kmem/kmalloc", "bytes_req == 1 && common_pid > 0"));
+    assert_ok(member, probesd_client_stop(member));
+}
+
+static const char *const timer_waits[] = {FTRACE(TIMER_WAITS),
+                                          FTRACE(TIMER_WAITS ", 'raw_pointers': true")};
+
+START_TEST(key_that_is_an_address_needs_raw_pointers)
+{
+    g_autofree char *bytes = NULL;
+    gsize size;
+
+    assert_outcome(
+        RUN_PROBESD("-c", session_file(timer_waits[_i]), "-o", OUTPUT, "--", "sleep", "0.01"), 0,
+        "");
+    ck_assert(g_file_get_contents(OUTPUT, &bytes, &size, NULL));
+    ck_assert_ptr_nonnull(memmem(bytes, size, "\7wait_ns", 8));
+    ck_assert_int_eq(memmem(bytes, size, "\x52\3key", 5) != NULL, _i);
+}
+
+void add_secrecy_tests(Suite *suite)
+{
+    TCase *tests = with_daemon(add_live_case(suite, "secrecy"));
+
+    ADD_TABLE_TEST(tests, hidden_field_is_tested_by_root_alone, for_root);
+    tcase_add_test(tests, member_probes_no_address);
+    tcase_add_test(tests, member_filters_by_what_the_trace_shows);
+    ADD_TABLE_TEST(tests, key_that_is_an_address_needs_raw_pointers, timer_waits);
+}
