@@ -89,7 +89,8 @@ static void ask_sources(struct barrier *barrier, enum barrier_step step)
             source->is_observer != (step == AWAITING_SUBSCRIBERS))
             continue;
         restart_deadline(barrier);
-        (barrier->is_stop ? source_stop : source_flush)(source, barrier->ticket);
+        barrier->is_complete &=
+            (barrier->is_stop ? source_stop : source_flush)(source, barrier->ticket);
         if (clock_ns(CLOCK_MONOTONIC) >= barrier->deadline)
             tell_of_delay(barrier, source);
     }
@@ -129,6 +130,14 @@ static void give_up_on_sources(struct barrier *barrier)
     barrier_poke(barrier);
 }
 
+/* Whether packets reach the reader in the order in which they are written, with this machine's
+ * times. A source that has yet to start may begin with older events. */
+static bool has_ordered_output(const struct session *session)
+{
+    return session->start_time && !session->is_replay && !session->store &&
+           !has_outer_service(session);
+}
+
 static void await_output(struct barrier *barrier)
 {
     struct probesd_writer *writer = &barrier->session->writer->public;
@@ -139,9 +148,12 @@ static void await_output(struct barrier *barrier)
     if (barrier->is_stop)
         session_write_ending(barrier->session);
     session_commit(barrier->session);
-    /* An empty packet, for sink_sync. */
-    if (writer_begin_packet(writer, 0))
+    /* Even if it is empty, this packet makes the small last chunk that sink_sync needs. */
+    if (writer_begin_packet(writer, PROBESD_MAX_TAG_SIZE + PROBESD_MAX_VARINT_SIZE)) {
+        if (barrier->is_complete && has_ordered_output(barrier->session))
+            probesd_put_uint(writer, PACKET_COMPLETE_UNTIL, barrier->begin_time);
         writer_end_packet(writer);
+    }
     writer_commit(writer);
     barrier->awaited_chunks = chunk_pool_status(barrier->session->pool).submitted;
 }
@@ -234,6 +246,11 @@ void barrier_flush(struct barrier *barrier, session_flushed_fn *flushed, void *d
         begin(barrier);
     else
         barrier->wants_another = true;
+}
+
+bool barrier_is_idle(const struct barrier *barrier)
+{
+    return barrier->step == IDLE;
 }
 
 void barrier_stop(struct barrier *barrier)

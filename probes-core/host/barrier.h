@@ -17,6 +17,7 @@ void barrier_free(struct barrier *barrier);
 
 /* Flushes that are asked for during another are served together by the next. */
 void barrier_flush(struct barrier *barrier, session_flushed_fn *flushed, void *data);
+bool barrier_is_idle(const struct barrier *barrier);
 /* Takes over from any flush. */
 void barrier_stop(struct barrier *barrier);
 /* From any thread: something that the barrier may be waiting for has happened. */

@@ -12,9 +12,13 @@
 #include "lib/clock.h"
 #include "output/tracks.h"
 
+#include <sys/stat.h>
+
 enum {
     /* How stale the output may be of what was written on the event loop. */
     COMMIT_PERIOD_MS = 500,
+    /* A stream's reader can show only what a flush has covered. */
+    STREAM_FLUSH_PERIOD_MS = 200,
     /* So that a ring knows the threads that have ended since it last wrapped. */
     RING_CLEAR_PERIOD_MS = 10000,
 };
@@ -211,6 +215,25 @@ static gboolean on_flush_due(void *session)
     return G_SOURCE_CONTINUE;
 }
 
+/* A reader that is behind gains nothing from another flush. */
+static gboolean on_stream_flush_due(void *data)
+{
+    struct session *session = data;
+
+    if (barrier_is_idle(session->barrier) &&
+        chunk_pool_status(session->pool).stalled_ms < STREAM_FLUSH_PERIOD_MS)
+        session_flush(session, NULL, NULL);
+    return G_SOURCE_CONTINUE;
+}
+
+static bool writes_stream(const struct session *session)
+{
+    struct stat output;
+
+    return !session->store && !session->is_replay && fstat(session->fd, &output) == 0 &&
+           (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
+}
+
 static gboolean on_clock_snapshot_due(void *session)
 {
     write_clock_snapshot(session);
@@ -269,6 +292,7 @@ static void start_timers(struct session *session)
     add_timer(session, COMMIT_PERIOD_MS, on_commit_due);
     add_timer(session, probesd_get_int(options, "duration_ms"), on_duration_over);
     add_timer(session, probesd_get_int(options, "flush_period_ms"), on_flush_due);
+    add_timer(session, writes_stream(session) ? STREAM_FLUSH_PERIOD_MS : 0, on_stream_flush_due);
     add_timer(session,
               probesd_get_int(probesd_get(options, "builtin_data_sources"), "snapshot_interval_ms"),
               on_clock_snapshot_due);

@@ -252,7 +252,7 @@ void source_note_answer(struct source *source)
     }
 }
 
-static void request(struct source *source, const char *name,
+static bool request(struct source *source, const char *name,
                     int (*callback)(struct probesd_source *, void *, uint64_t), uint64_t ticket)
 {
     const uint64_t entered = source_enter(source);
@@ -265,19 +265,19 @@ static void request(struct source *source, const char *name,
         source_note_answer(source);
     else
         source->awaited_ticket = 0;
-    carry_on(source, name, result);
+    return carry_on(source, name, result);
 }
 
-void source_flush(struct source *source, uint64_t ticket)
+bool source_flush(struct source *source, uint64_t ticket)
 {
-    request(source, "flush", source->plugin->flush, ticket);
+    return request(source, "flush", source->plugin->flush, ticket);
 }
 
-void source_stop(struct source *source, uint64_t ticket)
+bool source_stop(struct source *source, uint64_t ticket)
 {
     source->phase = SOURCE_STOPPING;
     watch_cancel_all(source);
-    request(source, "stop", source->plugin->stop, ticket);
+    return request(source, "stop", source->plugin->stop, ticket);
 }
 
 void source_clear_state(struct source *source)

@@ -48,9 +48,9 @@ void source_free(struct source *source);
 bool source_check(struct source *source, GError **error);
 bool source_setup(struct source *source, GError **error);
 bool source_start(struct source *source, GError **error);
-/* These two set awaited_ticket if the plugin will finish later. */
-void source_flush(struct source *source, uint64_t ticket);
-void source_stop(struct source *source, uint64_t ticket);
+/* These two set awaited_ticket if the plugin will finish later, and return false if it failed. */
+bool source_flush(struct source *source, uint64_t ticket);
+bool source_stop(struct source *source, uint64_t ticket);
 void source_clear_state(struct source *source);
 bool source_act(struct source *source, const char *action, const char *argument, GError **error);
 
