@@ -1,0 +1,7 @@
+pkginclude_HEADERS += \
+	probes-core/include/probesd/elf_functions.h \
+	probes-core/include/probesd/kernel_symbols.h \
+	probes-core/include/probesd/pointer_hash.h \
+	probes-core/include/probesd/stacks.h \
+	probes-core/include/probesd/tracks.h \
+	probes-core/include/probesd/unwinder.h

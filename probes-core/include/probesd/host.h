@@ -47,6 +47,8 @@ struct probesd_argument {
 
 /* These headers have probesd_host.count_events. */
 #define PROBESD_HOST_COUNTS_EVENTS 1
+/* These headers have probesd_host.get_service. */
+#define PROBESD_HOST_HAS_SERVICES 1
 
 struct probesd_track;
 struct probesd_watch;
@@ -148,6 +150,20 @@ struct probesd_host {
      * writer on which it is never called counts one for a packet. No event so far is later than
      * `until`, which a ring uses to say what it has dropped; 0 stands for the present. */
     void (*count_events)(struct probesd_writer *writer, uint64_t count, uint64_t until);
+
+    /* [any; since 0.3] Returns a service's table of functions, which lives as long as the process;
+     * or NULL if this host lacks that revision of it. Each service has a header that wraps this
+     * call. A table begins with its size and only grows; any other change makes a new revision. */
+    const void *(*get_service)(struct probesd_source *source, const char *name, uint32_t revision);
 };
+
+/* Returns NULL on a host that is too old for services, too. */
+static inline const void *probesd_get_service(struct probesd_source *source, const char *name,
+                                              uint32_t revision)
+{
+    return source->host->size > offsetof(struct probesd_host, get_service)
+               ? source->host->get_service(source, name, revision)
+               : NULL;
+}
 
 #endif
