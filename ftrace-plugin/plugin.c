@@ -70,6 +70,14 @@ static int flush(struct probesd_source *source G_GNUC_UNUSED, void *state, uint6
     return PROBESD_PENDING;
 }
 
+static void clear_state(struct probesd_source *source G_GNUC_UNUSED, void *state)
+{
+    const struct ftrace *ftrace = state;
+
+    if (ftrace->live)
+        live_describe(ftrace->live);
+}
+
 static int stop(struct probesd_source *source, void *state, uint64_t ticket)
 {
     const struct ftrace *ftrace = state;
@@ -123,11 +131,11 @@ static int act(struct probesd_source *source, void *state G_GNUC_UNUSED, const c
     g_autoptr(GError) error = NULL;
 
     if (strcmp(action, "keep-warm") == 0)
-        rings_keep_warm();
+        muxer_enable_cache();
     if (strcmp(action, "settle") == 0)
-        rings_disable_unused_events();
+        muxer_disable_unused_events();
     if (strcmp(action, "cool-down") == 0)
-        rings_free_unused(&error);
+        muxer_free_unused(&error);
     if (!is_reset && strcmp(action, "list-events") != 0)
         return result_of(source, error);
     const int tracefs = tracefs_open("", is_reset ? TRACEFS_TO_RECORD : TRACEFS_TO_READ, &error);
@@ -154,6 +162,7 @@ const struct probesd_plugin probesd_plugin_entry = {
     .setup = setup,
     .start = start,
     .flush = flush,
+    .clear_state = clear_state,
     .stop = stop,
     .destroy = destroy,
     .action = act,

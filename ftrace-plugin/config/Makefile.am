@@ -3,8 +3,6 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/instance_spec.h \
 	%D%/options.c \
 	%D%/options.h \
-	%D%/request.c \
-	%D%/request.h \
 	%D%/restrictions.c \
 	%D%/restrictions.h \
 	%D%/selection.c \

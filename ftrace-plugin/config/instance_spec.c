@@ -12,9 +12,9 @@ static void clear_setting(void *data)
     g_free(setting->value);
 }
 
-struct ring_spec *ring_spec_new(const char *borrowed_name)
+struct instance_spec *instance_spec_new(const char *borrowed_name)
 {
-    struct ring_spec *spec = g_new0(struct ring_spec, 1);
+    struct instance_spec *spec = g_new0(struct instance_spec, 1);
 
     spec->borrowed_name = g_strdup(borrowed_name);
     spec->settings = g_array_new(false, false, sizeof(struct setting));
@@ -23,7 +23,7 @@ struct ring_spec *ring_spec_new(const char *borrowed_name)
     return spec;
 }
 
-void ring_spec_free(struct ring_spec *spec)
+void instance_spec_free(struct instance_spec *spec)
 {
     g_free(spec->borrowed_name);
     g_array_unref(spec->settings);
@@ -31,7 +31,7 @@ void ring_spec_free(struct ring_spec *spec)
     g_free(spec);
 }
 
-static struct setting *find(const struct ring_spec *spec, const char *file)
+static struct setting *find(const struct instance_spec *spec, const char *file)
 {
     for (guint i = 0; i < spec->settings->len; i++)
         if (strcmp(g_array_index(spec->settings, struct setting, i).file, file) == 0)
@@ -39,8 +39,8 @@ static struct setting *find(const struct ring_spec *spec, const char *file)
     return NULL;
 }
 
-void ring_spec_set(struct ring_spec *spec, enum setting_kind kind, const char *file,
-                   const char *value)
+void instance_spec_set(struct instance_spec *spec, enum setting_kind kind, const char *file,
+                       const char *value)
 {
     const struct setting setting = {kind, g_strdup(file), g_strdup(value)};
     struct setting *earlier = find(spec, file);
@@ -53,22 +53,22 @@ void ring_spec_set(struct ring_spec *spec, enum setting_kind kind, const char *f
     }
 }
 
-void ring_spec_set_number(struct ring_spec *spec, enum setting_kind kind, const char *file,
-                          int64_t value)
+void instance_spec_set_number(struct instance_spec *spec, enum setting_kind kind, const char *file,
+                              int64_t value)
 {
     g_autofree char *text = g_strdup_printf("%" PRId64, value);
 
-    ring_spec_set(spec, kind, file, text);
+    instance_spec_set(spec, kind, file, text);
 }
 
-const char *ring_spec_get(const struct ring_spec *spec, const char *file)
+const char *instance_spec_get(const struct instance_spec *spec, const char *file)
 {
     const struct setting *setting = find(spec, file);
 
     return setting ? setting->value : NULL;
 }
 
-bool ring_spec_is_reusable(const struct ring_spec *spec)
+bool instance_spec_is_reusable(const struct instance_spec *spec)
 {
     for (guint i = 0; i < spec->settings->len; i++) {
         const struct setting *setting = &g_array_index(spec->settings, struct setting, i);
@@ -82,7 +82,7 @@ bool ring_spec_is_reusable(const struct ring_spec *spec)
     return !spec->borrowed_name;
 }
 
-char *ring_spec_key(const struct ring_spec *spec)
+char *instance_spec_key(const struct instance_spec *spec)
 {
     GString *key = g_string_new(NULL);
 

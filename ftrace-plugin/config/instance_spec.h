@@ -1,5 +1,5 @@
 /* What a session needs of the kernel's side, as a list of control files and their values. Sessions
- * whose lists agree can share a ring. */
+ * whose lists agree can share an instance. */
 #ifndef PROBESD_FTRACE_CONFIG_INSTANCE_SPEC_H
 #define PROBESD_FTRACE_CONFIG_INSTANCE_SPEC_H
 
@@ -19,27 +19,35 @@ struct setting {
     char *value;
 };
 
-struct ring_spec {
+struct instance_spec {
     char *borrowed_name; /* NULL for a private instance, "" for the top level */
     const char *purpose; /* why it needs the top level, where the user did not ask for that */
     bool keeps_history;
     uint32_t drain_period_ms;
     GArray *settings;  /* in the order of writing */
-    GPtrArray *events; /* not part of what must agree: a ring records the union */
+    GPtrArray *events; /* not part of what must agree: an instance records the union */
 };
 
-struct ring_spec *ring_spec_new(const char *borrowed_name);
-void ring_spec_free(struct ring_spec *spec);
+struct instance_spec *instance_spec_new(const char *borrowed_name);
+void instance_spec_free(struct instance_spec *spec);
 /* Replaces the value if the file is already in the list. */
-void ring_spec_set(struct ring_spec *spec, enum setting_kind kind, const char *file,
-                   const char *value);
-void ring_spec_set_number(struct ring_spec *spec, enum setting_kind kind, const char *file,
-                          int64_t value);
+void instance_spec_set(struct instance_spec *spec, enum setting_kind kind, const char *file,
+                       const char *value);
+void instance_spec_set_number(struct instance_spec *spec, enum setting_kind kind, const char *file,
+                              int64_t value);
 /* Returns NULL if the file is not in the list. */
-const char *ring_spec_get(const struct ring_spec *spec, const char *file);
-/* Whether its ring, with the events off, costs nothing and is likely to suit another session. */
-bool ring_spec_is_reusable(const struct ring_spec *spec);
-/* Equal for specs that can share a ring. */
-char *ring_spec_key(const struct ring_spec *spec);
+const char *instance_spec_get(const struct instance_spec *spec, const char *file);
+/* Whether its instance, with the events off, costs nothing and is likely to suit another session.
+ */
+bool instance_spec_is_reusable(const struct instance_spec *spec);
+/* Equal for specs that can share an instance. */
+char *instance_spec_key(const struct instance_spec *spec);
+
+/* The former names, for triggers/. */
+#define ring_spec instance_spec
+#define ring_spec_new instance_spec_new
+#define ring_spec_free instance_spec_free
+#define ring_spec_set instance_spec_set
+#define ring_spec_set_number instance_spec_set_number
 
 #endif

@@ -13,12 +13,12 @@
 #include <unistd.h>
 
 enum {
-    USUAL_BUFFER_KB = 16 * 1024,
-    SMALLEST_DEFAULT_KB = 64,
+    MAX_DEFAULT_KB = 16 * 1024,
+    MIN_DEFAULT_KB = 64,
     BUDGET_KB = 512 * 1024,
     BUDGET_SHARE_OF_MEMORY = 32,
-    USUAL_DRAIN_PERIOD_MS = 500,
-    LONGEST_FILTER = 4000,
+    DEFAULT_DRAIN_PERIOD_MS = 500,
+    MAX_FILTER_LENGTH = 4000,
 };
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
@@ -32,13 +32,14 @@ bool check_characters(const char *what, const char *text, const char *others, GE
     return *text || fail(error, EINVAL, "%s is empty", what);
 }
 
-static bool add_sizes(struct ring_spec *spec, const struct probesd_value *config, GError **error)
+static bool add_sizes(struct instance_spec *spec, const struct probesd_value *config,
+                      GError **error)
 {
     g_autoptr(GArray) online = cpus_online();
     const int64_t cpus = MAX(online->len, 1);
     const int64_t memory_kb = (int64_t)sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024);
     const int64_t budget_kb = MIN(BUDGET_KB, memory_kb / BUDGET_SHARE_OF_MEMORY);
-    const int64_t default_kb = CLAMP(budget_kb / cpus, SMALLEST_DEFAULT_KB, USUAL_BUFFER_KB);
+    const int64_t default_kb = CLAMP(budget_kb / cpus, MIN_DEFAULT_KB, MAX_DEFAULT_KB);
     const int64_t asked_kb = probesd_get_int(config, "buffer_size_kb");
     const int64_t size_kb = !asked_kb || probesd_get_bool(config, "buffer_size_lower_bound")
                                 ? MAX(asked_kb, default_kb)
@@ -51,17 +52,17 @@ static bool add_sizes(struct ring_spec *spec, const struct probesd_value *config
                     " CPUs would take over half of this machine's memory",
                     size_kb, cpus);
     if (probesd_get_int(config, "sub_buffer_size_kb"))
-        ring_spec_set_number(spec, SETTING_TUNING, "buffer_subbuf_size_kb",
-                             probesd_get_int(config, "sub_buffer_size_kb"));
+        instance_spec_set_number(spec, SETTING_TUNING, "buffer_subbuf_size_kb",
+                                 probesd_get_int(config, "sub_buffer_size_kb"));
     /* An instance that the user named has the size that they gave it. */
     if (!spec->keeps_history && (asked_kb || !spec->borrowed_name || spec->purpose))
-        ring_spec_set_number(spec, SETTING_SIZE, "buffer_size_kb", size_kb);
-    ring_spec_set_number(spec, SETTING_TUNING, "buffer_percent",
-                         probesd_get_int(config, "drain_buffer_percent"));
+        instance_spec_set_number(spec, SETTING_SIZE, "buffer_size_kb", size_kb);
+    instance_spec_set_number(spec, SETTING_TUNING, "buffer_percent",
+                             probesd_get_int(config, "drain_buffer_percent"));
     return true;
 }
 
-static bool add_options(struct ring_spec *spec, const struct probesd_value *config, int tracefs,
+static bool add_options(struct instance_spec *spec, const struct probesd_value *config, int tracefs,
                         GError **error)
 {
     /* A new instance copies the top level's options, whatever somebody has made of them. */
@@ -72,7 +73,7 @@ static bool add_options(struct ring_spec *spec, const struct probesd_value *conf
         {"options/pause-on-trace", "0"}};
 
     for (size_t i = 0; !spec->keeps_history && i < G_N_ELEMENTS(expected); i++)
-        ring_spec_set(spec, SETTING_TUNING, expected[i][0], expected[i][1]);
+        instance_spec_set(spec, SETTING_TUNING, expected[i][0], expected[i][1]);
     PROBESD_FOR_EACH (option, config, "tracefs_options") {
         const char *name = probesd_get_string(option, "name");
         g_autofree char *file = g_strconcat("options/", name, NULL);
@@ -81,13 +82,13 @@ static bool add_options(struct ring_spec *spec, const struct probesd_value *conf
             return false;
         if (!file_exists(tracefs, file))
             return fail(error, EINVAL, "this kernel has no tracefs option \"%s\"", name);
-        ring_spec_set_number(spec, SETTING_NEEDED, file,
-                             probesd_get_int(option, "state") == OPTION_STATE_ENABLED);
+        instance_spec_set_number(spec, SETTING_NEEDED, file,
+                                 probesd_get_int(option, "state") == OPTION_STATE_ENABLED);
     }
     return true;
 }
 
-static bool add_cpus(struct ring_spec *spec, const struct probesd_value *config, int tracefs,
+static bool add_cpus(struct instance_spec *spec, const struct probesd_value *config, int tracefs,
                      GError **error)
 {
     const char *list = probesd_get_string(config, "cpus");
@@ -99,7 +100,7 @@ static bool add_cpus(struct ring_spec *spec, const struct probesd_value *config,
         if (mask[strspn(mask, "0123456789abcdefABCDEF,")] || !mask[strspn(mask, "0,")])
             return fail(error, EINVAL,
                         "tracing_cpumask \"%s\" is not a hexadecimal mask with a CPU in it", mask);
-        ring_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", mask);
+        instance_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", mask);
     } else if (*list) {
         g_autoptr(GArray) cpus = cpus_parse(list);
         g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
@@ -111,28 +112,29 @@ static bool add_cpus(struct ring_spec *spec, const struct probesd_value *config,
                 return fail(error, EINVAL, "this machine has no CPU %d",
                             g_array_index(cpus, int, i));
         g_autofree char *converted = cpus_to_mask(cpus);
-        ring_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", converted);
+        instance_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", converted);
     } else if (spec->purpose) {
         /* The top level may hold somebody's old mask. */
         g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
         g_autofree char *all = cpus_to_mask(possible);
 
-        ring_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", all);
+        instance_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", all);
     }
     return true;
 }
 
-bool settings_add_buffer(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+bool settings_add_buffer(struct instance_spec *spec, struct probesd_source *source, int tracefs,
                          GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
     const int64_t period_ms = probesd_get_int(config, "drain_period_ms");
 
-    spec->drain_period_ms = period_ms ? (uint32_t)period_ms : USUAL_DRAIN_PERIOD_MS;
+    spec->drain_period_ms = period_ms ? (uint32_t)period_ms : DEFAULT_DRAIN_PERIOD_MS;
     /* Setting the clock empties the buffer. */
     if (!spec->keeps_history)
-        ring_spec_set(spec, SETTING_NEEDED, "trace_clock",
-                      probesd_get_bool(config, "use_monotonic_raw_clock") ? "mono_raw" : "boot");
+        instance_spec_set(spec, SETTING_NEEDED, "trace_clock",
+                          probesd_get_bool(config, "use_monotonic_raw_clock") ? "mono_raw"
+                                                                              : "boot");
     return add_options(spec, config, tracefs, error) && add_sizes(spec, config, error) &&
            add_cpus(spec, config, tracefs, error);
 }
@@ -186,8 +188,8 @@ static bool add_cgroup(GString *tids, const char *name, GError **error)
            (tids->len > length || fail(error, EINVAL, "the cgroup %s has no threads", path));
 }
 
-static bool add_pids(struct ring_spec *spec, const struct probesd_source *source, const char *file,
-                     const char *fork_option, GError **error)
+static bool add_pids(struct instance_spec *spec, const struct probesd_source *source,
+                     const char *file, const char *fork_option, GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
     const bool wants_command = probesd_get_bool(config, "trace_command_only");
@@ -208,11 +210,11 @@ static bool add_pids(struct ring_spec *spec, const struct probesd_source *source
                     "the kernel filters by the host's pids, which this pid namespace cannot see; "
                     "run on the host, or give those ids in tids_to_trace");
     if (tids->len)
-        ring_spec_set(spec, SETTING_NEEDED, fork_option, "1");
+        instance_spec_set(spec, SETTING_NEEDED, fork_option, "1");
     PROBESD_FOR_EACH (tid, config, "tids_to_trace")
         g_string_append_printf(tids, "%" PRId64 " ", tid->integer);
     if (tids->len)
-        ring_spec_set(spec, SETTING_NEEDED, file, g_strchomp(tids->str));
+        instance_spec_set(spec, SETTING_NEEDED, file, g_strchomp(tids->str));
     return true;
 }
 
@@ -221,36 +223,36 @@ static char *file_of(const char *event, const char *name)
     return g_strconcat("events/", event, "/", name, NULL);
 }
 
-bool settings_add_event_filter(struct ring_spec *spec, const char *event, const char *condition,
+bool settings_add_event_filter(struct instance_spec *spec, const char *event, const char *condition,
                                GError **error)
 {
     g_autofree char *file = file_of(event, "filter");
-    const char *earlier = ring_spec_get(spec, file);
+    const char *earlier = instance_spec_get(spec, file);
     g_autofree char *both =
         earlier ? g_strdup_printf("(%s) && (%s)", earlier, condition) : g_strdup(condition);
 
     /* The kernel takes "0" as an order to clear the filter. */
     g_strstrip(g_strdelimit(both, "\r\n\t", ' '));
-    if (!*both || strcmp(both, "0") == 0 || strlen(both) > LONGEST_FILTER)
+    if (!*both || strcmp(both, "0") == 0 || strlen(both) > MAX_FILTER_LENGTH)
         return fail(error, EINVAL, "the filter of %s must be a condition of at most %d characters",
-                    event, LONGEST_FILTER);
-    ring_spec_set(spec, SETTING_NEEDED, file, both);
+                    event, MAX_FILTER_LENGTH);
+    instance_spec_set(spec, SETTING_NEEDED, file, both);
     return true;
 }
 
 /* With a condition, the stack follows its event, and only if the event passed its filters. */
-static void add_stack(struct ring_spec *spec, const char *event)
+static void add_stack(struct instance_spec *spec, const char *event)
 {
     g_autofree char *filter_file = file_of(event, "filter");
     g_autofree char *file = file_of(event, "trigger");
-    const char *filter = ring_spec_get(spec, filter_file);
+    const char *filter = instance_spec_get(spec, filter_file);
     g_autofree char *trigger =
         g_strconcat("stacktrace if ", filter ? filter : "common_pid >= 0", NULL);
 
-    ring_spec_set(spec, SETTING_NEEDED, file, trigger);
+    instance_spec_set(spec, SETTING_NEEDED, file, trigger);
 }
 
-static GPtrArray *match_recorded(const struct ring_spec *spec, struct probesd_source *source,
+static GPtrArray *match_recorded(const struct instance_spec *spec, struct probesd_source *source,
                                  const char *pattern, GError **error)
 {
     g_autoptr(GPtrArray) matches = match_or_suggest(
@@ -263,8 +265,8 @@ static GPtrArray *match_recorded(const struct ring_spec *spec, struct probesd_so
     return g_steal_pointer(&matches);
 }
 
-static bool add_event_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
-                              GError **error)
+static bool add_event_filters(struct instance_spec *spec, struct probesd_source *source,
+                              int tracefs, GError **error)
 {
     PROBESD_FOR_EACH (entry, ftrace_config(source), "event_filters") {
         g_autoptr(GPtrArray) events =
@@ -282,7 +284,7 @@ static bool add_event_filters(struct ring_spec *spec, struct probesd_source *sou
     return true;
 }
 
-bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+bool settings_add_filters(struct instance_spec *spec, struct probesd_source *source, int tracefs,
                           GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
@@ -309,7 +311,7 @@ bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source,
     return add_pids(spec, source, "set_event_pid", "options/event-fork", error);
 }
 
-static bool add_functions(struct ring_spec *spec, const struct probesd_value *config,
+static bool add_functions(struct instance_spec *spec, const struct probesd_value *config,
                           const char *option, const char *file, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
@@ -328,12 +330,12 @@ static bool add_functions(struct ring_spec *spec, const struct probesd_value *co
     }
     /* The top level may hold somebody's old list. */
     if (list->len || spec->borrowed_name)
-        ring_spec_set(spec, SETTING_NEEDED, file, g_strchomp(list->str));
+        instance_spec_set(spec, SETTING_NEEDED, file, g_strchomp(list->str));
     return true;
 }
 
 /* What an idle top level's last user left would silently hide calls. */
-static void clear_old_function_limits(struct ring_spec *spec)
+static void clear_old_function_limits(struct instance_spec *spec)
 {
     static const char *const neutral[][2] = {{"set_ftrace_notrace", ""},
                                              {"set_ftrace_pid", ""},
@@ -341,10 +343,10 @@ static void clear_old_function_limits(struct ring_spec *spec)
                                              {"tracing_thresh", "0"}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(neutral); i++)
-        ring_spec_set(spec, SETTING_TUNING, neutral[i][0], neutral[i][1]);
+        instance_spec_set(spec, SETTING_TUNING, neutral[i][0], neutral[i][1]);
 }
 
-bool settings_add_function_graph(struct ring_spec *spec, struct probesd_source *source,
+bool settings_add_function_graph(struct instance_spec *spec, struct probesd_source *source,
                                  GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
@@ -355,11 +357,11 @@ bool settings_add_function_graph(struct ring_spec *spec, struct probesd_source *
         !add_pids(spec, source, "set_ftrace_pid", "options/function-fork", error))
         return false;
     if (g_strcmp0(spec->borrowed_name, "") == 0) {
-        ring_spec_set_number(spec, SETTING_NEEDED, "max_graph_depth",
-                             probesd_get_int(config, "function_graph_max_depth"));
+        instance_spec_set_number(spec, SETTING_NEEDED, "max_graph_depth",
+                                 probesd_get_int(config, "function_graph_max_depth"));
         if (!add_functions(spec, config, "function_graph_roots", "set_graph_function", error))
             return false;
     }
-    ring_spec_set(spec, SETTING_NEEDED, "current_tracer", "function_graph");
+    instance_spec_set(spec, SETTING_NEEDED, "current_tracer", "function_graph");
     return true;
 }

@@ -8,15 +8,15 @@
 
 #include <probesd/plugin.h>
 
-/* The clock, the sizes, the options and the CPUs, which every ring of a session has. */
-bool settings_add_buffer(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+/* The clock, the sizes, the options and the CPUs, which every instance of a session has. */
+bool settings_add_buffer(struct instance_spec *spec, struct probesd_source *source, int tracefs,
                          GError **error);
 /* Filters, stacks and pids for the events in `spec`. */
-bool settings_add_filters(struct ring_spec *spec, struct probesd_source *source, int tracefs,
+bool settings_add_filters(struct instance_spec *spec, struct probesd_source *source, int tracefs,
                           GError **error);
-bool settings_add_event_filter(struct ring_spec *spec, const char *event, const char *condition,
+bool settings_add_event_filter(struct instance_spec *spec, const char *event, const char *condition,
                                GError **error);
-bool settings_add_function_graph(struct ring_spec *spec, struct probesd_source *source,
+bool settings_add_function_graph(struct instance_spec *spec, struct probesd_source *source,
                                  GError **error);
 
 /* Fails, naming `what`, unless `text` is all letters, digits and characters of `others`. */

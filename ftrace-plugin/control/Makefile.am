@@ -5,6 +5,10 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/live.h \
 	%D%/muxer.c \
 	%D%/muxer.h \
+	%D%/request.c \
+	%D%/request.h \
+	%D%/scope.c \
+	%D%/scope.h \
 	%D%/sink.c \
 	%D%/sink.h \
 	%D%/stats_packet.c \

@@ -21,31 +21,31 @@ static void find(struct interference *interference, const char *format, ...)
         add_name(interference->findings, finding);
 }
 
-static void take_deeds(struct interference *interference, const char *own_file)
+static void take_accesses(struct interference *interference, const char *own_file)
 {
-    g_autoptr(GPtrArray) deeds = lookout_collect(interference->lookout);
+    g_autoptr(GPtrArray) accesses = inotify_watch_collect(interference->watch);
 
-    for (guint i = 0; i < deeds->len; i++) {
-        const char *deed = deeds->pdata[i];
+    for (guint i = 0; i < accesses->len; i++) {
+        const char *access = accesses->pdata[i];
 
-        if (!own_file || !g_str_has_suffix(deed, own_file))
-            find(interference, "another program %s", deed);
-        interference->spoils_data |= g_str_has_suffix(deed, " trace_clock") ||
-                                     g_str_has_suffix(deed, " buffer_subbuf_size_kb");
+        if (!own_file || !g_str_has_suffix(access, own_file))
+            find(interference, "another program %s", access);
+        interference->spoils_data |= g_str_has_suffix(access, " trace_clock") ||
+                                     g_str_has_suffix(access, " buffer_subbuf_size_kb");
     }
 }
 
-void interference_look(struct interference *interference)
+void interference_poll(struct interference *interference)
 {
-    take_deeds(interference, NULL);
+    take_accesses(interference, NULL);
 }
 
 bool interference_set(struct interference *interference, const char *file, const char *value,
                       GError **error)
 {
-    interference_look(interference);
+    interference_poll(interference);
     const bool is_set = instance_set(interference->instance, file, value, error);
-    take_deeds(interference, file);
+    take_accesses(interference, file);
     return is_set;
 }
 

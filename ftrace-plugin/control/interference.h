@@ -1,5 +1,5 @@
-/* What other programs, or the kernel, have done to a ring behind our back. It is reported and never
- * undone: whoever turns tracing off may have a good reason. */
+/* What other programs, or the kernel, have done to an instance during a session. It is reported and
+ * never undone: whoever turns tracing off may have a good reason. */
 #ifndef PROBESD_FTRACE_CONTROL_INTERFERENCE_H
 #define PROBESD_FTRACE_CONTROL_INTERFERENCE_H
 
@@ -10,21 +10,21 @@
 
 struct interference {
     const struct instance *instance;
-    struct lookout *lookout;
+    struct inotify_watch *watch;
     GPtrArray *findings; /* each once */
     guint count;         /* with repeats */
     bool spoils_data;    /* the pages can no longer be understood */
 };
 
-/* How much of it one session has been told. */
+/* How much of it one session has been reported. */
 struct interference_cursor {
     guint findings;
     guint count;
     uint64_t time; /* of the last report */
 };
 
-/* Takes in what the lookout has seen. */
-void interference_look(struct interference *interference);
+/* Takes in what the watch has seen. */
+void interference_poll(struct interference *interference);
 /* Like instance_set, and is not taken for somebody else's doing. */
 bool interference_set(struct interference *interference, const char *file, const char *value,
                       GError **error);

@@ -1,8 +1,9 @@
 #include "control/live.h"
 
 #include "config/options.h"
-#include "config/request.h"
 #include "config/selection.h"
+#include "control/request.h"
+#include "control/scope.h"
 #include "control/sink.h"
 #include "control/stats_packet.h"
 #include "formats/translation.h"
@@ -12,8 +13,8 @@
 
 enum {
     /* tracefs does not announce a new CPU. Its events wait in its buffer until it is noticed. */
-    PATROL_PERIOD_MS = 1000,
-    PATROLS_FOR_A_THOROUGH_ONE = 10,
+    CHECK_PERIOD_MS = 1000,
+    CHECKS_PER_FULL_CHECK = 10,
     /* How soon a latency trigger fires after the wait has ended. */
     PAIRING_PERIOD_MS = 100,
 };
@@ -23,11 +24,11 @@ struct live {
     struct request request;
     struct table *table;
     GPtrArray *sinks;
-    guint patrols;
+    guint checks;
     bool has_stopped;
 };
 
-static void describe_ring(struct probesd_source *source, const struct ring_spec *spec)
+static void describe_instance(struct probesd_source *source, const struct instance_spec *spec)
 {
     if (!spec)
         return;
@@ -55,9 +56,9 @@ struct live *live_new(struct probesd_source *source, GError **error)
         live_free(live);
         return NULL;
     }
-    describe_ring(source, live->request.events);
-    describe_ring(source, live->request.graph);
-    describe_ring(source, live->request.top_level);
+    describe_instance(source, live->request.events);
+    describe_instance(source, live->request.graph);
+    describe_instance(source, live->request.top_level);
     return live;
 }
 
@@ -76,7 +77,7 @@ void live_free(struct live *live)
     g_free(live);
 }
 
-static void sweep(const struct live *live)
+static void clean_up_leftovers(const struct live *live)
 {
     g_autoptr(GPtrArray) report = g_ptr_array_new_with_free_func(g_free);
 
@@ -89,7 +90,7 @@ static void sweep(const struct live *live)
 static bool build_table(struct live *live, GError **error)
 {
     struct request *request = &live->request;
-    const struct ring_spec *spec = request->events;
+    const struct instance_spec *spec = request->events;
     const guint asked = request->decoded_events->len;
     struct page_layout layout;
 
@@ -105,7 +106,7 @@ static bool build_table(struct live *live, GError **error)
     return true;
 }
 
-static bool add_watched_sink(struct live *live, const struct ring_spec *spec,
+static bool add_watched_sink(struct live *live, const struct instance_spec *spec,
                              struct watcher *watcher, GError **error)
 {
     const struct encoder_setup setup = {.source = live->source,
@@ -119,7 +120,7 @@ static bool add_watched_sink(struct live *live, const struct ring_spec *spec,
     return !spec || sink;
 }
 
-static bool add_sink(struct live *live, const struct ring_spec *spec, GError **error)
+static bool add_sink(struct live *live, const struct instance_spec *spec, GError **error)
 {
     return add_watched_sink(
         live, spec, spec == live->request.events ? live->request.latency_watcher : NULL, error);
@@ -129,7 +130,7 @@ bool live_setup(struct live *live, GError **error)
 {
     struct request *request = &live->request;
 
-    sweep(live);
+    clean_up_leftovers(live);
     if (!build_table(live, error))
         return false;
     for (guint i = 0; i < request->tripwires->len; i++) {
@@ -158,36 +159,48 @@ static void follow_new_cpus(const struct live *live, enum cpu_search search)
     }
 }
 
-static void inspect_rings(const struct live *live, bool is_thorough)
+static void check_instances(const struct live *live, bool is_full_check)
 {
     for (guint i = 0; i < live->sinks->len; i++)
-        sink_inspect(live->sinks->pdata[i], is_thorough);
+        sink_check(live->sinks->pdata[i], is_full_check);
 }
 
-static void patrol(struct probesd_source *source G_GNUC_UNUSED, void *data)
+static void check_periodically(struct probesd_source *source G_GNUC_UNUSED, void *data)
 {
     struct live *live = data;
 
     follow_new_cpus(live, ONLINE_CPUS);
-    inspect_rings(live, ++live->patrols % PATROLS_FOR_A_THOROUGH_ONE == 0);
+    check_instances(live, ++live->checks % CHECKS_PER_FULL_CHECK == 0);
 }
 
-/* Perfetto keeps one set of statistics for each CPU, so they are those of the main ring. */
+/* The one with the tracepoints, if there are any. */
+static const struct shared_instance *main_instance(const struct live *live)
+{
+    return sink_instance(live->sinks->pdata[live->sinks->len - 1]);
+}
+
+void live_describe(const struct live *live)
+{
+    scope_write(live->source->writer, &live->request, main_instance(live)->instance->directory);
+}
+
+/* Perfetto keeps one set of statistics for each CPU, so they are those of the main instance. */
 static void write_stats(const struct live *live, enum stats_phase phase)
 {
-    write_ftrace_stats(live->source->writer, sink_ring(live->sinks->pdata[live->sinks->len - 1]),
-                       phase, live->request.events->keeps_history);
+    write_ftrace_stats(live->source->writer, main_instance(live), phase,
+                       live->request.events->keeps_history);
 }
 
-static void ask_all(struct live *live, void (*ask)(struct sink *, struct receipt *),
+static void ask_all(struct live *live, void (*ask)(struct sink *, struct pending_flush *),
                     uint64_t ticket)
 {
-    struct receipt *receipt = receipt_new(live->source, ticket, live->request.latency_watcher);
+    struct pending_flush *flush =
+        pending_flush_new(live->source, ticket, live->request.latency_watcher);
 
     follow_new_cpus(live, ONLINE_CPUS);
     for (guint i = 0; i < live->sinks->len; i++)
-        ask(live->sinks->pdata[i], receipt);
-    receipt_sign(receipt);
+        ask(live->sinks->pdata[i], flush);
+    pending_flush_unref(flush);
 }
 
 static void pair_events(struct probesd_source *source G_GNUC_UNUSED, void *live)
@@ -197,12 +210,13 @@ static void pair_events(struct probesd_source *source G_GNUC_UNUSED, void *live)
 
 bool live_start(struct live *live, GError **error)
 {
+    live_describe(live);
     for (guint i = 0; i < live->sinks->len; i++)
         if (!sink_start(live->sinks->pdata[i], error))
             return false;
     write_stats(live, STATS_AT_START);
     live->source->host->publish(live->source, PROBESD_TOPIC_THREADS, NULL, 0);
-    live->source->host->watch_timer(live->source, PATROL_PERIOD_MS, patrol, live);
+    live->source->host->watch_timer(live->source, CHECK_PERIOD_MS, check_periodically, live);
     if (live->request.latency_watcher)
         live->source->host->watch_timer(live->source, PAIRING_PERIOD_MS, pair_events, live);
     return true;
@@ -210,14 +224,14 @@ bool live_start(struct live *live, GError **error)
 
 void live_flush(struct live *live, uint64_t ticket)
 {
-    inspect_rings(live, false);
+    check_instances(live, false);
     ask_all(live, sink_flush, ticket);
 }
 
 void live_stop(struct live *live, uint64_t ticket)
 {
     live->has_stopped = true;
-    inspect_rings(live, true);
+    check_instances(live, true);
     follow_new_cpus(live, CPUS_WITH_EVENTS);
     ask_all(live, sink_stop, ticket);
     probes_report_misses(live->request.probes);

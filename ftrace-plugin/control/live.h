@@ -11,6 +11,8 @@ struct live;
 struct live *live_new(struct probesd_source *source, GError **error);
 bool live_setup(struct live *live, GError **error);
 bool live_start(struct live *live, GError **error);
+/* Writes what the events in a file rely on. */
+void live_describe(const struct live *live);
 /* These two acknowledge `ticket` later. */
 void live_flush(struct live *live, uint64_t ticket);
 void live_stop(struct live *live, uint64_t ticket);

@@ -8,33 +8,33 @@
 
 #include <fcntl.h>
 
-static GList *rings;
-static bool keeps_warm;
+static GList *instances;
+static bool has_cache;
 
-static bool is_private(const struct ring *ring)
+static bool is_private(const struct shared_instance *shared)
 {
-    return ring->instance->claim != NULL;
+    return shared->instance->claim != NULL;
 }
 
-static bool ring_free(struct ring *ring, GError **error)
+static bool shared_instance_free(struct shared_instance *shared, GError **error)
 {
-    lookout_stop(ring->interference.lookout);
-    for (guint i = 0; i < ring->readers->len; i++)
-        cpu_reader_post(ring->readers->pdata[i], (struct order){.kind = ORDER_EXIT});
-    for (guint i = 0; i < ring->readers->len; i++)
-        cpu_reader_join(ring->readers->pdata[i]);
-    const bool is_gone = instance_release(ring->instance, error);
-    lookout_free(ring->interference.lookout);
-    rings = g_list_remove(rings, ring);
-    g_ptr_array_unref(ring->interference.findings);
-    g_ptr_array_unref(ring->readers);
-    g_hash_table_unref(ring->event_users);
-    g_free(ring->key);
-    g_free(ring);
+    inotify_watch_stop(shared->interference.watch);
+    for (guint i = 0; i < shared->readers->len; i++)
+        cpu_reader_post(shared->readers->pdata[i], (struct reader_command){.kind = COMMAND_EXIT});
+    for (guint i = 0; i < shared->readers->len; i++)
+        cpu_reader_join(shared->readers->pdata[i]);
+    const bool is_gone = instance_release(shared->instance, error);
+    inotify_watch_free(shared->interference.watch);
+    instances = g_list_remove(instances, shared);
+    g_ptr_array_unref(shared->interference.findings);
+    g_ptr_array_unref(shared->readers);
+    g_hash_table_unref(shared->event_users);
+    g_free(shared->key);
+    g_free(shared);
     return is_gone;
 }
 
-static struct instance *borrow(int tracefs, const struct ring_spec *spec, GError **error)
+static struct instance *borrow(int tracefs, const struct instance_spec *spec, GError **error)
 {
     struct instance *instance = instance_borrow(tracefs, spec->borrowed_name, error);
 
@@ -49,7 +49,7 @@ static struct instance *borrow(int tracefs, const struct ring_spec *spec, GError
 }
 
 static bool apply_settings(struct probesd_source *source, const struct instance *instance,
-                           const struct ring_spec *spec, GError **error)
+                           const struct instance_spec *spec, GError **error)
 {
     for (guint i = 0; i < spec->settings->len; i++) {
         const struct setting *setting = &g_array_index(spec->settings, struct setting, i);
@@ -66,39 +66,40 @@ static bool apply_settings(struct probesd_source *source, const struct instance 
     return true;
 }
 
-static bool has_reader(const struct ring *ring, int cpu)
+static bool has_reader(const struct shared_instance *shared, int cpu)
 {
-    for (guint i = 0; i < ring->readers->len; i++)
-        if (cpu_reader_cpu(ring->readers->pdata[i]) == cpu)
+    for (guint i = 0; i < shared->readers->len; i++)
+        if (cpu_reader_cpu(shared->readers->pdata[i]) == cpu)
             return true;
     return false;
 }
 
-static bool has_unread_events(const struct ring *ring, int cpu)
+static bool has_unread_events(const struct shared_instance *shared, int cpu)
 {
     struct cpu_stats stats;
 
-    return cpu_stats_read(ring->instance->directory, cpu, &stats) && stats.entries;
+    return cpu_stats_read(shared->instance->directory, cpu, &stats) && stats.entries;
 }
 
-bool ring_add_new_cpus(struct ring *ring, enum cpu_search search, GError **error)
+bool muxer_add_new_cpus(struct shared_instance *shared, enum cpu_search search, GError **error)
 {
     g_autoptr(GArray) cpus =
-        search == ONLINE_CPUS ? cpus_online() : cpus_with_buffers(ring->instance->directory);
+        search == ONLINE_CPUS ? cpus_online() : cpus_with_buffers(shared->instance->directory);
     const int cause = errno;
 
     for (guint i = 0; i < cpus->len; i++) {
         const int cpu = g_array_index(cpus, int, i);
 
-        if (has_reader(ring, cpu) || (search == CPUS_WITH_EVENTS && !has_unread_events(ring, cpu)))
+        if (has_reader(shared, cpu) ||
+            (search == CPUS_WITH_EVENTS && !has_unread_events(shared, cpu)))
             continue;
-        struct cpu_reader *reader = cpu_reader_start(&ring->reading, cpu, error);
+        struct cpu_reader *reader = cpu_reader_start(&shared->reading, cpu, error);
         if (!reader)
             return false;
-        g_ptr_array_add(ring->readers, reader);
-        lookout_watch_cpu(ring->interference.lookout, cpu);
+        g_ptr_array_add(shared->readers, reader);
+        inotify_watch_add_cpu(shared->interference.watch, cpu);
     }
-    return ring->readers->len ||
+    return shared->readers->len ||
            fail(error, EIO, "cannot tell which CPUs are online: %s%s", g_strerror(cause),
                 cause == ENOENT ? "; is sysfs mounted?" : "");
 }
@@ -110,8 +111,8 @@ static void warn_of(struct probesd_source *source, const GError *remains)
         probesd_log(source, PROBESD_LOG_WARNING, "%s", remains->message);
 }
 
-static struct ring *ring_new(struct probesd_source *source, int tracefs,
-                             const struct ring_spec *spec, GError **error)
+static struct shared_instance *shared_instance_new(struct probesd_source *source, int tracefs,
+                                                   const struct instance_spec *spec, GError **error)
 {
     struct instance *instance =
         spec->borrowed_name ? borrow(tracefs, spec, error) : instance_create(tracefs, error);
@@ -125,12 +126,12 @@ static struct ring *ring_new(struct probesd_source *source, int tracefs,
         warn_of(source, remains);
         return NULL;
     }
-    struct ring *ring = g_new(struct ring, 1);
-    *ring = (struct ring){
-        .key = ring_spec_key(spec),
+    struct shared_instance *shared = g_new(struct shared_instance, 1);
+    *shared = (struct shared_instance){
+        .key = instance_spec_key(spec),
         .instance = instance,
         .interference = {.instance = instance,
-                         .lookout = lookout_new(instance->directory),
+                         .watch = inotify_watch_new(instance->directory),
                          .findings = g_ptr_array_new_with_free_func(g_free)},
         .reading = {.host = source->host,
                     .instance = instance->directory,
@@ -138,194 +139,196 @@ static struct ring *ring_new(struct probesd_source *source, int tracefs,
                     .has_history = !instance->claim},
         .readers = g_ptr_array_new(),
         .event_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .traces_functions = ring_spec_get(spec, "current_tracer") != NULL,
+        .traces_functions = instance_spec_get(spec, "current_tracer") != NULL,
     };
-    rings = g_list_prepend(rings, ring);
-    if (page_layout_read(tracefs, instance->directory, &ring->reading.layout, error) &&
-        (ring->reading.clock = trace_clock_of(instance->directory, error)) &&
-        ring_add_new_cpus(ring, ONLINE_CPUS, error)) {
+    instances = g_list_prepend(instances, shared);
+    if (page_layout_read(tracefs, instance->directory, &shared->reading.layout, error) &&
+        (shared->reading.clock = trace_clock_of(instance->directory, error)) &&
+        muxer_add_new_cpus(shared, ONLINE_CPUS, error)) {
         /* What a CPU that comes later has lost by the time it is noticed is ours. */
-        ring->reading.has_history = false;
-        return ring;
+        shared->reading.has_history = false;
+        return shared;
     }
-    ring_free(ring, &remains);
+    shared_instance_free(shared, &remains);
     warn_of(source, remains);
     return NULL;
 }
 
-static bool set_event(struct ring *ring, const char *event, bool is_enabled, GError **error)
+static bool set_event(struct shared_instance *shared, const char *event, bool is_enabled,
+                      GError **error)
 {
     g_autofree char *file = g_strconcat("events/", event, "/enable", NULL);
 
     /* The ftrace group is always on. */
     return g_str_has_prefix(event, "ftrace/") ||
-           interference_set(&ring->interference, file, is_enabled ? "1" : "0", error);
+           interference_set(&shared->interference, file, is_enabled ? "1" : "0", error);
 }
 
-static guint count_user(struct ring *ring, const char *event, int change)
+static guint count_user(struct shared_instance *shared, const char *event, int change)
 {
     const guint count =
-        GPOINTER_TO_UINT(g_hash_table_lookup(ring->event_users, event)) + (guint)change;
+        GPOINTER_TO_UINT(g_hash_table_lookup(shared->event_users, event)) + (guint)change;
 
-    g_hash_table_insert(ring->event_users, g_strdup(event), GUINT_TO_POINTER(count));
+    g_hash_table_insert(shared->event_users, g_strdup(event), GUINT_TO_POINTER(count));
     return count;
 }
 
-static bool use_event(struct ring *ring, const char *event, GError **error)
+static bool use_event(struct shared_instance *shared, const char *event, GError **error)
 {
-    const bool is_enabled = g_hash_table_contains(ring->event_users, event);
+    const bool is_enabled = g_hash_table_contains(shared->event_users, event);
 
-    count_user(ring, event, 1);
-    lookout_watch_event(ring->interference.lookout, event);
-    return is_enabled || set_event(ring, event, true, error);
+    count_user(shared, event, 1);
+    inotify_watch_add_event(shared->interference.watch, event);
+    return is_enabled || set_event(shared, event, true, error);
 }
 
-static gboolean disable_if_unused(void *event, void *users, void *ring)
+static gboolean disable_if_unused(void *event, void *users, void *shared)
 {
     if (!users)
-        set_event(ring, event, false, NULL);
+        set_event(shared, event, false, NULL);
     return !users;
 }
 
-static void disable_unused_events(struct ring *ring)
+static void disable_unused_events(struct shared_instance *shared)
 {
-    g_hash_table_foreach_remove(ring->event_users, disable_if_unused, ring);
+    g_hash_table_foreach_remove(shared->event_users, disable_if_unused, shared);
 }
 
 /* What a borrowed instance was recording when it was found stays on. */
-static void hold_found_events(struct ring *ring)
+static void hold_found_events(struct shared_instance *shared)
 {
-    g_autoptr(GPtrArray) found = catalog_of_enabled(ring->instance->directory);
+    g_autoptr(GPtrArray) found = catalog_of_enabled(shared->instance->directory);
 
     for (guint i = 0; i < found->len; i++)
-        count_user(ring, found->pdata[i], 1);
+        count_user(shared, found->pdata[i], 1);
 }
 
 /* After interference, its settings may no longer be those in its key. */
-static bool is_intact(struct ring *ring)
+static bool is_intact(struct shared_instance *shared)
 {
-    interference_look(&ring->interference);
-    return ring->interference.count == 0;
+    interference_poll(&shared->interference);
+    return shared->interference.count == 0;
 }
 
-static struct ring *find_ring(const struct ring_spec *spec)
+static struct shared_instance *find_shared(const struct instance_spec *spec)
 {
-    g_autofree char *key = ring_spec_key(spec);
+    g_autofree char *key = instance_spec_key(spec);
 
-    for (const GList *link = rings; link; link = link->next)
-        if (strcmp(((const struct ring *)link->data)->key, key) == 0 && is_intact(link->data))
+    for (const GList *link = instances; link; link = link->next)
+        if (strcmp(((const struct shared_instance *)link->data)->key, key) == 0 &&
+            is_intact(link->data))
             return link->data;
     return NULL;
 }
 
-static bool has_other_unused(const struct ring *ring)
+static bool has_other_unused(const struct shared_instance *shared)
 {
-    for (const GList *link = rings; link; link = link->next)
-        if (link->data != ring && ((const struct ring *)link->data)->users == 0)
+    for (const GList *link = instances; link; link = link->next)
+        if (link->data != shared && ((const struct shared_instance *)link->data)->users == 0)
             return true;
     return false;
 }
 
-static void release_events(struct ring *ring, const struct ring_spec *spec)
+static void release_events(struct shared_instance *shared, const struct instance_spec *spec)
 {
     for (guint i = 0; i < spec->events->len; i++)
-        count_user(ring, spec->events->pdata[i], -1);
+        count_user(shared, spec->events->pdata[i], -1);
 }
 
 /* Removing an instance disables all its events behind one wait. */
-static bool leave(struct ring *ring, const struct ring_spec *spec, GError **error)
+static bool leave(struct shared_instance *shared, const struct instance_spec *spec, GError **error)
 {
-    return --ring->users ||
-           (keeps_warm && ring_spec_is_reusable(spec) && !has_other_unused(ring) &&
-            is_intact(ring)) ||
-           ring_free(ring, error);
+    return --shared->users ||
+           (has_cache && instance_spec_is_reusable(spec) && !has_other_unused(shared) &&
+            is_intact(shared)) ||
+           shared_instance_free(shared, error);
 }
 
-struct ring *ring_join(struct probesd_source *source, int tracefs, const struct ring_spec *spec,
-                       GError **error)
+struct shared_instance *muxer_join(struct probesd_source *source, int tracefs,
+                                   const struct instance_spec *spec, GError **error)
 {
-    struct ring *ring = find_ring(spec);
+    struct shared_instance *shared = find_shared(spec);
     bool ok = true;
 
-    if (!ring && !(ring = ring_new(source, tracefs, spec, error)))
+    if (!shared && !(shared = shared_instance_new(source, tracefs, spec, error)))
         return NULL;
-    if (ring->users++ == 0 && !is_private(ring))
-        hold_found_events(ring);
+    if (shared->users++ == 0 && !is_private(shared))
+        hold_found_events(shared);
     for (guint i = 0; i < spec->events->len; i++)
-        ok &= use_event(ring, spec->events->pdata[i], ok ? error : NULL);
+        ok &= use_event(shared, spec->events->pdata[i], ok ? error : NULL);
     if (!ok) {
         g_autoptr(GError) remains = NULL;
 
-        release_events(ring, spec);
-        disable_unused_events(ring);
-        leave(ring, spec, &remains);
+        release_events(shared, spec);
+        disable_unused_events(shared);
+        leave(shared, spec, &remains);
         warn_of(source, remains);
         return NULL;
     }
-    disable_unused_events(ring);
-    return ring;
+    disable_unused_events(shared);
+    return shared;
 }
 
-void rings_keep_warm(void)
+void muxer_enable_cache(void)
 {
-    keeps_warm = true;
+    has_cache = true;
 }
 
-bool rings_free_unused(GError **error)
+bool muxer_free_unused(GError **error)
 {
-    for (const GList *link = rings; link; link = link->next)
-        if (((const struct ring *)link->data)->users == 0)
-            return ring_free(link->data, error);
+    for (const GList *link = instances; link; link = link->next)
+        if (((const struct shared_instance *)link->data)->users == 0)
+            return shared_instance_free(link->data, error);
     return true;
 }
 
-void rings_disable_unused_events(void)
+void muxer_disable_unused_events(void)
 {
-    for (const GList *link = rings; link; link = link->next)
+    for (const GList *link = instances; link; link = link->next)
         disable_unused_events(link->data);
 }
 
-bool ring_leave(struct ring *ring, const struct ring_spec *spec, GError **error)
+bool muxer_leave(struct shared_instance *shared, const struct instance_spec *spec, GError **error)
 {
-    release_events(ring, spec);
-    if (ring->users > 1)
-        disable_unused_events(ring);
-    return leave(ring, spec, error);
+    release_events(shared, spec);
+    if (shared->users > 1)
+        disable_unused_events(shared);
+    return leave(shared, spec, error);
 }
 
 /* Our threads' work on a function's events would make more of them than it takes away. */
-static void hide_own_functions(const struct ring *ring)
+static void hide_own_functions(const struct shared_instance *shared)
 {
     g_autoptr(GPtrArray) threads = directory_list(AT_FDCWD, "/proc/self/task");
 
     g_ptr_array_add(threads, NULL);
     g_autofree char *list = g_strjoinv(" ", (char **)threads->pdata);
-    instance_set(ring->instance, "set_ftrace_notrace_pid", list, NULL);
+    instance_set(shared->instance, "set_ftrace_notrace_pid", list, NULL);
 }
 
-static bool copies_markers(const struct ring *ring, const struct ring_spec *spec)
+static bool copies_markers(const struct shared_instance *shared, const struct instance_spec *spec)
 {
-    return is_private(ring) && has_name(spec->events, "ftrace/print");
+    return is_private(shared) && has_name(spec->events, "ftrace/print");
 }
 
 /* While an instance that copies markers is off, every program's writes to trace_marker fail. So the
  * copying starts last and ends first. */
-bool ring_start(struct ring *ring, const struct ring_spec *spec, GError **error)
+bool muxer_start(struct shared_instance *shared, const struct instance_spec *spec, GError **error)
 {
-    const bool is_first = ring->recording_users++ == 0;
-    const bool is_first_for_markers = copies_markers(ring, spec) && ring->marker_users++ == 0;
+    const bool is_first = shared->recording_users++ == 0;
+    const bool is_first_for_markers = copies_markers(shared, spec) && shared->marker_users++ == 0;
 
-    if (is_first && ring->traces_functions)
-        hide_own_functions(ring);
-    return (!is_first || interference_set(&ring->interference, "tracing_on", "1", error)) &&
+    if (is_first && shared->traces_functions)
+        hide_own_functions(shared);
+    return (!is_first || interference_set(&shared->interference, "tracing_on", "1", error)) &&
            (!is_first_for_markers ||
-            interference_set(&ring->interference, "options/copy_trace_marker", "1", error));
+            interference_set(&shared->interference, "options/copy_trace_marker", "1", error));
 }
 
-void ring_stop(struct ring *ring, const struct ring_spec *spec)
+void muxer_stop(struct shared_instance *shared, const struct instance_spec *spec)
 {
-    if (copies_markers(ring, spec) && --ring->marker_users == 0)
-        interference_set(&ring->interference, "options/copy_trace_marker", "0", NULL);
-    if (--ring->recording_users == 0 && is_private(ring))
-        interference_set(&ring->interference, "tracing_on", "0", NULL);
+    if (copies_markers(shared, spec) && --shared->marker_users == 0)
+        interference_set(&shared->interference, "options/copy_trace_marker", "0", NULL);
+    if (--shared->recording_users == 0 && is_private(shared))
+        interference_set(&shared->interference, "tracing_on", "0", NULL);
 }

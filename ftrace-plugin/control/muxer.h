@@ -1,5 +1,5 @@
-/* A ring is an instance with its readers. This is the muxer: sessions whose settings agree get the
- * same ring, which records the union of their events. All of it is for the event loop. */
+/* The muxer gives sessions whose settings agree the same instance, with its readers, which records
+ * the union of their events. All of it is for the event loop. */
 #ifndef PROBESD_FTRACE_CONTROL_MUXER_H
 #define PROBESD_FTRACE_CONTROL_MUXER_H
 
@@ -7,7 +7,7 @@
 #include "control/interference.h"
 #include "readers/cpu_reader.h"
 
-struct ring {
+struct shared_instance {
     char *key;
     struct instance *instance;
     struct interference interference;
@@ -20,22 +20,22 @@ struct ring {
     bool traces_functions;
 };
 
-/* Finds or makes a ring for `spec`, and enables its events. */
-struct ring *ring_join(struct probesd_source *source, int tracefs, const struct ring_spec *spec,
-                       GError **error);
+/* Finds or makes an instance for `spec`, and enables its events. */
+struct shared_instance *muxer_join(struct probesd_source *source, int tracefs,
+                                   const struct instance_spec *spec, GError **error);
 /* The last user to leave removes it. */
-bool ring_leave(struct ring *ring, const struct ring_spec *spec, GError **error);
+bool muxer_leave(struct shared_instance *shared, const struct instance_spec *spec, GError **error);
 
 /* Making and removing an instance take a tenth of a second. From now on one that has lost its last
- * user is kept for the next, until rings_free_unused. It records nothing, but its events stay on
- * until rings_disable_unused_events: the kernel makes whoever enables one just after a disabling
+ * user is kept for the next, until muxer_free_unused. It records nothing, but its events stay on
+ * until muxer_disable_unused_events: the kernel makes whoever enables one just after a disabling
  * wait for RCU. */
-void rings_keep_warm(void);
-void rings_disable_unused_events(void);
-bool rings_free_unused(GError **error);
+void muxer_enable_cache(void);
+void muxer_disable_unused_events(void);
+bool muxer_free_unused(GError **error);
 
-bool ring_start(struct ring *ring, const struct ring_spec *spec, GError **error);
-void ring_stop(struct ring *ring, const struct ring_spec *spec);
+bool muxer_start(struct shared_instance *shared, const struct instance_spec *spec, GError **error);
+void muxer_stop(struct shared_instance *shared, const struct instance_spec *spec);
 
 enum cpu_search {
     ONLINE_CPUS,
@@ -43,6 +43,6 @@ enum cpu_search {
 };
 
 /* Starts readers for the CPUs that have none. */
-bool ring_add_new_cpus(struct ring *ring, enum cpu_search search, GError **error);
+bool muxer_add_new_cpus(struct shared_instance *shared, enum cpu_search search, GError **error);
 
 #endif

@@ -1,26 +1,26 @@
 #include "control/sink.h"
 
 struct sink {
-    const struct ring_spec *spec;
-    struct ring *ring;
+    const struct instance_spec *spec;
+    struct shared_instance *shared;
     struct window window;
     struct encoder_setup setup;
-    GPtrArray *encoders; /* in the order of the ring's readers */
-    struct interference_cursor told;
+    GPtrArray *encoders; /* in the order of the instance's readers */
+    struct interference_cursor reported;
     bool is_recording;
     sem_t detached;
 };
 
-struct sink *sink_new(int tracefs, const struct ring_spec *spec, const struct encoder_setup *setup,
-                      GError **error)
+struct sink *sink_new(int tracefs, const struct instance_spec *spec,
+                      const struct encoder_setup *setup, GError **error)
 {
-    struct ring *ring = ring_join(setup->source, tracefs, spec, error);
+    struct shared_instance *shared = muxer_join(setup->source, tracefs, spec, error);
 
-    if (!ring)
+    if (!shared)
         return NULL;
     struct sink *sink = g_new0(struct sink, 1);
     sink->spec = spec;
-    sink->ring = ring;
+    sink->shared = shared;
     sink->window = (struct window){0, UINT64_MAX};
     sink->setup = *setup;
     sink->setup.window = &sink->window;
@@ -43,7 +43,7 @@ uint64_t sink_free(struct sink *sink)
         events += encoder_event_count(sink->encoders->pdata[i]);
         encoder_free(sink->encoders->pdata[i]);
     }
-    if (!ring_leave(sink->ring, sink->spec, &error))
+    if (!muxer_leave(sink->shared, sink->spec, &error))
         probesd_log(sink->setup.source, PROBESD_LOG_WARNING, "%s", error->message);
     sem_destroy(&sink->detached);
     g_ptr_array_unref(sink->encoders);
@@ -53,101 +53,102 @@ uint64_t sink_free(struct sink *sink)
 
 static int first_cpu(const struct sink *sink)
 {
-    return cpu_reader_cpu(sink->ring->readers->pdata[0]);
+    return cpu_reader_cpu(sink->shared->readers->pdata[0]);
 }
 
 static uint64_t now(const struct sink *sink)
 {
-    return trace_clock_now(sink->ring->reading.clock, sink->ring->reading.instance,
+    return trace_clock_now(sink->shared->reading.clock, sink->shared->reading.instance,
                            first_cpu(sink));
 }
 
 static void attach_new_readers(struct sink *sink)
 {
-    while (sink->encoders->len < sink->ring->readers->len) {
-        struct cpu_reader *reader = sink->ring->readers->pdata[sink->encoders->len];
+    while (sink->encoders->len < sink->shared->readers->len) {
+        struct cpu_reader *reader = sink->shared->readers->pdata[sink->encoders->len];
 
         sink->setup.cpu = cpu_reader_cpu(reader);
         struct encoder *encoder = encoder_new(&sink->setup);
         g_ptr_array_add(sink->encoders, encoder);
-        cpu_reader_post(reader, (struct order){.kind = ORDER_ATTACH, .encoder = encoder});
+        cpu_reader_post(reader,
+                        (struct reader_command){.kind = COMMAND_ATTACH, .encoder = encoder});
     }
 }
 
 static void warn_if_unwatched(const struct sink *sink)
 {
-    const int trouble = lookout_trouble(sink->ring->interference.lookout);
+    const int cause = inotify_watch_error(sink->shared->interference.watch);
 
-    if (trouble)
+    if (cause)
         probesd_log(sink->setup.source, PROBESD_LOG_WARNING,
                     "another program's changes to tracefs may go unnoticed, because inotify says: "
                     "%s; see ulimit -n and the sysctls fs.inotify.*",
-                    g_strerror(trouble));
+                    g_strerror(cause));
 }
 
 bool sink_start(struct sink *sink, GError **error)
 {
-    sink->setup.clock =
-        trace_clock_link(sink->ring->reading.clock, sink->ring->reading.instance, first_cpu(sink));
+    sink->setup.clock = trace_clock_link(sink->shared->reading.clock,
+                                         sink->shared->reading.instance, first_cpu(sink));
     atomic_store(&sink->window.begin, sink->spec->keeps_history ? 0 : now(sink));
     attach_new_readers(sink);
     sink->is_recording = true;
-    sink->told.time = probesd_now(sink->setup.source);
+    sink->reported.time = probesd_now(sink->setup.source);
     warn_if_unwatched(sink);
-    return ring_start(sink->ring, sink->spec, error);
+    return muxer_start(sink->shared, sink->spec, error);
 }
 
 bool sink_follow_new_cpus(struct sink *sink, enum cpu_search search, GError **error)
 {
-    const bool ok = ring_add_new_cpus(sink->ring, search, error);
+    const bool ok = muxer_add_new_cpus(sink->shared, search, error);
 
     attach_new_readers(sink);
     return ok;
 }
 
-void sink_inspect(struct sink *sink, bool is_thorough)
+void sink_check(struct sink *sink, bool is_full_check)
 {
-    struct interference *interference = &sink->ring->interference;
+    struct interference *interference = &sink->shared->interference;
 
     if (!sink->is_recording)
         return;
-    interference_look(interference);
+    interference_poll(interference);
     interference_expect_tracing(interference);
-    if (is_thorough)
+    if (is_full_check)
         interference_expect_events(interference, sink->spec->events);
-    interference_report(interference, &sink->told, sink->setup.source);
+    interference_report(interference, &sink->reported, sink->setup.source);
 }
 
-static void post_to_all(struct sink *sink, struct order order)
+static void post_to_all(struct sink *sink, struct reader_command command)
 {
     for (guint i = 0; i < sink->encoders->len; i++) {
-        order.encoder = sink->encoders->pdata[i];
-        if (order.receipt)
-            receipt_hold(order.receipt);
-        cpu_reader_post(sink->ring->readers->pdata[i], order);
+        command.encoder = sink->encoders->pdata[i];
+        if (command.flush)
+            pending_flush_ref(command.flush);
+        cpu_reader_post(sink->shared->readers->pdata[i], command);
     }
 }
 
-void sink_flush(struct sink *sink, struct receipt *receipt)
+void sink_flush(struct sink *sink, struct pending_flush *flush)
 {
-    post_to_all(sink, (struct order){.kind = ORDER_FLUSH, .receipt = receipt});
+    post_to_all(sink, (struct reader_command){.kind = COMMAND_FLUSH, .flush = flush});
 }
 
-void sink_stop(struct sink *sink, struct receipt *receipt)
+void sink_stop(struct sink *sink, struct pending_flush *flush)
 {
     if (!sink->is_recording)
         return;
     sink->is_recording = false;
     /* The other clocks differ between CPUs, so one reading would cut some of them short. */
-    if (sink->ring->reading.clock->is_posix)
+    if (sink->shared->reading.clock->is_posix)
         atomic_store(&sink->window.end, now(sink));
     /* Afterwards, since this waits for whoever is making or removing an instance. */
-    ring_stop(sink->ring, sink->spec);
-    post_to_all(sink,
-                (struct order){.kind = ORDER_DETACH, .receipt = receipt, .done = &sink->detached});
+    muxer_stop(sink->shared, sink->spec);
+    post_to_all(sink, (struct reader_command){
+                          .kind = COMMAND_DETACH, .flush = flush, .done = &sink->detached});
 }
 
-const struct ring *sink_ring(const struct sink *sink)
+const struct shared_instance *sink_instance(const struct sink *sink)
 {
-    return sink->ring;
+    return sink->shared;
 }

@@ -3,16 +3,16 @@
 #include "lib/put_packet.h"
 #include "tracefs/cpu_stats.h"
 
-void write_ftrace_stats(struct probesd_writer *writer, const struct ring *ring,
+void write_ftrace_stats(struct probesd_writer *writer, const struct shared_instance *shared,
                         enum stats_phase phase, bool keeps_history)
 {
     g_autoptr(GPtrArray) cpus = g_ptr_array_new_with_free_func(g_free);
     struct cpu_stats kernel;
 
-    for (guint i = 0; i < ring->readers->len; i++) {
-        const int cpu = cpu_reader_cpu(ring->readers->pdata[i]);
+    for (guint i = 0; i < shared->readers->len; i++) {
+        const int cpu = cpu_reader_cpu(shared->readers->pdata[i]);
 
-        if (!cpu_stats_read(ring->instance->directory, cpu, &kernel))
+        if (!cpu_stats_read(shared->instance->directory, cpu, &kernel))
             continue;
         const Pftrace__FtraceStats__Cpu entry = {
             MESSAGE_OF(pftrace__ftrace_stats__cpu),

@@ -8,8 +8,8 @@ enum stats_phase {
     STATS_AT_END = 2,
 };
 
-/* Writes the kernel's statistics of each of the ring's CPUs. */
-void write_ftrace_stats(struct probesd_writer *writer, const struct ring *ring,
+/* Writes the kernel's statistics of each of the instance's CPUs. */
+void write_ftrace_stats(struct probesd_writer *writer, const struct shared_instance *shared,
                         enum stats_phase phase, bool keeps_history);
 
 #endif

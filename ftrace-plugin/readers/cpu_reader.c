@@ -14,13 +14,13 @@
 enum {
     /* Before Linux 6.1, poll ignores the watermark and fires at every event, the reader's own too.
      */
-    NAP_MS = 10,
-    /* Alone, a session may as well let the kernel's buffer fill while it waits for its output. In
-     * company, that would cost the others their events. */
-    PATIENCE_ALONE_MS = 2000,
-    PATIENCE_IN_COMPANY_MS = 50,
-    /* Each shows the buffer empty, but for a race. They end a flush whose horizon never comes, as
-     * when somebody has changed the clock. */
+    BACKOFF_MS = 10,
+    /* A sole session may as well let the kernel's buffer fill while it waits for its output. Where
+     * sessions share it, that would cost the others their events. */
+    SOLE_WRITE_TIMEOUT_MS = 2000,
+    SHARED_WRITE_TIMEOUT_MS = 50,
+    /* Each shows the buffer empty, but for a race. They end a flush that never sees a later page,
+     * as when somebody has changed the clock. */
     MAX_SHORT_BATCHES = 64,
 };
 
@@ -30,52 +30,53 @@ struct cpu_reader {
     pthread_t thread;
     int wake_fd;
 
-    pthread_mutex_t inbox_lock;
-    GArray *inbox;
-    atomic_bool has_mail;
+    pthread_mutex_t queue_lock;
+    GArray *queue;
+    atomic_bool has_commands;
 
     /* The thread's own. */
     struct raw_pipe pipe;
     GPtrArray *encoders;
     GArray *requests;
     guint requests_served; /* how many of them the flush in progress began after */
-    uint64_t horizon;      /* 0 if the time is not known */
+    uint64_t wake_time;    /* 0 if the time is not known */
     guint short_batches;
     int64_t next_drain_us;
     uint64_t counted_loss;
-    bool woke_in_vain;
+    bool woke_early;
     uint64_t streamed_pages;
     uint64_t flushed_pages;
 };
 
-static void share_patience(const struct cpu_reader *reader)
+static void set_write_timeouts(const struct cpu_reader *reader)
 {
     for (guint i = 0; i < reader->encoders->len; i++)
         encoder_set_patience(reader->encoders->pdata[i], reader->encoders->len == 1
-                                                             ? PATIENCE_ALONE_MS
-                                                             : PATIENCE_IN_COMPANY_MS);
+                                                             ? SOLE_WRITE_TIMEOUT_MS
+                                                             : SHARED_WRITE_TIMEOUT_MS);
 }
 
-static void open_mail(struct cpu_reader *reader)
+static void take_commands(struct cpu_reader *reader)
 {
     eventfd_t wakes;
 
-    if (!atomic_load(&reader->has_mail))
+    if (!atomic_load(&reader->has_commands))
         return;
-    pthread_mutex_lock(&reader->inbox_lock);
-    for (guint i = 0; i < reader->inbox->len; i++) {
-        const struct order *order = &g_array_index(reader->inbox, struct order, i);
+    pthread_mutex_lock(&reader->queue_lock);
+    for (guint i = 0; i < reader->queue->len; i++) {
+        const struct reader_command *command =
+            &g_array_index(reader->queue, struct reader_command, i);
 
-        if (order->kind == ORDER_ATTACH)
-            g_ptr_array_add(reader->encoders, order->encoder);
+        if (command->kind == COMMAND_ATTACH)
+            g_ptr_array_add(reader->encoders, command->encoder);
         else
-            g_array_append_vals(reader->requests, order, 1);
+            g_array_append_vals(reader->requests, command, 1);
     }
-    g_array_set_size(reader->inbox, 0);
+    g_array_set_size(reader->queue, 0);
     eventfd_read(reader->wake_fd, &wakes);
-    atomic_store(&reader->has_mail, false);
-    pthread_mutex_unlock(&reader->inbox_lock);
-    share_patience(reader);
+    atomic_store(&reader->has_commands, false);
+    pthread_mutex_unlock(&reader->queue_lock);
+    set_write_timeouts(reader);
 }
 
 /* At multiples of the period, so that all readers wake the output thread together. */
@@ -88,7 +89,7 @@ static void schedule_drain(struct cpu_reader *reader)
 
 static bool is_flush_due(struct cpu_reader *reader)
 {
-    open_mail(reader);
+    take_commands(reader);
     return reader->requests->len ||
            (reader->encoders->len && g_get_monotonic_time() >= reader->next_drain_us);
 }
@@ -98,16 +99,16 @@ static enum reader_event wait_for_work(struct cpu_reader *reader)
     while (!is_flush_due(reader)) {
         /* With nobody to give them to, events are better left where they are. */
         const bool is_idle = reader->encoders->len == 0;
-        const bool naps = reader->woke_in_vain;
+        const bool backs_off = reader->woke_early;
         struct pollfd watched[] = {{.fd = reader->wake_fd, .events = POLLIN},
                                    {.fd = reader->pipe.fd, .events = POLLIN}};
         const int64_t until_drain_ms = (reader->next_drain_us - g_get_monotonic_time()) / 1000 + 1;
 
-        poll(watched, naps || is_idle ? 1 : 2,
-             is_idle ? -1 : (int)CLAMP(until_drain_ms, 0, naps ? NAP_MS : INT_MAX));
+        poll(watched, backs_off || is_idle ? 1 : 2,
+             is_idle ? -1 : (int)CLAMP(until_drain_ms, 0, backs_off ? BACKOFF_MS : INT_MAX));
 
-        reader->woke_in_vain = watched[1].revents != 0;
-        if (reader->woke_in_vain)
+        reader->woke_early = watched[1].revents != 0;
+        if (reader->woke_early)
             return SAW_DATA;
     }
     return SAW_REQUEST;
@@ -128,11 +129,11 @@ static void account_for_loss(struct cpu_reader *reader, const struct page *page)
                     reader->cpu, g_strerror(cause));
     reader->counted_loss = lost;
     for (guint i = 0; (page || count) && i < reader->encoders->len; i++)
-        encoder_add_kernel_loss(reader->encoders->pdata[i], page ? page->time : reader->horizon,
+        encoder_add_kernel_loss(reader->encoders->pdata[i], page ? page->time : reader->wake_time,
                                 count, is_known);
 }
 
-static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *tally)
+static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *page_count)
 {
     const struct page_layout *layout = &reader->settings->layout;
     const struct probesd_host *host = reader->settings->host;
@@ -143,7 +144,7 @@ static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *tally)
 
     probesd_meta_end(host, began, "read");
     /* After taking and before decoding, so that no encoder misses what followed its attachment. */
-    open_mail(reader);
+    take_commands(reader);
     for (guint i = 0; size < 0 && i < reader->encoders->len; i++)
         probesd_fail(encoder_source(reader->encoders->pdata[i]), 0,
                      "cannot read the buffer of CPU %d: %s", reader->cpu, g_strerror(cause));
@@ -160,12 +161,12 @@ static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *tally)
     }
     probesd_meta_end(host, began, "decode");
     const bool is_full = (size_t)size == reader->pipe.batch_size;
-    reader->woke_in_vain &= !is_full && (size_t)size <= layout->size;
-    *tally += (size_t)size / layout->size;
+    reader->woke_early &= !is_full && (size_t)size <= layout->size;
+    *page_count += (size_t)size / layout->size;
     /* Reading is itself traced, so the buffer may never be empty. */
-    if ((reader->horizon && page.time > reader->horizon) ||
+    if ((reader->wake_time && page.time > reader->wake_time) ||
         (!is_full && ++reader->short_batches > MAX_SHORT_BATCHES))
-        return PASSED_HORIZON;
+        return PASSED_WAKE_TIME;
     return is_full ? TOOK_ALL : TOOK_SOME;
 }
 
@@ -176,7 +177,7 @@ static void detach(struct cpu_reader *reader, struct encoder *encoder)
                 reader->cpu, encoder_event_count(encoder), reader->streamed_pages,
                 reader->flushed_pages);
     g_ptr_array_remove(reader->encoders, encoder);
-    share_patience(reader);
+    set_write_timeouts(reader);
 }
 
 static enum reader_event acknowledge(struct cpu_reader *reader)
@@ -186,7 +187,7 @@ static enum reader_event acknowledge(struct cpu_reader *reader)
 
     /* Events that were refused, or lost after the last page, leave no flag. */
     for (guint i = 0; i < reader->requests_served; i++)
-        if (g_array_index(reader->requests, struct order, i).kind == ORDER_DETACH)
+        if (g_array_index(reader->requests, struct reader_command, i).kind == COMMAND_DETACH)
             account_for_loss(reader, NULL);
     if (g_get_monotonic_time() >= reader->next_drain_us) {
         for (guint i = 0; i < reader->encoders->len; i++)
@@ -194,18 +195,19 @@ static enum reader_event acknowledge(struct cpu_reader *reader)
         schedule_drain(reader);
     }
     for (guint i = 0; i < reader->requests_served; i++) {
-        const struct order *order = &g_array_index(reader->requests, struct order, i);
+        const struct reader_command *command =
+            &g_array_index(reader->requests, struct reader_command, i);
 
-        if (order->kind == ORDER_EXIT)
+        if (command->kind == COMMAND_EXIT)
             outcome = ANSWERED_STOP;
         else
-            encoder_commit(order->encoder);
-        if (order->kind == ORDER_DETACH)
-            detach(reader, order->encoder);
-        if (order->receipt)
-            receipt_sign(order->receipt);
-        if (order->done)
-            sem_post(order->done);
+            encoder_commit(command->encoder);
+        if (command->kind == COMMAND_DETACH)
+            detach(reader, command->encoder);
+        if (command->flush)
+            pending_flush_unref(command->flush);
+        if (command->done)
+            sem_post(command->done);
     }
     g_array_remove_range(reader->requests, 0, reader->requests_served);
     probesd_meta_end(reader->settings->host, began, "flush");
@@ -240,7 +242,7 @@ static void *run(void *data)
         if (event == SAW_DATA || event == SAW_REQUEST) {
             reader->requests_served = reader->requests->len;
             reader->short_batches = 0;
-            reader->horizon =
+            reader->wake_time =
                 trace_clock_now(reader->settings->clock, reader->settings->instance, reader->cpu);
         }
         state = reader_next_state(state, event);
@@ -253,10 +255,10 @@ static void reader_free(struct cpu_reader *reader)
     raw_pipe_close(&reader->pipe);
     if (reader->wake_fd >= 0)
         close(reader->wake_fd);
-    g_array_unref(reader->inbox);
+    g_array_unref(reader->queue);
     g_array_unref(reader->requests);
     g_ptr_array_unref(reader->encoders);
-    pthread_mutex_destroy(&reader->inbox_lock);
+    pthread_mutex_destroy(&reader->queue_lock);
     g_free(reader);
 }
 
@@ -278,9 +280,9 @@ struct cpu_reader *cpu_reader_start(const struct reader_settings *settings, int 
     reader->settings = settings;
     reader->cpu = cpu;
     reader->wake_fd = -1;
-    pthread_mutex_init(&reader->inbox_lock, NULL);
-    reader->inbox = g_array_new(false, false, sizeof(struct order));
-    reader->requests = g_array_new(false, false, sizeof(struct order));
+    pthread_mutex_init(&reader->queue_lock, NULL);
+    reader->queue = g_array_new(false, false, sizeof(struct reader_command));
+    reader->requests = g_array_new(false, false, sizeof(struct reader_command));
     reader->encoders = g_ptr_array_new();
     if (settings->has_history && cpu_stats_read(settings->instance, cpu, &stats))
         reader->counted_loss = cpu_stats_lost(&stats);
@@ -290,13 +292,13 @@ struct cpu_reader *cpu_reader_start(const struct reader_settings *settings, int 
     return reader;
 }
 
-void cpu_reader_post(struct cpu_reader *reader, struct order order)
+void cpu_reader_post(struct cpu_reader *reader, struct reader_command command)
 {
-    pthread_mutex_lock(&reader->inbox_lock);
-    g_array_append_val(reader->inbox, order);
-    atomic_store(&reader->has_mail, true);
+    pthread_mutex_lock(&reader->queue_lock);
+    g_array_append_val(reader->queue, command);
+    atomic_store(&reader->has_commands, true);
     eventfd_write(reader->wake_fd, 1);
-    pthread_mutex_unlock(&reader->inbox_lock);
+    pthread_mutex_unlock(&reader->queue_lock);
 }
 
 void cpu_reader_join(struct cpu_reader *reader)

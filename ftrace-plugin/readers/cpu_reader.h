@@ -16,18 +16,18 @@ struct reader_settings {
     bool has_history; /* it is borrowed, and its statistics count losses that are not ours */
 };
 
-enum order_kind {
-    ORDER_ATTACH, /* the encoder gets every event that is recorded after this is posted */
-    ORDER_FLUSH,  /* the encoder commits every event that was recorded before */
-    ORDER_DETACH, /* flushes, and then forgets the encoder */
-    ORDER_EXIT,
+enum command_kind {
+    COMMAND_ATTACH, /* the encoder gets every event that is recorded after this is posted */
+    COMMAND_FLUSH,  /* the encoder commits every event that was recorded before */
+    COMMAND_DETACH, /* flushes, and then forgets the encoder */
+    COMMAND_EXIT,
 };
 
-struct order {
-    enum order_kind kind;
+struct reader_command {
+    enum command_kind kind;
     struct encoder *encoder;
-    struct receipt *receipt; /* signed when the order is done; may be NULL */
-    sem_t *done;             /* posted after that; may be NULL */
+    struct pending_flush *flush; /* released when the command is done; may be NULL */
+    sem_t *done;                 /* posted after that; may be NULL */
 };
 
 struct cpu_reader;
@@ -36,8 +36,8 @@ struct cpu_reader;
 struct cpu_reader *cpu_reader_start(const struct reader_settings *settings, int cpu,
                                     GError **error);
 /* Never waits for the reader. */
-void cpu_reader_post(struct cpu_reader *reader, struct order order);
-/* After ORDER_EXIT. */
+void cpu_reader_post(struct cpu_reader *reader, struct reader_command command);
+/* After COMMAND_EXIT. */
 void cpu_reader_join(struct cpu_reader *reader);
 int cpu_reader_cpu(const struct cpu_reader *reader);
 

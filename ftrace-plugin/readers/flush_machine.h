@@ -21,7 +21,7 @@ enum reader_event {
     TOOK_ALL,    /* a full batch: there may be more */
     TOOK_SOME,
     TOOK_NOTHING,
-    PASSED_HORIZON, /* took a page that began after the reader woke */
+    PASSED_WAKE_TIME, /* took a page that began after the reader woke */
     ANSWERED,
     ANSWERED_STOP,
     READER_EVENT_COUNT,

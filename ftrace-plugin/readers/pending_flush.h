@@ -8,37 +8,37 @@
 #include <probesd/plugin.h>
 #include <stdatomic.h>
 
-struct receipt {
+struct pending_flush {
     struct probesd_source *source;
     uint64_t ticket;         /* 0 if the host did not ask */
     struct watcher *watcher; /* to settle up to the time of the request; or NULL */
     uint64_t time;
-    atomic_uint holders;
+    atomic_uint references;
 };
 
 /* The caller is its first holder. */
-static inline struct receipt *receipt_new(struct probesd_source *source, uint64_t ticket,
-                                          struct watcher *watcher)
+static inline struct pending_flush *pending_flush_new(struct probesd_source *source,
+                                                      uint64_t ticket, struct watcher *watcher)
 {
-    struct receipt *receipt = g_new(struct receipt, 1);
+    struct pending_flush *flush = g_new(struct pending_flush, 1);
 
-    *receipt = (struct receipt){source, ticket, watcher, probesd_now(source), 1};
-    return receipt;
+    *flush = (struct pending_flush){source, ticket, watcher, probesd_now(source), 1};
+    return flush;
 }
 
-static inline void receipt_hold(struct receipt *receipt)
+static inline void pending_flush_ref(struct pending_flush *flush)
 {
-    atomic_fetch_add(&receipt->holders, 1);
+    atomic_fetch_add(&flush->references, 1);
 }
 
-static inline void receipt_sign(struct receipt *receipt)
+static inline void pending_flush_unref(struct pending_flush *flush)
 {
-    if (atomic_fetch_sub(&receipt->holders, 1) == 1) {
-        if (receipt->watcher)
-            watcher_settle(receipt->watcher, receipt->time);
-        if (receipt->ticket)
-            receipt->source->host->acknowledge(receipt->source, receipt->ticket);
-        g_free(receipt);
+    if (atomic_fetch_sub(&flush->references, 1) == 1) {
+        if (flush->watcher)
+            watcher_settle(flush->watcher, flush->time);
+        if (flush->ticket)
+            flush->source->host->acknowledge(flush->source, flush->ticket);
+        g_free(flush);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "readers/trace_clock.h"
 
+#include "lib/clock.h"
 #include "lib/files.h"
 #include "tracefs/cpu_stats.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
 #define STATS_RESOLUTION_NS 1000
 
 static const struct trace_clock clocks[] = {
@@ -30,20 +30,12 @@ const struct trace_clock *trace_clock_of(int instance, GError **error)
     return NULL;
 }
 
-static uint64_t posix_now(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 uint64_t trace_clock_now(const struct trace_clock *clock, int instance, int cpu)
 {
     struct cpu_stats stats;
 
     if (clock->is_posix)
-        return posix_now(clock->posix_id);
+        return kernel_clock_ns(clock->posix_id);
     if (!cpu_stats_read(instance, cpu, &stats))
         return 0;
     return (uint64_t)(stats.now_seconds * (double)NS_PER_SECOND) + STATS_RESOLUTION_NS;
@@ -53,8 +45,9 @@ struct clock_link trace_clock_link(const struct trace_clock *clock, int instance
 {
     if (!clock->perfetto_id)
         return (struct clock_link){0};
-    const uint64_t before = posix_now(CLOCK_BOOTTIME);
+    const uint64_t before = kernel_clock_ns(CLOCK_BOOTTIME);
     const uint64_t now = trace_clock_now(clock, instance, cpu);
     return (struct clock_link){clock->perfetto_id, now,
-                               before + (posix_now(CLOCK_BOOTTIME) - before) / 2, !clock->is_posix};
+                               before + (kernel_clock_ns(CLOCK_BOOTTIME) - before) / 2,
+                               !clock->is_posix};
 }

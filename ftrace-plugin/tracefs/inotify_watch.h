@@ -6,22 +6,22 @@
 
 #include <glib.h>
 
-struct lookout;
+struct inotify_watch;
 
 /* Watches the settings of the instance in `directory`, which must stay open. */
-struct lookout *lookout_new(int directory);
+struct inotify_watch *inotify_watch_new(int directory);
 /* Once our own reader has opened the CPU's buffer. */
-void lookout_watch_cpu(struct lookout *lookout, int cpu);
-void lookout_watch_event(struct lookout *lookout, const char *event);
+void inotify_watch_add_cpu(struct inotify_watch *watch, int cpu);
+void inotify_watch_add_event(struct inotify_watch *watch, const char *event);
 /* The errno that kept some file from being watched, or 0. */
-int lookout_trouble(const struct lookout *lookout);
+int inotify_watch_error(const struct inotify_watch *watch);
 
 /* What was done since the last call, by us too, as in "wrote to tracing_on". */
-GPtrArray *lookout_collect(struct lookout *lookout);
+GPtrArray *inotify_watch_collect(struct inotify_watch *watch);
 
-/* The kernel retires watches in the background, and lookout_free waits for that. So call this
+/* The kernel retires watches in the background, and inotify_watch_free waits for that. So call this
  * before whatever else takes time. */
-void lookout_stop(struct lookout *lookout);
-void lookout_free(struct lookout *lookout);
+void inotify_watch_stop(struct inotify_watch *watch);
+void inotify_watch_free(struct inotify_watch *watch);
 
 #endif

@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += probes-core/libhelpers.la
 probes_core_libhelpers_la_CPPFLAGS = $(CORE_CPPFLAGS)
 probes_core_libhelpers_la_LIBADD = $(GLIB_LIBS)
 probes_core_libhelpers_la_SOURCES = \
+	%D%/clock.c \
 	%D%/clock.h \
 	%D%/cpus.c \
 	%D%/cpus.h \

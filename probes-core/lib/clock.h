@@ -7,6 +7,7 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+/* As this process sees it, which is what deadlines need. */
 static inline uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now;
@@ -15,10 +16,19 @@ static inline uint64_t clock_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
+/* How far the process's time namespace puts a clock ahead of the kernel's. */
+int64_t time_namespace_offset(clockid_t clock);
+
+/* As the kernel sees it, which is how it stamps events. */
+static inline uint64_t kernel_clock_ns(clockid_t clock)
+{
+    return clock_ns(clock) - (uint64_t)time_namespace_offset(clock);
+}
+
 /* The time on a trace's timeline. */
 static inline uint64_t trace_time(void)
 {
-    return clock_ns(CLOCK_BOOTTIME);
+    return kernel_clock_ns(CLOCK_BOOTTIME);
 }
 
 #endif

@@ -39,6 +39,25 @@ GArray *cpus_parse(const char *list)
     return cpus;
 }
 
+GArray *cpus_parse_mask(const char *mask)
+{
+    g_autoptr(GArray) cpus = new_set();
+    int bit = 0;
+
+    for (size_t i = strlen(mask); i-- > 0;) {
+        const int digit = mask[i] == ',' ? 0 : g_ascii_xdigit_value(mask[i]);
+
+        if (digit < 0 || (digit && bit >= MAX_CPUS))
+            return NULL;
+        for (int place = 0; place < 4; place++)
+            if (digit >> place & 1)
+                g_array_append_vals(cpus, &(int){bit + place}, 1);
+        /* A comma ends a word of 32 bits, however few digits it had. */
+        bit = mask[i] == ',' ? (bit + 31) / 32 * 32 : bit + 4;
+    }
+    return g_steal_pointer(&cpus);
+}
+
 char *cpus_to_mask(const GArray *cpus)
 {
     uint32_t words[MAX_CPUS / 32] = {0};

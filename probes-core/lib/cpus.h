@@ -10,6 +10,8 @@
 
 /* Parses "0-3,8". Returns NULL if it is anything else. */
 GArray *cpus_parse(const char *list);
+/* Parses a hexadecimal mask such as "f,000000ff". Returns NULL if it is anything else. */
+GArray *cpus_parse_mask(const char *mask);
 /* As tracing_cpumask wants it. */
 char *cpus_to_mask(const GArray *cpus);
 bool cpus_contain(const GArray *cpus, int cpu);

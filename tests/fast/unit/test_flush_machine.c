@@ -13,11 +13,11 @@ static const struct {
     {READER_STREAM, TOOK_ALL, READER_STREAM},
     {READER_STREAM, TOOK_SOME, READER_WAIT},
     {READER_STREAM, TOOK_NOTHING, READER_WAIT},
-    {READER_STREAM, PASSED_HORIZON, READER_WAIT},
+    {READER_STREAM, PASSED_WAKE_TIME, READER_WAIT},
     {READER_FLUSH, TOOK_ALL, READER_FLUSH},
     {READER_FLUSH, TOOK_SOME, READER_FLUSH},
     {READER_FLUSH, TOOK_NOTHING, READER_ACKNOWLEDGE},
-    {READER_FLUSH, PASSED_HORIZON, READER_ACKNOWLEDGE},
+    {READER_FLUSH, PASSED_WAKE_TIME, READER_ACKNOWLEDGE},
     {READER_ACKNOWLEDGE, ANSWERED, READER_WAIT},
     {READER_ACKNOWLEDGE, ANSWERED_STOP, READER_EXIT},
 };
@@ -54,7 +54,7 @@ struct model {
     uint64_t streamed;
 
     enum reader_state state;
-    uint64_t horizon;
+    uint64_t wake_time;
     bool has_request;
     uint64_t written_before_request;
     uint64_t flushes;
@@ -73,9 +73,9 @@ static enum reader_event take(struct model *model, uint64_t end, uint64_t full)
         return TOOK_NOTHING;
     const uint64_t time_of_last_page = MAX(start_of_page(end - 1), model->taken) + 1;
     model->taken = end;
-    return time_of_last_page > model->horizon ? PASSED_HORIZON
-           : count >= full                    ? TOOK_ALL
-                                              : TOOK_SOME;
+    return time_of_last_page > model->wake_time ? PASSED_WAKE_TIME
+           : count >= full                      ? TOOK_ALL
+                                                : TOOK_SOME;
 }
 
 static enum reader_event model_read(struct model *model)
@@ -116,7 +116,7 @@ static void step(struct model *model)
     else
         event = model_read(model);
     if (event == SAW_DATA || event == SAW_REQUEST)
-        model->horizon = model->written;
+        model->wake_time = model->written;
     model->state = reader_next_state(state, event);
 }
 

@@ -1,4 +1,4 @@
-#include "config/request.h"
+#include "control/request.h"
 
 #include "config/options.h"
 #include "config/restrictions.h"
@@ -22,7 +22,7 @@ static bool need_top_level(struct request *request, struct probesd_source *sourc
 {
     if (request->top_level)
         return true;
-    request->top_level = ring_spec_new("");
+    request->top_level = instance_spec_new("");
     request->top_level->purpose = purpose;
     return settings_add_buffer(request->top_level, source, request->tracefs, error);
 }
@@ -40,7 +40,7 @@ static bool remove_name(GPtrArray *names, const char *name)
 bool request_move_graph_to_top_level(struct request *request, struct probesd_source *source,
                                      GError **error)
 {
-    g_clear_pointer(&request->graph, ring_spec_free);
+    g_clear_pointer(&request->graph, instance_spec_free);
     /* The top level gets every marker, so a copy would double them. */
     remove_name(request->events->events, "ftrace/print");
     return need_top_level(request, source, "function_graph with these settings", error) &&
@@ -101,14 +101,14 @@ static bool place_function_graph(struct request *request, struct probesd_source 
                settings_add_function_graph(request->events, source, error);
     if (needs_top_level || has_global_graph_limits(request->tracefs))
         return request_move_graph_to_top_level(request, source, error);
-    request->graph = ring_spec_new(NULL);
+    request->graph = instance_spec_new(NULL);
     return settings_add_buffer(request->graph, source, request->tracefs, error) &&
            settings_add_function_graph(request->graph, source, error);
 }
 
 static void warn_of_absent_printk(const struct request *request, struct probesd_source *source)
 {
-    const struct ring_spec *spec = request->events;
+    const struct instance_spec *spec = request->events;
     g_autofree char *option =
         g_strconcat("instances/", spec->borrowed_name, "/options/trace_printk_dest", NULL);
     g_autofree char *is_destination = file_read(request->tracefs, option);
@@ -155,7 +155,7 @@ static bool choose_instance(struct request *request, const struct probesd_value 
     const char *name = probesd_get_string(config, "instance_name");
     const bool keeps_history = probesd_get_bool(config, "preserve_ftrace_buffer");
 
-    request->events = ring_spec_new(*name || keeps_history ? name : NULL);
+    request->events = instance_spec_new(*name || keeps_history ? name : NULL);
     request->events->keeps_history = keeps_history;
     if (!request->events->borrowed_name)
         return true;
@@ -186,12 +186,12 @@ static bool plan_triggers(struct request *request, struct probesd_source *source
                                       request->tripwires, error);
 }
 
-static void warn_of_high_cpus(const struct ring_spec *spec, struct probesd_source *source)
+static void warn_of_high_cpus(const struct instance_spec *spec, struct probesd_source *source)
 {
     g_autoptr(GArray) online = cpus_online();
 
     if (online->len && g_array_index(online, int, online->len - 1) >= MAX_PERFETTO_CPUS &&
-        !ring_spec_get(spec, "tracing_cpumask"))
+        !instance_spec_get(spec, "tracing_cpumask"))
         probesd_log(source, PROBESD_LOG_WARNING,
                     "Perfetto refuses a trace with events of CPU %d or above, which only probesctl "
                     "will read; leave them out with -M 0-%d",
@@ -212,7 +212,7 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         !plan_triggers(request, source, catalog, error) || !choose_instance(request, config, error))
         return false;
 
-    struct ring_spec *spec = request->events;
+    struct instance_spec *spec = request->events;
     for (guint i = 0; i < request->decoded_events->len; i++)
         g_ptr_array_add(spec->events, g_strdup(request->decoded_events->pdata[i]));
     if (probesd_get(config, "stack_events")->count ||
@@ -228,7 +228,7 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
     warn_of_high_cpus(spec, source);
     /* With one end of a wait left out, the other would be paired with the wrong one. */
     if (request->latency_watcher &&
-        (ring_spec_get(spec, "set_event_pid") || ring_spec_get(spec, "tracing_cpumask")))
+        (instance_spec_get(spec, "set_event_pid") || instance_spec_get(spec, "tracing_cpumask")))
         return fail(error, EINVAL, "latency_triggers need the events of every thread on every CPU");
     return spec->events->len || request->decoded_events->len ||
            fail(error, EINVAL, "nothing to record: name some events in ftrace_events, or with -e");
@@ -237,15 +237,15 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
 void request_clear(struct request *request)
 {
     for (guint i = 0; i < request->tripwires->len; i++) {
-        ring_spec_free(g_array_index(request->tripwires, struct tripwire, i).spec);
+        instance_spec_free(g_array_index(request->tripwires, struct tripwire, i).spec);
         watcher_free(g_array_index(request->tripwires, struct tripwire, i).watcher);
     }
     g_array_unref(request->tripwires);
     g_clear_pointer(&request->latency_watcher, watcher_free);
     g_clear_pointer(&request->probes, probes_free);
-    g_clear_pointer(&request->events, ring_spec_free);
-    g_clear_pointer(&request->graph, ring_spec_free);
-    g_clear_pointer(&request->top_level, ring_spec_free);
+    g_clear_pointer(&request->events, instance_spec_free);
+    g_clear_pointer(&request->graph, instance_spec_free);
+    g_clear_pointer(&request->top_level, instance_spec_free);
     g_clear_pointer(&request->decoded_events, g_ptr_array_unref);
     if (request->tracefs >= 0)
         close(request->tracefs);

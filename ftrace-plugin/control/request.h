@@ -1,7 +1,7 @@
-/* A live session's configuration, resolved against this kernel into the rings that it needs. Making
- * one changes nothing. */
-#ifndef PROBESD_FTRACE_CONFIG_REQUEST_H
-#define PROBESD_FTRACE_CONFIG_REQUEST_H
+/* A live session's configuration, resolved against this kernel into the instances that it needs.
+ * Making one changes nothing. */
+#ifndef PROBESD_FTRACE_CONTROL_REQUEST_H
+#define PROBESD_FTRACE_CONTROL_REQUEST_H
 
 #include "probes/probes.h"
 #include "triggers/trigger_rules.h"
@@ -13,9 +13,9 @@ struct request {
     GArray *tripwires;
     /* Any of these may be NULL. */
     struct watcher *latency_watcher;
-    struct ring_spec *events;
-    struct ring_spec *graph;     /* function_graph in a private instance, which needs Linux 6.11 */
-    struct ring_spec *top_level; /* what is offered nowhere else */
+    struct instance_spec *events;
+    struct instance_spec *graph; /* function_graph in a private instance, which needs Linux 6.11 */
+    struct instance_spec *top_level; /* what is offered nowhere else */
 };
 
 /* Call request_clear whatever this returns. */
