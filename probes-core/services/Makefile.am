@@ -5,3 +5,9 @@ pkginclude_HEADERS += \
 	probes-core/include/probesd/stacks.h \
 	probes-core/include/probesd/tracks.h \
 	probes-core/include/probesd/unwinder.h
+
+probes_core_libcore_la_SOURCES += \
+	probes-core/lib/u64_map.h \
+	probes-core/output/digest.h \
+	probes-core/output/interner.c \
+	probes-core/output/interner.h

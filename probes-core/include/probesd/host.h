@@ -17,6 +17,8 @@ struct probesd_source {
     /* Since 0.2, so test `size` first. Whether the session's owner is refused the options that are
      * for root, for what a source can judge only from their values. */
     uint64_t is_restricted;
+    uint32_t owner_uid; /* since 0.3: the user whose session it is */
+    uint32_t reserved;
 };
 
 enum probesd_log_level {

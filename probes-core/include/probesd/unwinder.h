@@ -37,12 +37,14 @@ struct probesd_sample {
     uint32_t size; /* sizeof(struct probesd_sample) */
     int32_t pid;   /* of the process */
     const uint64_t *kernel_addresses;
+    const char *const *kernel_functions; /* in their place, where only names are known */
     size_t kernel_count;
     /* A walk that has been made already, such as the kernel's by frame pointer. It is used where
      * there are no registers, and to go on where the copy of the stack ends. */
     const uint64_t *user_addresses;
     size_t user_count;
-    /* One for each bit of PROBESD_UNWIND_REGISTERS, lowest first. NULL for a 32-bit process. */
+    /* One for each bit of PROBESD_UNWIND_REGISTERS, lowest first, and 0 where it is unknown. NULL
+     * for a 32-bit process. */
     const uint64_t *registers;
     const void *stack; /* a copy from the stack pointer up, of which nothing is kept */
     size_t stack_size; /* its valid bytes */
