@@ -88,16 +88,7 @@ bool link_wait(const struct probesd_client *client, gint64 deadline_us)
 
 static int result_of(struct probesd_client *client, Control__Outcome outcome, const char *reason)
 {
-    static const int codes[] = {
-        [CONTROL__OUTCOME__FAILED] = EIO,
-        [CONTROL__OUTCOME__INVALID] = EINVAL,
-        [CONTROL__OUTCOME__DATA_LOST] = ENOBUFS,
-        [CONTROL__OUTCOME__DENIED] = EACCES,
-        [CONTROL__OUTCOME__NO_SUCH_SESSION] = ESRCH,
-        [CONTROL__OUTCOME__NAME_TAKEN] = EEXIST,
-        [CONTROL__OUTCOME__OVER_LIMIT] = EDQUOT,
-    };
-    const int code = (unsigned)outcome < G_N_ELEMENTS(codes) ? codes[outcome] : EIO;
+    const int code = wire_errno(outcome);
 
     return code ? give_reason(client->reason, code, "%s",
                               reason && *reason ? reason : "the daemon gave no reason")

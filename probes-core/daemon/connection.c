@@ -44,10 +44,10 @@ static void refuse_message(struct connection *connection, int cause)
     g_autoptr(GError) error = NULL;
 
     if (cause == EMSGSIZE)
-        refuse(&error, OVER_LIMIT, "the request is over the limit of %d KiB for a message",
-               WIRE_LARGEST_MESSAGE / 1024);
+        fail(&error, EDQUOT, "the request is over the limit of %d KiB for a message",
+             WIRE_LARGEST_MESSAGE / 1024);
     else
-        refuse(&error, INVALID, "the request is not a message of the control protocol");
+        fail(&error, EINVAL, "the request is not a message of the control protocol");
     connection_answer(connection, error);
 }
 
@@ -137,7 +137,7 @@ void connection_answer(struct connection *connection, const GError *error)
     g_autofree char *reason = error ? g_strndup(error->message, LONGEST_TEXT) : NULL;
     Control__Reply reply = CONTROL__REPLY__INIT;
 
-    reply.outcome = error ? (Control__Outcome)error_status(error) : CONTROL__OUTCOME__DONE;
+    reply.outcome = wire_outcome(error ? error->code : 0);
     reply.reason = reason;
     connection_reply(connection, &reply);
 }

@@ -18,8 +18,4 @@ struct daemon {
     uint64_t last_session_id;
 };
 
-/* Here an error's code is a Control__Outcome, of which enum status is the beginning. */
-#define refuse(error, outcome, ...) \
-    fail(error, (enum status)CONTROL__OUTCOME__##outcome, __VA_ARGS__)
-
 #endif

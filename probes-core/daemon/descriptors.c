@@ -34,13 +34,13 @@ static bool is_on_unsafe_filesystem(int fd)
 static bool examine(int fd, const struct peer *peer, struct stat *status, GError **error)
 {
     if (fd < 0)
-        return refuse(error, INVALID, "the request came without a descriptor for its output");
+        return fail(error, EINVAL, "the request came without a descriptor for its output");
     if (!peer->is_root && is_on_unsafe_filesystem(fd))
-        return refuse(error, DENIED,
-                      "only root may send a trace to FUSE or to the kernel's own files; "
-                      "use another place, or a pipe");
+        return fail(error, EACCES,
+                    "only root may send a trace to FUSE or to the kernel's own files; "
+                    "use another place, or a pipe");
     return fstat(fd, status) == 0 ||
-           refuse(error, FAILED, "cannot examine the output: %s", g_strerror(errno));
+           fail(error, EIO, "cannot examine the output: %s", g_strerror(errno));
 }
 
 static bool is_harmless(const struct stat *status)
@@ -70,11 +70,11 @@ bool descriptor_check_output(int fd, const struct peer *peer, GError **error)
     if (!examine(fd, peer, &status, error))
         return false;
     if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
-        return refuse(error, INVALID, "the output is not open for writing");
+        return fail(error, EINVAL, "the output is not open for writing");
     return peer->is_root || is_harmless(&status) || is_local_stream(fd) ||
-           refuse(error, DENIED,
-                  "only root may send a trace to anything but a plain file, a pipe or a Unix "
-                  "stream socket");
+           fail(error, EACCES,
+                "only root may send a trace to anything but a plain file, a pipe or a Unix "
+                "stream socket");
 }
 
 bool descriptor_check_directory(int fd, const struct peer *peer, GError **error)
@@ -83,7 +83,7 @@ bool descriptor_check_directory(int fd, const struct peer *peer, GError **error)
 
     return examine(fd, peer, &status, error) &&
            (S_ISDIR(status.st_mode) ||
-            refuse(error, INVALID, "a series of files needs the descriptor of a directory"));
+            fail(error, EINVAL, "a series of files needs the descriptor of a directory"));
 }
 
 static void on_nudge(int signal_number G_GNUC_UNUSED)

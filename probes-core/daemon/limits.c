@@ -48,8 +48,8 @@ bool limits_admit_connection(const struct daemon *daemon, const struct peer *pee
     for (guint i = 0; i < daemon->connections->len; i++)
         own += ((const struct connection *)daemon->connections->pdata[i])->peer.uid == peer->uid;
     return peer->is_root || own < CONNECTIONS_PER_USER ||
-           refuse(error, OVER_LIMIT, "you have reached the limit of %d connections for a user",
-                  CONNECTIONS_PER_USER);
+           fail(error, EDQUOT, "you have reached the limit of %d connections for a user",
+                CONNECTIONS_PER_USER);
 }
 
 /* By convention, a source's "buffer_size_kb" is the size of a buffer on each CPU, and the source
@@ -114,16 +114,16 @@ static bool has_room(struct usage used, struct usage limit, struct usage wanted,
                      GError **error)
 {
     if (used.sessions + wanted.sessions > limit.sessions)
-        return refuse(error, OVER_LIMIT,
-                      "%s limit of %" PRId64 " sessions is reached; stop one, or raise the "
-                      "daemon's --max-sessions",
-                      whose, limit.sessions);
+        return fail(error, EDQUOT,
+                    "%s limit of %" PRId64 " sessions is reached; stop one, or raise the "
+                    "daemon's --max-sessions",
+                    whose, limit.sessions);
     if (used.memory_kb + wanted.memory_kb > limit.memory_kb)
-        return refuse(error, OVER_LIMIT,
-                      "%s needs %" PRId64 " MiB, and %" PRId64 " MiB are left of %s "
-                      "memory limit; ask for smaller buffers, or raise the daemon's --max-memory",
-                      wanted.sessions ? "the session" : "another snapshot at the same time",
-                      wanted.memory_kb / 1024, (limit.memory_kb - used.memory_kb) / 1024, whose);
+        return fail(error, EDQUOT,
+                    "%s needs %" PRId64 " MiB, and %" PRId64 " MiB are left of %s "
+                    "memory limit; ask for smaller buffers, or raise the daemon's --max-memory",
+                    wanted.sessions ? "the session" : "another snapshot at the same time",
+                    wanted.memory_kb / 1024, (limit.memory_kb - used.memory_kb) / 1024, whose);
     return true;
 }
 
@@ -144,10 +144,10 @@ bool limits_admit_session(const struct daemon *daemon, const struct peer *peer,
         probesd_get(probesd_get(plan->options, "compression"), "zstd");
 
     if (!peer->is_root && plan->sources->len > SOURCES_PER_USER_SESSION)
-        return refuse(error, OVER_LIMIT, "only root may have over %d data sources in a session",
-                      SOURCES_PER_USER_SESSION);
+        return fail(error, EDQUOT, "only root may have over %d data sources in a session",
+                    SOURCES_PER_USER_SESSION);
     if (!peer->is_root && probesd_get_int(zstd, "level") > USER_ZSTD_LEVEL)
-        return refuse(error, OVER_LIMIT, "only root may use a zstd level over %d", USER_ZSTD_LEVEL);
+        return fail(error, EDQUOT, "only root may use a zstd level over %d", USER_ZSTD_LEVEL);
     return admit(daemon, peer, (struct usage){1, memory_kb(plan)}, error);
 }
 

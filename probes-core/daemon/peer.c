@@ -1,8 +1,10 @@
 #include "daemon/peer.h"
 
+#include "lib/files.h"
 #include "lib/trust.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -26,24 +28,24 @@ bool peer_admit(const struct daemon *daemon, int socket, struct peer *peer, GErr
     struct ucred who;
 
     if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof who}) != 0)
-        return refuse(error, DENIED, "cannot tell who you are: %s", g_strerror(errno));
+        return fail(error, EACCES, "cannot tell who you are: %s", g_strerror(errno));
     *peer = (struct peer){who.pid, who.uid, who.gid, who.uid == 0 || who.uid == geteuid()};
     if (peer->is_root)
         return true;
     if (!daemon->settings.group)
-        return refuse(error, DENIED, "only root may use this daemon, which has no --group");
+        return fail(error, EACCES, "only root may use this daemon, which has no --group");
     return who.gid == daemon->group || has_supplementary_group(socket, daemon->group) ||
-           refuse(error, DENIED, "only root and the members of the group %s may use this daemon",
-                  daemon->settings.group);
+           fail(error, EACCES, "only root and the members of the group %s may use this daemon",
+                daemon->settings.group);
 }
 
 bool peer_is_parent_of(const struct peer *peer, pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
     g_autofree char *line = g_strdup_printf("\nPPid:\t%d\n", peer->pid);
-    g_autofree char *status = NULL;
+    g_autofree char *status = file_read(AT_FDCWD, path);
 
-    return peer->pid > 0 && g_file_get_contents(path, &status, NULL, NULL) && strstr(status, line);
+    return peer->pid > 0 && status && strstr(status, line);
 }
 
 void peer_find_sudo_user(const struct peer *peer, uid_t *uid, gid_t *gid)

@@ -30,8 +30,8 @@ static json_t *parse_config(const struct call *call)
     json_t *config = json_loads(text ? text : "", JSON_REJECT_DUPLICATES, &problem);
 
     if (!config)
-        refuse(call->error, INVALID, "the configuration is not valid JSON: line %d, column %d: %s",
-               problem.line, problem.column, problem.text);
+        fail(call->error, EINVAL, "the configuration is not valid JSON: line %d, column %d: %s",
+             problem.line, problem.column, problem.text);
     return config;
 }
 
@@ -90,15 +90,15 @@ static bool check_plan(const struct call *call, const struct plan *plan)
     const char *name = probesd_get_string(plan->options, "unique_session_name");
 
     if (*probesd_get_string(plan->options, "output_path"))
-        return refuse(call->error, INVALID,
-                      "output_path: the daemon opens no path; pass it a descriptor");
+        return fail(call->error, EINVAL,
+                    "output_path: the daemon opens no path; pass it a descriptor");
     if (strlen(name) > LONGEST_NAME)
-        return refuse(call->error, INVALID, "a session's name has at most %d bytes", LONGEST_NAME);
+        return fail(call->error, EINVAL, "a session's name has at most %d bytes", LONGEST_NAME);
     if (call->request->detach && !*name)
-        return refuse(call->error, INVALID,
-                      "a detached session needs a name: --name, or unique_session_name");
+        return fail(call->error, EINVAL,
+                    "a detached session needs a name: --name, or unique_session_name");
     if (find_own(call, name))
-        return refuse(call->error, NAME_TAKEN, "you already have a session called \"%s\"", name);
+        return fail(call->error, EEXIST, "you already have a session called \"%s\"", name);
     return limits_admit_session(call->daemon, call->peer, plan, call->error);
 }
 
@@ -126,19 +126,19 @@ static bool check(const struct call *call)
 static bool has_session(const struct call *call)
 {
     return call->connection->session ||
-           refuse(call->error, NO_SUCH_SESSION, "this connection has no session, or it is over");
+           fail(call->error, ESRCH, "this connection has no session, or it is over");
 }
 
 static bool has_no_session(const struct call *call)
 {
     return !call->connection->session ||
-           refuse(call->error, INVALID, "this connection already has a session");
+           fail(call->error, EINVAL, "this connection already has a session");
 }
 
 static bool create(const struct call *call)
 {
     if (!call->daemon->listener)
-        return refuse(call->error, FAILED, "the daemon is shutting down");
+        return fail(call->error, EIO, "the daemon is shutting down");
     struct plan *plan = has_no_session(call) ? admit_plan(call) : NULL;
     return plan &&
            served_session_create(call->connection, call->request, plan, call->fd, call->error) &&
@@ -166,9 +166,9 @@ static struct served_session *find_visible(const struct call *call, const char *
             found = served;
     }
     if (matches == 0)
-        refuse(call->error, NO_SUCH_SESSION, "there is no session \"%s\"", name);
+        fail(call->error, ESRCH, "there is no session \"%s\"", name);
     else if (matches > 1)
-        refuse(call->error, INVALID, "several users have a session \"%s\"; give its number", name);
+        fail(call->error, EINVAL, "several users have a session \"%s\"; give its number", name);
     return matches == 1 ? found : NULL;
 }
 
@@ -237,8 +237,8 @@ static bool trigger(const struct call *call)
 
     if (name ? !*name || strlen(name) > LONGEST_NAME || !g_utf8_validate(name, -1, NULL)
              : call->request->is_for_all)
-        return refuse(call->error, INVALID, "a trigger's name is 1 to %d bytes of UTF-8",
-                      LONGEST_NAME);
+        return fail(call->error, EINVAL, "a trigger's name is 1 to %d bytes of UTF-8",
+                    LONGEST_NAME);
     if (!call->request->is_for_all)
         return has_session(call) &&
                served_session_trigger(call->connection->session, name, call->error) &&
@@ -247,8 +247,8 @@ static bool trigger(const struct call *call)
         takers += is_own(call, session_at(call, i)) &&
                   served_session_trigger(session_at(call, i), name, NULL);
     return takers ? succeed(call)
-                  : refuse(call->error, NO_SUCH_SESSION,
-                           "none of your running sessions takes the trigger \"%s\"", name);
+                  : fail(call->error, ESRCH,
+                         "none of your running sessions takes the trigger \"%s\"", name);
 }
 
 static bool control_session(const struct call *call)
@@ -293,7 +293,7 @@ void serve_request(struct connection *connection, const Control__Request *reques
     if (verb < G_N_ELEMENTS(handlers) && handlers[verb])
         handlers[verb](&call);
     else
-        refuse(&error, INVALID, "this daemon does not know the request %u", verb);
+        fail(&error, EINVAL, "this daemon does not know the request %u", verb);
     if (error)
         connection_answer(connection, error);
 }

@@ -129,7 +129,7 @@ static gboolean finish(void *data)
     change.reason = served->faults->str;
     for (guint i = 0; i < served->followers->len; i++)
         connection_announce(served->followers->pdata[i], &change);
-    refuse(&too_late, FAILED, "the session ended first");
+    fail(&too_late, EIO, "the session ended first");
     while (served->waits->len) {
         struct wait *wait = served->waits->pdata[0];
 
@@ -178,8 +178,10 @@ static void tell_creator(void *creator, enum probesd_log_level level, const char
 bool served_session_check(struct connection *creator, const Control__Request *request,
                           const struct plan *plan, GError **error)
 {
-    const struct session_owner owner = {
-        .message = tell_creator, .data = creator, .command_pid = command_pid_of(creator, request)};
+    const struct session_owner owner = {.message = tell_creator,
+                                        .data = creator,
+                                        .uid = creator->peer.uid,
+                                        .command_pid = command_pid_of(creator, request)};
     struct session *session = session_new(plan, &owner, error);
 
     if (session)
@@ -204,10 +206,10 @@ static bool take_output(struct served_session *served, const char *series_name, 
                         GError **error)
 {
     if (plan_writes_series(served->plan) != (series_name != NULL))
-        return refuse(error, INVALID,
-                      series_name ? "this session writes one file, and was given a directory"
-                                  : "this session writes a series of files, so it needs a "
-                                    "directory and a name for them");
+        return fail(error, EINVAL,
+                    series_name ? "this session writes one file, and was given a directory"
+                                : "this session writes a series of files, so it needs a "
+                                  "directory and a name for them");
     if (series_name)
         return take_directory(served, series_name, *fd, error);
     if (!descriptor_check_output(*fd, &served->user, error))
@@ -222,6 +224,7 @@ static bool prime(struct served_session *served, pid_t command_pid, GError **err
     const struct session_owner owner = {.message = on_message,
                                         .ended = on_ended,
                                         .data = served,
+                                        .uid = served->user.uid,
                                         .command_pid = command_pid,
                                         .series = served->series};
 
@@ -303,7 +306,7 @@ bool served_session_start(struct served_session *served, GError **error)
     g_autoptr(GError) failure = NULL;
 
     if (served->state != CONTROL__STATE__PRIMED)
-        return refuse(error, FAILED, "the session has already started");
+        return fail(error, EIO, "the session has already started");
     if (start_session(served, &failure)) {
         enter_state(served, CONTROL__STATE__RECORDING);
         return true;
@@ -317,15 +320,15 @@ bool served_session_start(struct served_session *served, GError **error)
 static bool can_be_asked(const struct served_session *served, GError **error)
 {
     if (served->state == CONTROL__STATE__PRIMED)
-        return refuse(error, FAILED, "the session has not started");
+        return fail(error, EIO, "the session has not started");
     return served->waits->len < MAX_WAITS ||
-           refuse(error, OVER_LIMIT, "the session already has %d requests in progress", MAX_WAITS);
+           fail(error, EDQUOT, "the session already has %d requests in progress", MAX_WAITS);
 }
 
 bool served_session_trigger(struct served_session *served, const char *name, GError **error)
 {
     if (served->state == CONTROL__STATE__STOPPING)
-        return refuse(error, FAILED, "the session is stopping");
+        return fail(error, EIO, "the session is stopping");
     return can_be_asked(served, error) && session_trigger(served->session, name, error);
 }
 
@@ -334,9 +337,9 @@ static void on_flushed(void *wait, bool is_complete)
     g_autoptr(GError) error = NULL;
 
     if (!is_complete)
-        refuse(&error, FAILED,
-               "the flush is incomplete: a source missed its deadline, or the output is not "
-               "taking data");
+        fail(&error, EIO,
+             "the flush is incomplete: a source missed its deadline, or the output is not "
+             "taking data");
     end_wait(wait, error);
 }
 
@@ -355,7 +358,7 @@ bool served_session_snapshot(struct served_session *served, struct connection *a
                              GError **error)
 {
     if (served->state == CONTROL__STATE__STOPPING)
-        return refuse(error, FAILED, "the session is stopping");
+        return fail(error, EIO, "the session is stopping");
     if (!can_be_asked(served, error) || !descriptor_check_output(*fd, &asker->peer, error) ||
         !limits_admit_snapshot(served, &asker->peer, error))
         return false;

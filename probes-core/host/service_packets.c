@@ -31,9 +31,9 @@ static void put_clocks(const struct session *session)
     Pftrace__ClockSnapshot__Clock *list[G_N_ELEMENTS(known)];
 
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
-        clocks[i] = (Pftrace__ClockSnapshot__Clock){MESSAGE_OF(pftrace__clock_snapshot__clock),
-                                                    PRESENT(clock_id, known[i].perfetto),
-                                                    PRESENT(timestamp, clock_ns(known[i].kernel))};
+        clocks[i] = (Pftrace__ClockSnapshot__Clock){
+            MESSAGE_OF(pftrace__clock_snapshot__clock), PRESENT(clock_id, known[i].perfetto),
+            PRESENT(timestamp, kernel_clock_ns(known[i].kernel))};
         list[i] = &clocks[i];
     }
     Pftrace__ClockSnapshot snapshot = {MESSAGE_OF(pftrace__clock_snapshot),

@@ -27,6 +27,7 @@ struct session_owner {
     /* The output is whole, or has been given up on. */
     void (*ended)(void *data, enum status status);
     void *data;
+    uid_t uid;
     pid_t command_pid;
     /* Needed where plan_writes_series; it must outlive the session. */
     struct file_series *series;

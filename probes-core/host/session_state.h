@@ -32,6 +32,7 @@ struct session {
     bool is_replay;
     bool was_interrupted; /* stopped from outside, rather than by a source */
     bool has_failed;
+    uint64_t pointer_key[3]; /* for hashing the kernel's pointers */
 
     struct chunk_pool *pool;
     struct sink *sink;

@@ -77,6 +77,7 @@ struct source *source_new(struct session *session, const struct planned_source *
     source->public = (struct probesd_source){
         .size = sizeof source->public,
         .command_pid = session->owner.command_pid,
+        .owner_uid = session->owner.uid,
         .host = &host_table,
         .options = planned->options,
         .writer = &writer->public,

@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/frame.h"
+#include "output/interner.h"
 #include "trace_fields.h"
 
 enum {
@@ -30,6 +31,7 @@ struct writer *writer_new(struct chunk_pool *pool, const struct probesd_host *ho
 void writer_free(struct writer *writer)
 {
     writer_commit(&writer->public);
+    interner_free(writer->interner);
     g_array_unref(writer->track_epochs);
     g_free(writer);
 }

@@ -26,7 +26,8 @@ struct writer {
     uint64_t counted_events; /* by the plugin, and then in place of packets */
     uint64_t counted_until;
     bool counts_events;
-    GArray *track_epochs; /* by track index: the epoch in which it was last described */
+    GArray *track_epochs;      /* by track index: the epoch in which it was last described */
+    struct interner *interner; /* made on first use */
 
     /* Shared with the event loop. */
     atomic_bool must_clear;

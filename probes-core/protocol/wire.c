@@ -14,6 +14,29 @@ union control_space {
     char bytes[CMSG_SPACE(MAX_DESCRIPTORS * sizeof(int))];
 };
 
+static const int errnos[] = {
+    [CONTROL__OUTCOME__FAILED] = EIO,
+    [CONTROL__OUTCOME__INVALID] = EINVAL,
+    [CONTROL__OUTCOME__DATA_LOST] = ENOBUFS,
+    [CONTROL__OUTCOME__DENIED] = EACCES,
+    [CONTROL__OUTCOME__NO_SUCH_SESSION] = ESRCH,
+    [CONTROL__OUTCOME__NAME_TAKEN] = EEXIST,
+    [CONTROL__OUTCOME__OVER_LIMIT] = EDQUOT,
+};
+
+Control__Outcome wire_outcome(int code)
+{
+    for (size_t outcome = 0; outcome < G_N_ELEMENTS(errnos); outcome++)
+        if (errnos[outcome] == code)
+            return (Control__Outcome)outcome;
+    return CONTROL__OUTCOME__FAILED;
+}
+
+int wire_errno(Control__Outcome outcome)
+{
+    return (size_t)outcome < G_N_ELEMENTS(errnos) ? errnos[outcome] : EIO;
+}
+
 bool wire_address(const char *path, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};

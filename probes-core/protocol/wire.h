@@ -19,6 +19,10 @@ enum {
 /* Fails if the path is empty or too long. */
 bool wire_address(const char *path, struct sockaddr_un *address);
 
+/* An outcome stands for an errno, and success for 0. Those without a counterpart are failures. */
+Control__Outcome wire_outcome(int code);
+int wire_errno(Control__Outcome outcome);
+
 GBytes *wire_pack(const ProtobufCMessage *message);
 
 /* Neither of these waits. They return 0 or a negative errno. `fd` is -1 for none. */

@@ -174,6 +174,7 @@ static void set_up_session(struct tenant *tenant)
     const struct session_owner owner = {.message = on_message,
                                         .ended = on_ended,
                                         .data = tenant,
+                                        .uid = tenant->lodging->is_trusted ? geteuid() : (uid_t)-1,
                                         .service = {.deliver = courier_deliver,
                                                     .courier = tenant->courier,
                                                     .host_buffer = tenant->first_buffer,

@@ -87,6 +87,7 @@ static bool prepare(struct recording *recording, const struct record_request *re
     const struct session_owner owner = {.message = on_message,
                                         .ended = on_ended,
                                         .data = recording,
+                                        .uid = geteuid(),
                                         .series = recording->series,
                                         .command_pid = recording->command.pid};
     recording->session = session_new(request->plan, &owner, error);

@@ -22,8 +22,7 @@ struct recording {
 
 bool client_succeeded(const struct probesd_client *client, int result, GError **error)
 {
-    return result >= 0 || fail(error, result == -EINVAL ? STATUS_BAD_USAGE : STATUS_FAILED, "%s",
-                               probesd_client_error(client));
+    return result >= 0 || fail(error, -result, "%s", probesd_client_error(client));
 }
 
 int status_of_session(const struct probesd_client *client, int result, GError **error)
