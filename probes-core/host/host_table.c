@@ -8,6 +8,7 @@
 #include "lib/clock.h"
 #include "lib/nearest.h"
 #include "output/tracks.h"
+#include "services/services.h"
 
 G_GNUC_PRINTF(3, 0)
 static void log_for(struct probesd_source *public, enum probesd_log_level level, const char *format,
@@ -129,6 +130,20 @@ static void record_metatrace(uint32_t tags, probesd_metatrace_fn *recorder)
     __atomic_store_n(&host_table.metatrace_tags, tags, __ATOMIC_RELAXED);
 }
 
+static void get_pointer_hash(struct probesd_source *public, uint32_t pointer_size,
+                             uint64_t kernel_address, struct probesd_pointer_hash *hash)
+{
+    pointer_hash_init(hash, source_of(public)->session->pointer_key, pointer_size, kernel_address);
+}
+
+static const void *get_service(struct probesd_source *public G_GNUC_UNUSED, const char *name,
+                               uint32_t revision)
+{
+    static const struct probesd_pointer_hash_service hashing = {sizeof hashing, get_pointer_hash};
+
+    return service_find(name, revision, &hashing);
+}
+
 struct probesd_host host_table = {
     .size = sizeof host_table,
     .now = trace_time,
@@ -158,4 +173,5 @@ struct probesd_host host_table = {
     .metatrace = metatrace,
     .record_metatrace = record_metatrace,
     .count_events = writer_count_events,
+    .get_service = get_service,
 };

@@ -1,6 +1,8 @@
 #include "output/tracks.h"
 
 #include "lib/varint.h"
+#include "output/digest.h"
+#include "output/stacks.h"
 #include "output/writer.h"
 #include "trace_fields.h"
 
@@ -8,6 +10,8 @@ enum {
     /* Room for the tags, lengths and numbers of one event or one argument. */
     FRAMING_ROOM = 96,
     SET_ID_BITS = 12,
+    /* Of the uuid of a track that has a key: seven bytes as a varint. */
+    KEYED_UUID_BITS = 49,
 };
 
 struct probesd_track {
@@ -87,6 +91,18 @@ static void put_descriptor(struct probesd_writer *writer, const struct probesd_t
     probesd_end_nested(writer, descriptor);
 }
 
+static uint8_t *put_event_head(struct probesd_writer *writer, uint64_t uuid, uint64_t time,
+                               uint32_t type)
+{
+    probesd_put_uint(writer, PACKET_TIMESTAMP, time);
+    uint8_t *event = probesd_begin_nested(writer, PACKET_TRACK_EVENT);
+    probesd_put_uint(writer, TRACK_EVENT_TYPE, type & ~(uint32_t)PROBESD_EVENT_IS_LATE);
+    if (UNLIKELY(type & PROBESD_EVENT_IS_LATE))
+        probesd_put_uint(writer, TRACK_EVENT_IS_LATE, true);
+    probesd_put_uint(writer, TRACK_EVENT_TRACK_UUID, uuid);
+    return event;
+}
+
 /* Opens the event's packet, after one that describes the track if this epoch has had none. */
 static uint8_t *begin_event(struct probesd_writer *writer, const struct probesd_track *track,
                             uint64_t time, uint32_t type, size_t room)
@@ -96,20 +112,15 @@ static uint8_t *begin_event(struct probesd_writer *writer, const struct probesd_
     while (writer_begin_packet(writer, track->room + room) && *described != writer->epoch) {
         *described = writer->epoch;
         put_descriptor(writer, track);
-        if (writer_end_packet(writer))
-            writer_of(writer)->packets--;
+        end_preparing_packet(writer);
     }
-    probesd_put_uint(writer, PACKET_TIMESTAMP, time);
-    uint8_t *event = probesd_begin_nested(writer, PACKET_TRACK_EVENT);
-    probesd_put_uint(writer, TRACK_EVENT_TYPE, type);
-    probesd_put_uint(writer, TRACK_EVENT_TRACK_UUID, track->uuid);
-    return event;
+    return put_event_head(writer, track->uuid, time, type);
 }
 
 static void end_event(struct probesd_writer *writer, uint8_t *event)
 {
     probesd_end_nested(writer, event);
-    writer_end_packet(writer);
+    writer->host->end_packet(writer);
 }
 
 void track_write_counter(struct probesd_writer *writer, const struct probesd_track *track,
@@ -159,19 +170,129 @@ static void put_argument(struct probesd_writer *writer, const struct probesd_arg
     probesd_end_nested(writer, annotation);
 }
 
+static size_t details_room(const char *name, const struct probesd_argument *arguments, size_t count)
+{
+    size_t room = name ? strlen(name) : 0;
+
+    for (size_t i = 0; i < count; i++)
+        room += FRAMING_ROOM + strlen(arguments[i].name) +
+                (arguments[i].text ? strlen(arguments[i].text) : 0);
+    return room;
+}
+
+static void put_details(struct probesd_writer *writer, const char *name,
+                        const struct probesd_argument *arguments, size_t count)
+{
+    if (name)
+        probesd_put_string(writer, TRACK_EVENT_NAME, name);
+    for (size_t i = 0; i < count; i++)
+        put_argument(writer, &arguments[i]);
+}
+
 void track_write_event(struct probesd_writer *writer, const struct probesd_track *track,
                        uint64_t time, enum probesd_event_kind kind, const char *name,
                        const struct probesd_argument *arguments, size_t argument_count)
 {
-    size_t room = name ? strlen(name) : 0;
+    uint8_t *event =
+        begin_event(writer, track, time, kind, details_room(name, arguments, argument_count));
 
-    for (size_t i = 0; i < argument_count; i++)
-        room += FRAMING_ROOM + strlen(arguments[i].name) +
-                (arguments[i].text ? strlen(arguments[i].text) : 0);
-    uint8_t *event = begin_event(writer, track, time, kind, room);
-    if (name)
-        probesd_put_string(writer, TRACK_EVENT_NAME, name);
-    for (size_t i = 0; i < argument_count; i++)
-        put_argument(writer, &arguments[i]);
+    put_details(writer, name, arguments, argument_count);
     end_event(writer, event);
 }
+
+/* It is the same in every process, because Perfetto takes a second uuid for a thread's own track to
+ * mean a new thread. */
+static uint64_t uuid_of(const struct probesd_track_key *key, bool is_counter)
+{
+    uint64_t digest = digest_number((uint32_t)key->pid, (uint32_t)key->tid);
+
+    if (key->name)
+        digest = digest_number(digest_text(digest, key->name), key->lane * 2 + is_counter);
+    return digest >> (64 - KEYED_UUID_BITS) | UINT64_C(1) << (KEYED_UUID_BITS - 1);
+}
+
+static void put_keyed_descriptor(struct probesd_writer *writer, const struct probesd_track_key *key,
+                                 bool is_counter)
+{
+    const struct probesd_track_key owner = {.pid = key->pid, .tid = key->tid};
+    uint8_t *descriptor = probesd_begin_nested(writer, PACKET_TRACK_DESCRIPTOR);
+
+    probesd_put_uint(writer, TRACK_DESCRIPTOR_UUID, uuid_of(key, is_counter));
+    if (key->name) {
+        probesd_put_string(writer, TRACK_DESCRIPTOR_NAME, key->name);
+        if (key->pid)
+            probesd_put_uint(writer, TRACK_DESCRIPTOR_PARENT_UUID, uuid_of(&owner, false));
+        if (is_counter)
+            probesd_put_string(writer, TRACK_DESCRIPTOR_COUNTER, "");
+    } else if (key->pid && key->tid) {
+        uint8_t *thread = probesd_begin_nested(writer, TRACK_DESCRIPTOR_THREAD);
+
+        probesd_put_int(writer, TRACK_DESCRIPTOR_THREAD_PID, key->pid);
+        probesd_put_int(writer, TRACK_DESCRIPTOR_THREAD_TID, key->tid);
+        probesd_end_nested(writer, thread);
+    } else if (key->pid) {
+        uint8_t *process = probesd_begin_nested(writer, TRACK_DESCRIPTOR_PROCESS);
+
+        probesd_put_int(writer, TRACK_DESCRIPTOR_PROCESS_PID, key->pid);
+        probesd_end_nested(writer, process);
+    }
+    probesd_end_nested(writer, descriptor);
+}
+
+/* Like begin_event. A named track of a thread or a process follows its owner's descriptor. */
+static uint8_t *begin_keyed_event(struct probesd_writer *writer,
+                                  const struct probesd_track_key *key, uint64_t time, uint32_t type,
+                                  size_t room, const struct probesd_stack *stack)
+{
+    const struct probesd_track_key owner = {.pid = key->pid, .tid = key->tid};
+    const bool is_counter = type == TRACK_EVENT_TYPE_COUNTER;
+    const uint64_t uuid = uuid_of(key, is_counter);
+    uint64_t stack_id;
+
+    room += (key->name ? strlen(key->name) : 0) + (size_t)2 * FRAMING_ROOM;
+    for (;; end_preparing_packet(writer)) {
+        stack_id = stack_service.begin_packet(writer, room, stack);
+        if (!writer->cursor)
+            break;
+        if (key->pid && interner_add_track(writer_interner(writer), uuid_of(&owner, false)))
+            put_keyed_descriptor(writer, &owner, false);
+        else if (interner_add_track(writer_interner(writer), uuid))
+            put_keyed_descriptor(writer, key, is_counter);
+        else
+            break;
+    }
+    uint8_t *event = put_event_head(writer, uuid, time, type);
+    if (stack_id)
+        probesd_put_uint(writer, TRACK_EVENT_CALLSTACK_IID, stack_id);
+    return event;
+}
+
+static void write_keyed_event(struct probesd_writer *writer, const struct probesd_track_key *track,
+                              uint64_t time, enum probesd_event_kind kind, const char *name,
+                              const struct probesd_argument *arguments, size_t argument_count,
+                              const struct probesd_stack *stack)
+{
+    uint8_t *event = begin_keyed_event(writer, track, time, kind,
+                                       details_room(name, arguments, argument_count), stack);
+
+    put_details(writer, name, arguments, argument_count);
+    end_event(writer, event);
+}
+
+static void write_keyed_counter(struct probesd_writer *writer,
+                                const struct probesd_track_key *track, uint64_t time, int64_t value)
+{
+    struct probesd_track_key named = *track;
+
+    /* A thread's own track cannot hold a counter. */
+    named.name = track->name ? track->name : "";
+    uint8_t *event = begin_keyed_event(writer, &named, time, TRACK_EVENT_TYPE_COUNTER, 0, NULL);
+    probesd_put_int(writer, TRACK_EVENT_COUNTER_VALUE, value);
+    end_event(writer, event);
+}
+
+const struct probesd_track_service track_service = {
+    .size = sizeof track_service,
+    .event = write_keyed_event,
+    .counter = write_keyed_counter,
+};

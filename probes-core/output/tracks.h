@@ -2,7 +2,9 @@
 #ifndef PROBESD_OUTPUT_TRACKS_H
 #define PROBESD_OUTPUT_TRACKS_H
 
-#include <probesd/host.h>
+#include <probesd/tracks.h>
+
+extern const struct probesd_track_service track_service;
 
 /* The tracks of one source. */
 struct track_set;

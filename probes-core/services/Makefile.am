@@ -10,4 +10,16 @@ probes_core_libcore_la_SOURCES += \
 	probes-core/lib/u64_map.h \
 	probes-core/output/digest.h \
 	probes-core/output/interner.c \
-	probes-core/output/interner.h
+	probes-core/output/interner.h \
+	probes-core/output/stacks.c \
+	probes-core/output/stacks.h \
+	%D%/bpf_functions.c \
+	%D%/bpf_functions.h \
+	%D%/kallsyms.c \
+	%D%/kallsyms.h \
+	%D%/kernel_symbols.c \
+	%D%/kernel_symbols.h \
+	%D%/loaded_code.c \
+	%D%/loaded_code.h \
+	%D%/services.c \
+	%D%/services.h

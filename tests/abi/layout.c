@@ -2,6 +2,12 @@
  * the current ones: a member may be appended, and none may move. */
 #include <probesd/plugin.h>
 #include <probesd/topics.h>
+#ifdef PROBESD_HOST_HAS_SERVICES
+#include <probesd/elf_functions.h>
+#include <probesd/pointer_hash.h>
+#include <probesd/tracks.h>
+#include <probesd/unwinder.h>
+#endif
 
 #define AT(type, member, offset)                                                               \
     _Static_assert(sizeof(void *) != 8 || offsetof(struct probesd_##type, member) == (offset), \

@@ -1,6 +1,9 @@
 #include "support/fake_host.h"
 
 #include "lib/nearest.h"
+#include "output/interner.h"
+#include "output/writer.h"
+#include "services/services.h"
 #include "trace_fields.h"
 
 enum {
@@ -8,7 +11,7 @@ enum {
 };
 
 struct fake_writer {
-    struct probesd_writer public;
+    struct writer base; /* the services keep their state in it */
     FakeHost *host;
     uint32_t sequence_id;
     uint32_t attempts;
@@ -78,12 +81,12 @@ static struct probesd_writer *new_writer(struct probesd_source *source)
     FakeHost *host = host_of(source);
     struct fake_writer *writer = g_new(struct fake_writer, 1);
 
-    *writer = (struct fake_writer){.public.host = source->host,
+    *writer = (struct fake_writer){.base.public.host = source->host,
                                    .host = host,
                                    .sequence_id = host->writers->len + 2,
                                    .must_clear = true};
     g_ptr_array_add(host->writers, writer);
-    return &writer->public;
+    return &writer->base.public;
 }
 
 static bool begin_packet(struct probesd_writer *public, size_t room)
@@ -204,6 +207,29 @@ static void trigger(struct probesd_source *source, const char *name)
 /* NOLINTEND(misc-unused-parameters) */
 #pragma GCC diagnostic pop
 
+/* With a fixed key, so that two hosts' traces can be compared. */
+static void get_pointer_hash(struct probesd_source *source G_GNUC_UNUSED, uint32_t pointer_size,
+                             uint64_t kernel_address, struct probesd_pointer_hash *hash)
+{
+    uint64_t key[] = {0x243f6a8885a308d3, 0x13198a2e03707345, 0xa4093822299f31d1};
+
+    pointer_hash_init(hash, key, pointer_size, kernel_address);
+}
+
+static const void *get_service(struct probesd_source *source G_GNUC_UNUSED, const char *name,
+                               uint32_t revision)
+{
+    static const struct probesd_pointer_hash_service hashing = {sizeof hashing, get_pointer_hash};
+
+    return service_find(name, revision, &hashing);
+}
+
+static void free_writer(void *writer)
+{
+    interner_free(((struct fake_writer *)writer)->base.interner);
+    g_free(writer);
+}
+
 static const struct probesd_host table = {
     .size = sizeof table,
     .now = now,
@@ -227,6 +253,7 @@ static const struct probesd_host table = {
     .publish = publish,
     .trigger = trigger,
     .count_events = count_events,
+    .get_service = get_service,
 };
 
 FakeHost *fake_host_new(const struct probesd_value *options)
@@ -236,7 +263,7 @@ FakeHost *fake_host_new(const struct probesd_value *options)
     *host = (FakeHost){.source = {.size = sizeof host->source, .host = &table, .options = options},
                        .trace = g_byte_array_new(),
                        .messages = g_string_new(NULL),
-                       .writers = g_ptr_array_new_with_free_func(g_free)};
+                       .writers = g_ptr_array_new_with_free_func(free_writer)};
     g_mutex_init(&host->lock);
     host->finishing = g_async_queue_new();
     host->source.writer = new_writer(&host->source);

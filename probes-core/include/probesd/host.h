@@ -35,7 +35,11 @@ enum probesd_track_kind {
 enum probesd_event_kind {
     PROBESD_SLICE_BEGIN = 1,
     PROBESD_SLICE_END = 2,
-    PROBESD_INSTANT = 3
+    PROBESD_INSTANT = 3,
+    /* Since 0.3, add this to a kind for an event that is written after later ones, as the beginning
+     * of a slice is once its end is known. Perfetto sorts it into place; readers of streams skip
+     * it. */
+    PROBESD_EVENT_IS_LATE = 0x100
 };
 
 /* An argument of a slice or an instant: `text`, or `number` where that is NULL. Never grows. */

@@ -13,6 +13,10 @@
  */
 #define PROBESD_TOPIC_CHANGED_THREADS "changed-threads.1"
 
+/* char: "ID GROUP/NAME FILTER" and a NUL, for one tracepoint whose events want user stacks. The
+ * filter may be empty. It is published during start. */
+#define PROBESD_TOPIC_STACK_EVENTS "stack-events.1"
+
 /* struct probesd_inode: files that appear in the trace. */
 #define PROBESD_TOPIC_INODES "inodes.1"
 
