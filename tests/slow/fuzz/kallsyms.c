@@ -1,43 +1,45 @@
 /* kallsyms, and looking addresses up in it. The input is the file. */
-#include "encode/render.h"
+#include "services/kallsyms.h"
 #include "slow/fuzz/target.h"
 
-static void check_lookup(const struct addresses *addresses, uint64_t address)
+static ptrdiff_t read_input(void *data, char *bytes, size_t size)
 {
-    const struct symbols *symbols = addresses->symbols;
-    const uint32_t id = symbols_find(symbols, address);
-    g_autoptr(GString) text = g_string_new(NULL);
+    struct input *input = data;
 
-    render_address(text, addresses, MEANS_CODE_ADDRESS, address);
-    if (!id)
+    size = MIN(size, input->size);
+    memcpy(bytes, input->bytes, size);
+    *input = (struct input){input->bytes + size, input->size - size};
+    return (ptrdiff_t)size;
+}
+
+static void check_lookup(const struct kallsyms *table, uint64_t address)
+{
+    struct probesd_kernel_symbol symbol;
+    struct probesd_kernel_symbol again;
+    bool is_loadable;
+
+    if (!kallsyms_find(table, address, &symbol, &is_loadable))
         return;
-    g_assert_true(g_str_has_prefix(text->str, symbol_name(symbols, id)));
-    g_assert_cmpuint(symbol_address(symbols, id), <=, address);
-    /* No symbol is nearer, and none before it has the same address. */
-    for (uint32_t other = 1; other <= symbols_count(symbols); other++)
-        g_assert_true(other < id ? symbol_address(symbols, other) < symbol_address(symbols, id)
-                                 : symbol_address(symbols, other) == symbol_address(symbols, id) ||
-                                       symbol_address(symbols, other) > address);
+    g_assert_cmpuint(strlen(symbol.name), <, PROBESD_MAX_SYMBOL_SIZE);
+    g_assert_cmpuint(symbol.id - 1, <, kallsyms_count(table));
+    g_assert_cmpuint(symbol.address, <=, address);
+    /* All that lies between its start and the address is the same function. */
+    for (uint64_t step = 1; step <= 2; step++) {
+        g_assert_true(kallsyms_find(table, address - (address - symbol.address) / step, &again,
+                                    &is_loadable));
+        g_assert_cmpuint(again.id, ==, symbol.id);
+    }
 }
 
 static void run(struct input input)
 {
-    FILE *file = fmemopen((void *)input.bytes, input.size, "r");
-    struct symbols *symbols = symbols_read(file, NULL);
-    struct addresses addresses = {0};
+    g_autofree char *text = g_strndup((const char *)input.bytes, input.size);
+    struct kallsyms *table = kallsyms_read(read_input, &input, KALLSYMS_ALL, NULL);
 
-    fclose(file);
-    if (!symbols)
-        return;
-    addresses_init(&addresses, input.size % 2 ? 4 : 8, false, NULL);
-    memset(addresses.veil.key, 1, sizeof addresses.veil.key);
-    addresses_set_symbols(&addresses, symbols);
-    for (uint32_t id = 1; id <= symbols_count(symbols); id++) {
-        g_assert_cmpuint(strlen(symbol_name(symbols, id)), <, LONGEST_SYMBOL);
-        check_lookup(&addresses, symbol_address(symbols, id));
-        check_lookup(&addresses, symbol_address(symbols, id) - 1);
-    }
-    addresses_clear(&addresses);
+    for (char *rest = text, *line; table && (line = strsep(&rest, "\n"));)
+        for (uint64_t offset = 0; offset < 3; offset++)
+            check_lookup(table, g_ascii_strtoull(line, NULL, 16) + offset - 1);
+    kallsyms_unref(table);
 }
 
 const struct fuzz_target kallsyms_target = {"kallsyms", NULL, run};
