@@ -1,0 +1,45 @@
+/* Turns the entries and exits of system calls into finished calls. It knows raw_syscalls/sys_enter
+ * and sys_exit, and the events of single calls, such as syscalls/sys_enter_openat. */
+#ifndef PROBESD_MODEL_SYSCALLS_H
+#define PROBESD_MODEL_SYSCALLS_H
+
+#include "reader/record.h"
+
+enum {
+    MAX_SYSCALL_ARGUMENTS = 6
+};
+
+struct syscall {
+    uint64_t number;
+    uint64_t start;
+    uint64_t end;
+    int64_t result;
+    int32_t thread;
+    uint32_t argument_count;
+    uint64_t arguments[MAX_SYSCALL_ARGUMENTS];
+};
+
+struct syscalls;
+
+/* Decodes only so many arguments of each call. */
+struct syscalls *syscalls_new(size_t argument_count);
+void syscalls_free(struct syscalls *syscalls);
+
+bool is_syscall_entry(const struct trace_event_type *type);
+bool is_syscall_exit(const struct trace_event_type *type);
+
+/* May be shown any record, and must be shown those of gaps. Returns the call that the record
+ * finishes, which lasts until the next record; or NULL. */
+const struct syscall *syscalls_note(struct syscalls *syscalls, const struct trace_record *record);
+/* The call that a thread is in, which has no end or result yet; or NULL. */
+const struct syscall *syscalls_current(const struct syscalls *syscalls, int32_t thread);
+/* How many calls have been left out because a gap fell inside them. */
+uint64_t syscalls_dropped(const struct syscalls *syscalls);
+
+/* Returns the errno of a call that failed, and otherwise 0. */
+static inline uint32_t syscall_error(const struct syscall *call)
+{
+    return call->result < 0 && call->result > -4096 ? (uint32_t)-call->result : 0;
+}
+
+#endif
