@@ -3,10 +3,10 @@
 #include "config/selection.h"
 #include "control/live.h"
 #include "control/muxer.h"
+#include "lib/tracefs.h"
 #include "replay/replay.h"
 #include "tracefs/catalog.h"
 #include "tracefs/leftovers.h"
-#include "tracefs/mount.h"
 
 #include <unistd.h>
 

@@ -26,6 +26,7 @@ struct instance_spec *instance_spec_new(const char *borrowed_name)
 void instance_spec_free(struct instance_spec *spec)
 {
     g_free(spec->borrowed_name);
+    g_clear_pointer(&spec->cpus, g_array_unref);
     g_array_unref(spec->settings);
     g_ptr_array_unref(spec->events);
     g_free(spec);
@@ -79,7 +80,7 @@ bool instance_spec_is_reusable(const struct instance_spec *spec)
     for (guint i = 0; i < spec->events->len; i++)
         if (claim_has_prefix(spec->events->pdata[i]))
             return false;
-    return !spec->borrowed_name;
+    return !spec->borrowed_name && !spec->cpus;
 }
 
 char *instance_spec_key(const struct instance_spec *spec)
@@ -90,6 +91,8 @@ char *instance_spec_key(const struct instance_spec *spec)
         g_string_printf(key, "borrowed %s %d\n", spec->borrowed_name, spec->keeps_history);
     else
         g_string_printf(key, "private %" PRIu32 "\n", spec->drain_period_ms);
+    for (guint i = 0; spec->cpus && i < spec->cpus->len; i++)
+        g_string_append_printf(key, "cpu%d\n", g_array_index(spec->cpus, int, i));
     for (guint i = 0; i < spec->settings->len; i++) {
         const struct setting *setting = &g_array_index(spec->settings, struct setting, i);
 

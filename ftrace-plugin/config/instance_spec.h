@@ -23,6 +23,8 @@ struct instance_spec {
     char *borrowed_name; /* NULL for a private instance, "" for the top level */
     const char *purpose; /* why it needs the top level, where the user did not ask for that */
     bool keeps_history;
+    bool takes_markers; /* every program's writes to trace_marker fail if it refuses one */
+    GArray *cpus;       /* those to read, where tracing_cpumask does not choose them; or NULL */
     uint32_t drain_period_ms;
     GArray *settings;  /* in the order of writing */
     GPtrArray *events; /* not part of what must agree: an instance records the union */

@@ -146,6 +146,7 @@ static const struct probesd_option *const members[] = {
                    .help = "Turn code addresses into symbols; on unless raw_pointers is"),
     FOR_ROOT("raw_pointers", PROBESD_BOOL,
              "Keep kernel addresses, which reveal the kernel's layout"),
+    SWITCH("record_common_flags", "Keep each event's interrupt and preemption flags"),
     NAMES("descriptor_events",
           "Events to write with a descriptor though Perfetto has a message for them: it then shows "
           "all their fields, and builds no tracks from them"),

@@ -4,6 +4,7 @@
 #include "config/restrictions.h"
 #include "config/selection.h"
 #include "config/syscalls.h"
+#include "lib/cgroup.h"
 #include "lib/cpus.h"
 #include "lib/files.h"
 #include "lib/pid_namespace.h"
@@ -20,8 +21,6 @@ enum {
     DEFAULT_DRAIN_PERIOD_MS = 500,
     MAX_FILTER_LENGTH = 4000,
 };
-
-#define CGROUP_ROOT "/sys/fs/cgroup"
 
 bool check_characters(const char *what, const char *text, const char *others, GError **error)
 {
@@ -69,11 +68,12 @@ static bool add_options(struct instance_spec *spec, const struct probesd_value *
     static const char *const expected[][2] = {
         {"options/overwrite", "1"},      {"options/markers", "1"},
         {"options/block", "0"},          {"options/stacktrace", "0"},
-        {"options/userstacktrace", "0"}, {"options/event-fork", "0"},
-        {"options/pause-on-trace", "0"}};
+        {"options/userstacktrace", "0"}, {"options/pause-on-trace", "0"}};
 
     for (size_t i = 0; !spec->keeps_history && i < G_N_ELEMENTS(expected); i++)
         instance_spec_set(spec, SETTING_TUNING, expected[i][0], expected[i][1]);
+    if (!spec->borrowed_name)
+        instance_spec_set(spec, SETTING_TUNING, "options/event-fork", "0");
     PROBESD_FOR_EACH (option, config, "tracefs_options") {
         const char *name = probesd_get_string(option, "name");
         g_autofree char *file = g_strconcat("options/", name, NULL);
@@ -82,44 +82,61 @@ static bool add_options(struct instance_spec *spec, const struct probesd_value *
             return false;
         if (!file_exists(tracefs, file))
             return fail(error, EINVAL, "this kernel has no tracefs option \"%s\"", name);
-        instance_spec_set_number(spec, SETTING_NEEDED, file,
-                                 probesd_get_int(option, "state") == OPTION_STATE_ENABLED);
+        if (strcmp(name, "copy_trace_marker") == 0)
+            return fail(error, EINVAL,
+                        "copy_trace_marker would make other programs' markers fail while the "
+                        "instance is off; record ftrace/print instead");
+        if (!spec->takes_markers ||
+            (strcmp(name, "overwrite") != 0 && strcmp(name, "markers") != 0))
+            instance_spec_set_number(spec, SETTING_NEEDED, file,
+                                     probesd_get_int(option, "state") == OPTION_STATE_ENABLED);
     }
     return true;
 }
 
-static bool add_cpus(struct instance_spec *spec, const struct probesd_value *config, int tracefs,
-                     GError **error)
+bool settings_choose_cpus(const struct probesd_value *config, int tracefs, GArray **chosen,
+                          GError **error)
 {
     const char *list = probesd_get_string(config, "cpus");
     const char *mask = probesd_get_string(config, "tracing_cpumask");
 
+    if (!*list && !*mask)
+        return true;
     if (*list && *mask)
         return fail(error, EINVAL, "give either cpus or tracing_cpumask");
-    if (*mask) {
-        if (mask[strspn(mask, "0123456789abcdefABCDEF,")] || !mask[strspn(mask, "0,")])
-            return fail(error, EINVAL,
-                        "tracing_cpumask \"%s\" is not a hexadecimal mask with a CPU in it", mask);
+    g_autoptr(GArray) cpus = *list ? cpus_parse(list) : cpus_parse_mask(mask);
+    g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
+    if (*list && !cpus)
+        return fail(error, EINVAL, "\"%s\" is not a list of CPUs, such as 0-3,8", list);
+    if (!cpus || !cpus->len)
+        return fail(error, EINVAL,
+                    "tracing_cpumask \"%s\" is not a hexadecimal mask with a CPU in it", mask);
+    for (guint i = 0; i < cpus->len; i++)
+        if (!cpus_contain(possible, g_array_index(cpus, int, i)))
+            return fail(error, EINVAL, "this machine has no CPU %d", g_array_index(cpus, int, i));
+    *chosen = g_steal_pointer(&cpus);
+    return true;
+}
+
+/* A mask makes markers fail on the other CPUs, and would cost a borrowed instance's owner their
+ * events. There, the other CPUs are recorded and not read. */
+static bool add_cpus(struct instance_spec *spec, const struct probesd_value *config, int tracefs,
+                     GError **error)
+{
+    const bool can_mask = !spec->borrowed_name && !spec->takes_markers;
+    g_autoptr(GArray) chosen = NULL;
+
+    if (!settings_choose_cpus(config, tracefs, &chosen, error))
+        return false;
+    /* A borrowed instance may hold somebody's old mask. */
+    if (spec->purpose || (chosen && (can_mask || spec->borrowed_name))) {
+        g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
+        g_autofree char *mask = cpus_to_mask(can_mask && chosen ? chosen : possible);
+
         instance_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", mask);
-    } else if (*list) {
-        g_autoptr(GArray) cpus = cpus_parse(list);
-        g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
-
-        if (!cpus)
-            return fail(error, EINVAL, "\"%s\" is not a list of CPUs, such as 0-3,8", list);
-        for (guint i = 0; i < cpus->len; i++)
-            if (!cpus_contain(possible, g_array_index(cpus, int, i)))
-                return fail(error, EINVAL, "this machine has no CPU %d",
-                            g_array_index(cpus, int, i));
-        g_autofree char *converted = cpus_to_mask(cpus);
-        instance_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", converted);
-    } else if (spec->purpose) {
-        /* The top level may hold somebody's old mask. */
-        g_autoptr(GArray) possible = cpus_with_buffers(tracefs);
-        g_autofree char *all = cpus_to_mask(possible);
-
-        instance_spec_set(spec, SETTING_NEEDED, "tracing_cpumask", all);
     }
+    if (!can_mask)
+        spec->cpus = g_steal_pointer(&chosen);
     return true;
 }
 
@@ -151,41 +168,17 @@ static bool add_threads_of(GString *tids, int64_t pid, GError **error)
     return threads->len || fail(error, EINVAL, "there is no process %" PRId64, pid);
 }
 
-/* The threads of a cgroup of either version, and of those below it. */
-static bool add_threads_below(GString *tids, const char *path, GError **error)
-{
-    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-
-    g_ptr_array_add(folders, g_strdup(path));
-    for (guint next = 0; next < folders->len; next++) {
-        const char *folder = folders->pdata[next];
-        g_autofree char *unified = g_build_filename(folder, "cgroup.threads", NULL);
-        g_autofree char *legacy = g_build_filename(folder, "tasks", NULL);
-        g_autofree char *list =
-            file_read(AT_FDCWD, file_exists(AT_FDCWD, unified) ? unified : legacy);
-
-        if (!list && next > 0 && (errno == ENOTDIR || errno == ENOENT || errno == ENODEV))
-            continue; /* a file, or a cgroup that has just gone */
-        if (!list)
-            return fail(error, EINVAL, "cannot read the threads of the cgroup %s: %s", folder,
-                        g_strerror(errno));
-        g_string_append(tids, g_strdelimit(list, "\n", ' '));
-        g_autoptr(GPtrArray) names = directory_list(AT_FDCWD, folder);
-        for (guint i = 0; i < names->len; i++)
-            g_ptr_array_add(folders, g_build_filename(folder, names->pdata[i], NULL));
-    }
-    return true;
-}
-
 static bool add_cgroup(GString *tids, const char *name, GError **error)
 {
-    g_autofree char *path =
-        g_build_filename(g_path_is_absolute(name) ? "" : CGROUP_ROOT, name, NULL);
-    const gsize length = tids->len;
+    g_autofree char *path = cgroup_find(name, error);
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(int32_t));
 
+    if (!path || !cgroup_add_threads(threads, path, error))
+        return false;
+    for (guint i = 0; i < threads->len; i++)
+        g_string_append_printf(tids, "%d ", g_array_index(threads, int32_t, i));
     /* An empty list would let every thread through. */
-    return add_threads_below(tids, path, error) &&
-           (tids->len > length || fail(error, EINVAL, "the cgroup %s has no threads", path));
+    return threads->len || fail(error, EINVAL, "the cgroup %s has no threads", path);
 }
 
 static bool add_pids(struct instance_spec *spec, const struct probesd_source *source,

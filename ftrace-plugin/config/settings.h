@@ -8,6 +8,9 @@
 
 #include <probesd/plugin.h>
 
+/* Sets `chosen` if the configuration chooses CPUs. */
+bool settings_choose_cpus(const struct probesd_value *config, int tracefs, GArray **chosen,
+                          GError **error);
 /* The clock, the sizes, the options and the CPUs, which every instance of a session has. */
 bool settings_add_buffer(struct instance_spec *spec, struct probesd_source *source, int tracefs,
                          GError **error);

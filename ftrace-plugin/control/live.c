@@ -57,6 +57,7 @@ struct live *live_new(struct probesd_source *source, GError **error)
         return NULL;
     }
     describe_instance(source, live->request.events);
+    describe_instance(source, live->request.markers);
     describe_instance(source, live->request.graph);
     describe_instance(source, live->request.top_level);
     return live;
@@ -145,7 +146,7 @@ bool live_setup(struct live *live, GError **error)
         !request_move_graph_to_top_level(request, live->source, error))
         return false;
     const bool needs_events = request->events->events->len || request->events->borrowed_name;
-    return add_sink(live, request->top_level, error) &&
+    return add_sink(live, request->top_level, error) && add_sink(live, request->markers, error) &&
            (!needs_events || add_sink(live, request->events, error));
 }
 

@@ -27,6 +27,7 @@ static bool shared_instance_free(struct shared_instance *shared, GError **error)
     inotify_watch_free(shared->interference.watch);
     instances = g_list_remove(instances, shared);
     g_ptr_array_unref(shared->interference.findings);
+    g_clear_pointer(&shared->cpus, g_array_unref);
     g_ptr_array_unref(shared->readers);
     g_hash_table_unref(shared->event_users);
     g_free(shared->key);
@@ -81,6 +82,17 @@ static bool has_unread_events(const struct shared_instance *shared, int cpu)
     return cpu_stats_read(shared->instance->directory, cpu, &stats) && stats.entries;
 }
 
+static bool add_reader(struct shared_instance *shared, int cpu, GError **error)
+{
+    struct cpu_reader *reader = cpu_reader_start(&shared->reading, cpu, error);
+
+    if (reader) {
+        g_ptr_array_add(shared->readers, reader);
+        inotify_watch_add_cpu(shared->interference.watch, cpu);
+    }
+    return reader != NULL;
+}
+
 bool muxer_add_new_cpus(struct shared_instance *shared, enum cpu_search search, GError **error)
 {
     g_autoptr(GArray) cpus =
@@ -90,15 +102,15 @@ bool muxer_add_new_cpus(struct shared_instance *shared, enum cpu_search search, 
     for (guint i = 0; i < cpus->len; i++) {
         const int cpu = g_array_index(cpus, int, i);
 
-        if (has_reader(shared, cpu) ||
+        if (has_reader(shared, cpu) || (shared->cpus && !cpus_contain(shared->cpus, cpu)) ||
             (search == CPUS_WITH_EVENTS && !has_unread_events(shared, cpu)))
             continue;
-        struct cpu_reader *reader = cpu_reader_start(&shared->reading, cpu, error);
-        if (!reader)
+        if (!add_reader(shared, cpu, error))
             return false;
-        g_ptr_array_add(shared->readers, reader);
-        inotify_watch_add_cpu(shared->interference.watch, cpu);
     }
+    /* The chosen CPUs may all be offline as yet. */
+    if (!shared->readers->len && shared->cpus)
+        return add_reader(shared, g_array_index(shared->cpus, int, 0), error);
     return shared->readers->len ||
            fail(error, EIO, "cannot tell which CPUs are online: %s%s", g_strerror(cause),
                 cause == ENOENT ? "; is sysfs mounted?" : "");
@@ -137,6 +149,7 @@ static struct shared_instance *shared_instance_new(struct probesd_source *source
                     .instance = instance->directory,
                     .drain_period_ms = spec->drain_period_ms,
                     .has_history = !instance->claim},
+        .cpus = spec->cpus ? g_array_ref(spec->cpus) : NULL,
         .readers = g_ptr_array_new(),
         .event_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .traces_functions = instance_spec_get(spec, "current_tracer") != NULL,

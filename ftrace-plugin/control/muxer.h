@@ -12,6 +12,7 @@ struct shared_instance {
     struct instance *instance;
     struct interference interference;
     struct reader_settings reading;
+    GArray *cpus;            /* those to read, or NULL for all */
     GPtrArray *readers;      /* only grows, so an index means the same reader to every sink */
     GHashTable *event_users; /* the enabled events, each with its count */
     guint users;

@@ -6,9 +6,9 @@
 #include "config/settings.h"
 #include "lib/cpus.h"
 #include "lib/files.h"
+#include "lib/tracefs.h"
 #include "tracefs/catalog.h"
 #include "tracefs/journal.h"
-#include "tracefs/mount.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -24,6 +24,7 @@ static bool need_top_level(struct request *request, struct probesd_source *sourc
         return true;
     request->top_level = instance_spec_new("");
     request->top_level->purpose = purpose;
+    request->top_level->takes_markers = true;
     return settings_add_buffer(request->top_level, source, request->tracefs, error);
 }
 
@@ -43,6 +44,7 @@ bool request_move_graph_to_top_level(struct request *request, struct probesd_sou
     g_clear_pointer(&request->graph, instance_spec_free);
     /* The top level gets every marker, so a copy would double them. */
     remove_name(request->events->events, "ftrace/print");
+    g_clear_pointer(&request->markers, instance_spec_free);
     return need_top_level(request, source, "function_graph with these settings", error) &&
            settings_add_function_graph(request->top_level, source, error);
 }
@@ -132,9 +134,21 @@ static bool place_markers(struct request *request, struct probesd_source *source
     const bool wants_bprint = remove_name(events, "ftrace/bprint");
     const bool wants_printk = remove_name(events, "ftrace/bputs") || wants_bprint;
     const bool can_copy = file_exists(request->tracefs, "options/copy_trace_marker");
-    const bool moves_markers = (wants_printk || !can_copy) && remove_name(events, "ftrace/print");
-    return (!wants_printk && !moves_markers) ||
-           need_top_level(request, source, wants_printk ? "trace_printk" : "trace_marker", error);
+    /* The settings that suit the other events may make an instance refuse markers. */
+    const bool needs_own =
+        request->cpus || probesd_get(ftrace_config(source), "tracefs_options")->count;
+    const bool moves_markers =
+        (wants_printk || !can_copy || needs_own) && remove_name(events, "ftrace/print");
+
+    if (wants_printk || (moves_markers && !can_copy))
+        return need_top_level(request, source, wants_printk ? "trace_printk" : "trace_marker",
+                              error);
+    if (!moves_markers)
+        return true;
+    request->markers = instance_spec_new(NULL);
+    request->markers->takes_markers = true;
+    add_name(request->markers->events, "ftrace/print");
+    return settings_add_buffer(request->markers, source, request->tracefs, error);
 }
 
 /* What a preserved buffer holds was recorded by somebody else's choice of events. */
@@ -186,12 +200,12 @@ static bool plan_triggers(struct request *request, struct probesd_source *source
                                       request->tripwires, error);
 }
 
-static void warn_of_high_cpus(const struct instance_spec *spec, struct probesd_source *source)
+static void warn_of_high_cpus(const struct request *request, struct probesd_source *source)
 {
     g_autoptr(GArray) online = cpus_online();
 
     if (online->len && g_array_index(online, int, online->len - 1) >= MAX_PERFETTO_CPUS &&
-        !instance_spec_get(spec, "tracing_cpumask"))
+        !request->cpus)
         probesd_log(source, PROBESD_LOG_WARNING,
                     "Perfetto refuses a trace with events of CPU %d or above, which only probesctl "
                     "will read; leave them out with -M 0-%d",
@@ -205,7 +219,8 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
     request->tripwires = g_array_new(false, false, sizeof(struct tripwire));
     request->tracefs =
         tracefs_open(probesd_get_string(config, "tracefs_path"), TRACEFS_TO_RECORD, error);
-    if (request->tracefs < 0 || !may_set_up(source, error))
+    if (request->tracefs < 0 || !may_set_up(source, error) ||
+        !settings_choose_cpus(config, request->tracefs, &request->cpus, error))
         return false;
     g_autoptr(GPtrArray) catalog = catalog_of_kernel(request->tracefs, error);
     if (!catalog || !(request->decoded_events = select_events(source, catalog, error)) ||
@@ -225,10 +240,9 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         !settings_add_filters(spec, source, request->tracefs, error) ||
         !place_markers(request, source, error) || !place_function_graph(request, source, error))
         return false;
-    warn_of_high_cpus(spec, source);
+    warn_of_high_cpus(request, source);
     /* With one end of a wait left out, the other would be paired with the wrong one. */
-    if (request->latency_watcher &&
-        (instance_spec_get(spec, "set_event_pid") || instance_spec_get(spec, "tracing_cpumask")))
+    if (request->latency_watcher && (instance_spec_get(spec, "set_event_pid") || request->cpus))
         return fail(error, EINVAL, "latency_triggers need the events of every thread on every CPU");
     return spec->events->len || request->decoded_events->len ||
            fail(error, EINVAL, "nothing to record: name some events in ftrace_events, or with -e");
@@ -245,7 +259,9 @@ void request_clear(struct request *request)
     g_clear_pointer(&request->probes, probes_free);
     g_clear_pointer(&request->events, instance_spec_free);
     g_clear_pointer(&request->graph, instance_spec_free);
+    g_clear_pointer(&request->markers, instance_spec_free);
     g_clear_pointer(&request->top_level, instance_spec_free);
+    g_clear_pointer(&request->cpus, g_array_unref);
     g_clear_pointer(&request->decoded_events, g_ptr_array_unref);
     if (request->tracefs >= 0)
         close(request->tracefs);

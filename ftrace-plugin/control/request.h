@@ -13,7 +13,9 @@ struct request {
     GArray *tripwires;
     /* Any of these may be NULL. */
     struct watcher *latency_watcher;
+    GArray *cpus; /* the chosen ones */
     struct instance_spec *events;
+    struct instance_spec *markers; /* where `events` does not suit them */
     struct instance_spec *graph; /* function_graph in a private instance, which needs Linux 6.11 */
     struct instance_spec *top_level; /* what is offered nowhere else */
 };

@@ -73,7 +73,7 @@ static GPtrArray *read_filters(const struct instance_spec *spec, int instance)
 void scope_write(struct probesd_writer *writer, const struct request *request, int instance)
 {
     g_autoptr(GArray) threads = read_threads(instance);
-    g_autoptr(GArray) cpus = read_cpus(instance);
+    g_autoptr(GArray) cpus = request->cpus ? g_array_ref(request->cpus) : read_cpus(instance);
     g_autoptr(GPtrArray) filters = read_filters(request->events, instance);
     Pftrace__FtraceScope scope = {
         MESSAGE_OF(pftrace__ftrace_scope),

@@ -44,7 +44,7 @@ uint64_t sink_free(struct sink *sink)
         encoder_free(sink->encoders->pdata[i]);
     }
     if (!muxer_leave(sink->shared, sink->spec, &error))
-        probesd_log(sink->setup.source, PROBESD_LOG_WARNING, "%s", error->message);
+        probesd_fail(sink->setup.source, 0, "%s", error->message);
     sem_destroy(&sink->detached);
     g_ptr_array_unref(sink->encoders);
     g_free(sink);

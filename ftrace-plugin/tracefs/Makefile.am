@@ -3,6 +3,8 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/catalog.h \
 	%D%/claim.c \
 	%D%/claim.h \
+	%D%/control_file.c \
+	%D%/control_file.h \
 	%D%/cpu_stats.c \
 	%D%/cpu_stats.h \
 	%D%/dynamic_events.c \
@@ -14,6 +16,4 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/journal.c \
 	%D%/journal.h \
 	%D%/leftovers.c \
-	%D%/leftovers.h \
-	%D%/mount.c \
-	%D%/mount.h
+	%D%/leftovers.h

@@ -2,6 +2,7 @@
 
 #include "lib/cpus.h"
 #include "lib/files.h"
+#include "tracefs/control_file.h"
 #include "tracefs/cpu_stats.h"
 #include "tracefs/journal.h"
 
@@ -126,14 +127,11 @@ bool instance_set(const struct instance *instance, const char *file, const char 
                   GError **error)
 {
     bool is_needed = true;
-    /* Some lists judge a word only when they see its end. */
-    g_autofree char *line = g_strconcat(value, "\n", NULL);
 
     if (!instance->claim &&
         !journal_note(instance->name, instance->directory, file, value, &is_needed, error))
         return false;
-    if (!is_needed || (g_str_has_suffix(file, "/trigger") ? file_append : file_write)(
-                          instance->directory, file, line))
+    if (!is_needed || control_file_write(instance->directory, file, value))
         return true;
     explain_refusal(instance->directory, file, errno, error);
     g_prefix_error(error, "the kernel refused \"%s\" for %s: ", value, file);

@@ -1,6 +1,8 @@
 #include "tracefs/journal.h"
 
+#include "lib/cpus.h"
 #include "lib/files.h"
+#include "tracefs/control_file.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -21,35 +23,6 @@ static char *journal_path(const char *instance_name)
     return g_strconcat(JOURNAL_DIRECTORY "/" JOURNAL_PREFIX, instance_name, NULL);
 }
 
-static char *between(const char *text, const char *opening, const char *closing)
-{
-    const char *start = strstr(text, opening);
-
-    return start ? g_strndup(start + strlen(opening), strcspn(start + strlen(opening), closing))
-                 : NULL;
-}
-
-/* What to write so that a control file reads as `shown` again. */
-static char *value_behind(const char *file, char *shown)
-{
-    g_strchomp(shown);
-    if (strcmp(file, "trace_clock") == 0 && strchr(shown, '['))
-        return between(shown, "[", "]");
-    if (strstr(shown, "(expanded: "))
-        return between(shown, "(expanded: ", ")");
-    if (g_str_has_suffix(file, "/filter") && strcmp(shown, "none") == 0)
-        return g_strdup("0");
-    if (g_str_has_suffix(file, "/enable"))
-        return g_strndup(shown, 1);
-    /* The comments that stand for an empty list. */
-    return g_strdup(shown[0] == '#' || strcmp(shown, "no pid") == 0 ? "" : shown);
-}
-
-static bool is_trigger(const char *file)
-{
-    return g_str_has_suffix(file, "/trigger");
-}
-
 static bool append_line(const char *instance_name, const char *file, const char *undo,
                         GError **error)
 {
@@ -65,59 +38,113 @@ static bool append_line(const char *instance_name, const char *file, const char 
                 g_strerror(errno));
 }
 
-bool journal_note(const char *instance_name, int directory, const char *file, const char *value,
-                  bool *is_needed, GError **error)
+static bool note_value(const char *instance_name, int directory, const char *file, GError **error)
 {
     g_autofree char *shown = file_read(directory, file);
 
     if (!shown)
         return fail(error, EIO, "cannot read %s in tracefs: %s", file, g_strerror(errno));
-    /* A buffer that is still tiny shows the size that it will grow to. */
-    const bool is_pending = strstr(shown, "(expanded: ") != NULL;
-    g_autofree char *undo =
-        is_trigger(file) ? g_strconcat("!", value, NULL) : value_behind(file, shown);
-    *is_needed = is_pending || strcmp(undo, value) != 0;
-    return !*is_needed || append_line(instance_name, file, undo, error);
+    g_autofree char *value = control_file_value(file, shown);
+    return append_line(instance_name, file, value, error);
 }
 
-/* Returns an errno if trying again later could help. */
+/* Where the CPUs' sizes differ, the instance's file reads "X". */
+static bool note_sizes(const char *instance_name, int directory, GError **error)
+{
+    g_autofree char *shown = file_read(directory, "buffer_size_kb");
+    g_autoptr(GArray) cpus = cpus_with_buffers(directory);
+
+    if (!shown || *shown != 'X')
+        return note_value(instance_name, directory, "buffer_size_kb", error);
+    if (!cpus->len)
+        return fail(error, EIO, "cannot list per_cpu in tracefs: %s", g_strerror(errno));
+    for (guint i = 0; i < cpus->len; i++) {
+        g_autofree char *file =
+            g_strdup_printf("per_cpu/cpu%d/buffer_size_kb", g_array_index(cpus, int, i));
+
+        if (!note_value(instance_name, directory, file, error))
+            return false;
+    }
+    return true;
+}
+
+static bool reads_as(int directory, const char *file, const char *value)
+{
+    g_autofree char *shown = file_read(directory, file);
+    /* A buffer that is still tiny shows the size that it will grow to. */
+    g_autofree char *present =
+        shown && !strstr(shown, "(expanded: ") ? control_file_value(file, shown) : NULL;
+
+    return g_strcmp0(present, value) == 0;
+}
+
+bool journal_note(const char *instance_name, int directory, const char *file, const char *value,
+                  bool *is_needed, GError **error)
+{
+    *is_needed = !reads_as(directory, file, value);
+    if (!*is_needed)
+        return true;
+    if (strcmp(file, "buffer_size_kb") == 0)
+        return note_sizes(instance_name, directory, error);
+    /* Another size of page rounds the buffers' sizes anew. */
+    return (strcmp(file, "buffer_subbuf_size_kb") != 0 ||
+            note_sizes(instance_name, directory, error)) &&
+           note_value(instance_name, directory, file, error);
+}
+
+/* Returns 0 or an errno. */
 static int put_back(int directory, const char *file, const char *value)
 {
-    if ((is_trigger(file) ? file_append : file_write)(directory, file, value))
+    if (control_file_write(directory, file, value))
         return 0;
     const int cause = errno;
-    g_autofree char *shown = file_read(directory, file);
-    g_autofree char *present = shown ? value_behind(file, shown) : NULL;
 
-    /* The change may never have been made, or what it named may be gone. */
-    return g_strcmp0(present, value) == 0 || cause == ENOENT || cause == ENODEV || cause == EINVAL
+    /* The change may never have been made, or the file may have gone with its module. */
+    return reads_as(directory, file, value) || (!file_exists(directory, file) && errno == ENOENT)
                ? 0
                : cause;
+}
+
+/* Takes the file's name off the front of `line`, and returns the value. */
+static char *split_line(char *line)
+{
+    char *escaped = line;
+
+    strsep(&escaped, " ");
+    return g_strcompress(escaped ? escaped : "");
 }
 
 bool journal_undo(const char *instance_name, int directory, GError **error)
 {
     g_autofree char *path = journal_path(instance_name);
     g_autofree char *text = file_read(AT_FDCWD, path);
-    bool ok = true;
 
     if (!text)
         return errno == ENOENT ||
                fail(error, EIO, "cannot read %s: %s" RESET_LATER, path, g_strerror(errno));
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (guint i = g_strv_length(lines); i-- > 0;) {
-        char *escaped = lines[i];
-        const char *file = strsep(&escaped, " ");
-        g_autofree char *value = escaped ? g_strcompress(escaped) : NULL;
-        const int cause = value ? put_back(directory, file, value) : 0;
+    g_autoptr(GString) problems = g_string_new(NULL);
+    g_autoptr(GString) remaining = g_string_new(NULL);
 
-        if (cause && ok)
-            ok = fail(error, EIO, "cannot put back %s in tracefs: %s" RESET_LATER, file,
-                      g_strerror(cause));
+    /* What follows the last newline was cut short before its change was made. */
+    for (guint i = MAX(g_strv_length(lines), 1) - 1; i-- > 0;) {
+        g_autofree char *file = g_strdup(lines[i]);
+        g_autofree char *value = split_line(file);
+        const int cause = put_back(directory, file, value);
+
+        if (cause)
+            g_string_append_printf(problems, "%scannot put back \"%.200s\" in %s of tracefs: %s",
+                                   problems->len ? "; " : "", value, file, g_strerror(cause));
+        /* A value that the kernel no longer accepts would be tried for ever, over later ones. */
+        if (cause && cause != EINVAL)
+            g_string_prepend(g_string_prepend_c(remaining, '\n'), lines[i]);
     }
-    if (ok)
+    if (remaining->len)
+        g_file_set_contents(path, remaining->str, -1, NULL);
+    else
         journal_discard(instance_name);
-    return ok;
+    return !problems->len ||
+           fail(error, EIO, "%s%s", problems->str, remaining->len ? RESET_LATER : "");
 }
 
 void journal_discard(const char *instance_name)

@@ -13,7 +13,7 @@ char *instance_path(const char *name);
 bool journal_note(const char *instance_name, int directory, const char *file, const char *value,
                   bool *is_needed, GError **error);
 /* Undoes every noted change, last first, and forgets them. The caller holds the instance's lock.
- * If one cannot be undone just now, the journal stays for the next probesd. */
+ * It fails unless all are undone. Those that may yet succeed stay for the next probesd. */
 bool journal_undo(const char *instance_name, int directory, GError **error);
 /* For an instance that is gone. */
 void journal_discard(const char *instance_name);

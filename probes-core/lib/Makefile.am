@@ -3,6 +3,8 @@ noinst_LTLIBRARIES += probes-core/libhelpers.la
 probes_core_libhelpers_la_CPPFLAGS = $(CORE_CPPFLAGS)
 probes_core_libhelpers_la_LIBADD = $(GLIB_LIBS)
 probes_core_libhelpers_la_SOURCES = \
+	%D%/cgroup.c \
+	%D%/cgroup.h \
 	%D%/clock.c \
 	%D%/clock.h \
 	%D%/cpus.c \
@@ -22,6 +24,8 @@ probes_core_libhelpers_la_SOURCES = \
 	%D%/sort.h \
 	%D%/text_file.c \
 	%D%/text_file.h \
+	%D%/tracefs.c \
+	%D%/tracefs.h \
 	%D%/varint.h
 
 # For the core alone.

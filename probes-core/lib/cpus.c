@@ -98,6 +98,11 @@ GArray *cpus_online(void)
     return read_set(CPU_DIRECTORY "online");
 }
 
+GArray *cpus_present(void)
+{
+    return read_set(CPU_DIRECTORY "present");
+}
+
 GArray *cpus_isolated(void)
 {
     GArray *cpus = read_set(CPU_DIRECTORY "isolated");

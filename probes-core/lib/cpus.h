@@ -17,6 +17,8 @@ char *cpus_to_mask(const GArray *cpus);
 bool cpus_contain(const GArray *cpus, int cpu);
 
 GArray *cpus_online(void);
+/* Those that are online, or can be brought online. */
+GArray *cpus_present(void);
 /* Those that are set aside by isolcpus or nohz_full. */
 GArray *cpus_isolated(void);
 /* Those that have a directory in an instance or a snapshot. */

@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_FILE = 64 << 20
+    BLOCK_SIZE = 4096,
+    MAX_READ_SIZE = 64 << 10,
+    MAX_FILE_SIZE = 64 << 20,
 };
 
 static void close_keeping_errno(int fd)
@@ -17,21 +19,39 @@ static void close_keeping_errno(int fd)
     errno = cause;
 }
 
+bool file_read_into(GString *text, int fd, enum file_end end)
+{
+    const ssize_t last_size = end == FILE_ENDS_AT_SHORT_READ ? BLOCK_SIZE / 2 : 0;
+    size_t length = 0;
+    ssize_t size;
+
+    do {
+        g_string_set_size(text, length + CLAMP(length, BLOCK_SIZE, MAX_READ_SIZE));
+        size = pread(fd, text->str + length, text->len - length, (off_t)length);
+        length += (size_t)MAX(size, 0);
+    } while (size > last_size && length <= MAX_FILE_SIZE);
+    if (length > MAX_FILE_SIZE)
+        errno = EFBIG;
+    const bool is_whole = size >= 0 && length <= MAX_FILE_SIZE;
+    g_string_truncate(text, is_whole ? length : 0);
+    return is_whole;
+}
+
+int file_open(int directory, const char *path)
+{
+    return openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
 char *file_read(int directory, const char *path)
 {
-    const int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    char block[8192];
-    ssize_t size;
+    const int fd = file_open(directory, path);
 
     if (fd < 0)
         return NULL;
     GString *text = g_string_new(NULL);
-    while ((size = read(fd, block, sizeof block)) > 0 && text->len < LARGEST_FILE)
-        g_string_append_len(text, block, size);
-    if (size > 0)
-        errno = EFBIG;
+    const bool is_whole = file_read_into(text, fd, FILE_ENDS_AT_EMPTY_READ);
     close_keeping_errno(fd);
-    return g_string_free(text, size != 0);
+    return g_string_free(text, !is_whole);
 }
 
 char **file_read_lines(int directory, const char *path)

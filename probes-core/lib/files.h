@@ -1,10 +1,20 @@
-/* Reading and writing the small files of tracefs, sysfs and snapshots. Failures leave errno set. */
+/* Reading and writing the small files of /proc, /sys and tracefs. Failures leave errno set. */
 #ifndef PROBESD_LIB_FILES_H
 #define PROBESD_LIB_FILES_H
 
 #include <glib.h>
 #include <stdbool.h>
 
+enum file_end {
+    FILE_ENDS_AT_EMPTY_READ,
+    /* Saves a system call, for a file of short records: a read that leaves most of its room. */
+    FILE_ENDS_AT_SHORT_READ,
+};
+
+/* For reading. It does not wait for a FIFO. */
+int file_open(int directory, const char *path);
+/* Replaces `text` with the whole file, reusing its memory. On failure it is empty. */
+bool file_read_into(GString *text, int fd, enum file_end end);
 /* Returns the whole file, or NULL. */
 char *file_read(int directory, const char *path);
 /* Returns its lines, or none. */

@@ -1,18 +1,15 @@
 #include "lib/text_file.h"
 
+#include "lib/files.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-enum {
-    BLOCK_SIZE = 4096,
-    LARGEST_FILE = 16 << 20,
-};
-
 int open_root(struct probesd_source *source, const char *path)
 {
-    const int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int directory = directory_open(AT_FDCWD, path);
 
     return directory >= 0
                ? directory
@@ -21,17 +18,7 @@ int open_root(struct probesd_source *source, const char *path)
 
 bool text_read_fd(GString *text, int fd)
 {
-    size_t length = 0;
-    ssize_t size;
-
-    /* A read of several records stops short of its room; one that leaves most of it has no more. */
-    do {
-        g_string_set_size(text, MAX(2 * length, length + BLOCK_SIZE));
-        size = pread(fd, text->str + length, text->len - length, (off_t)length);
-        length += (size_t)MAX(size, 0);
-    } while (size > BLOCK_SIZE / 2 && length < LARGEST_FILE);
-    g_string_truncate(text, size < 0 ? 0 : length);
-    return size >= 0;
+    return file_read_into(text, fd, FILE_ENDS_AT_SHORT_READ);
 }
 
 bool text_read(GString *text, int directory, const char *path_format, ...)
@@ -42,7 +29,7 @@ bool text_read(GString *text, int directory, const char *path_format, ...)
     va_start(arguments, path_format);
     g_vsnprintf(path, sizeof path, path_format, arguments);
     va_end(arguments);
-    const int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int fd = file_open(directory, path);
     const bool is_read = text_read_fd(text, fd);
     if (fd >= 0)
         close(fd);
@@ -79,7 +66,7 @@ bool next_number(const char **at, uint64_t *number)
 void for_each_numbered(int directory, const char *path, const char *prefix,
                        void (*visit)(void *data, int32_t number), void *data)
 {
-    const int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int fd = directory_open(directory, path);
     DIR *entries = fd >= 0 ? fdopendir(fd) : NULL;
     const size_t prefix_length = strlen(prefix);
 

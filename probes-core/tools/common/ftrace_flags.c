@@ -46,6 +46,11 @@ static bool take_list(void *flags, const struct flag *flag, const char *argument
     return *items || fail(error, EINVAL, "--%s needs a value; see --help", flag->name);
 }
 
+static bool take_item(void *flags, const struct flag *flag, const char *argument, GError **error)
+{
+    return config_append(config_of(flags), flag->key, json_string(argument), error);
+}
+
 static void begin_events(struct ftrace_flags *flags)
 {
     flags->names_events = true;
@@ -171,6 +176,7 @@ const struct flag ftrace_flags[] = {
      "the wait that --preset stall catches"},
     {"pid", 'P', "PID", take_list, "pids_to_trace", "only this process and its new children"},
     {"command-only", 'F', NULL, take_switch, "trace_command_only", "only COMMAND and its children"},
+    {"cgroup", 0, "PATH", take_item, "cgroups_to_trace", "only this cgroup and those below it"},
     {"cpus", 'M', "LIST", take_text, "cpus", "only these CPUs, as in 0-3,8"},
     {"buffer-size", 'b', "SIZE", take_size, "buffer_size_kb",
      "kernel buffer per CPU, in KiB or as 16M"},
@@ -179,6 +185,8 @@ const struct flag ftrace_flags[] = {
      "begin with what its buffer holds"},
     {"all-fields", 0, "GLOB", take_list, "descriptor_events",
      "show every field of these, and no tracks"},
+    {"irq-flags", 0, NULL, take_switch, "record_common_flags",
+     "keep interrupt and preemption flags"},
     {"raw-pointers", 0, NULL, take_switch, "raw_pointers", "keep kernel addresses as they are"},
     {"replay", 0, "SNAPSHOT", take_text, "replay", "convert a snapshot of tracefs, or a trace.dat"},
     {0},

@@ -26,6 +26,7 @@ tests_live_ftrace_live_SOURCES = \
 	tests/live/ftrace/marks.h \
 	tests/live/ftrace/mount_test.c \
 	tests/live/ftrace/probe_test.c \
+	tests/live/ftrace/namespace_test.c \
 	tests/live/ftrace/recorder_test.c \
 	tests/live/ftrace/recording.c \
 	tests/live/ftrace/recording.h \

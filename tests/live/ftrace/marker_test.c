@@ -82,6 +82,34 @@ START_TEST(writing_markers_never_fails_while_sessions_come_and_go)
     assert_status(run_stop(writer, SIGKILL), 128 + SIGKILL);
 }
 
+START_TEST(markers_on_other_cpus_succeed_and_are_left_out)
+{
+    g_autofree char *cpu = g_strdup_printf("%d", usable_cpu(0));
+    g_autoptr(Run) run = START_RECORDING("-e", ("ftrace/print," CALL_EVENT), "-M", cpu);
+
+    for (guint i = 0; i < 2; i++) {
+        move_to_cpu(usable_cpu(i));
+        mark(i ? "elsewhere" : "chosen");
+        make_call((int)i);
+    }
+    g_autoptr(Trace) trace = finish_recording(run);
+    assert_markers(trace, "I|0|chosen\n");
+    assert_calls(trace, "0");
+}
+
+START_TEST(markers_succeed_while_the_sessions_buffer_is_full)
+{
+    g_autoptr(Run) run = START_RECORDING(
+        "-c", config_file("", ONLY_MARKERS ", 'buffer_size_kb': 8, 'tracefs_options': "
+                                           "[{'name': 'overwrite', 'state': 'STATE_DISABLED'}]"));
+
+    pause_program(run);
+    for (int i = 0; i < 2000; i++)
+        mark("one of many");
+    kill(run->pid, SIGCONT);
+    assert_contains(run_stop(run, SIGINT)->err, "kernel buffer");
+}
+
 /* No stock kernel calls trace_printk, so this shows only that its buffer is the one being read. */
 START_TEST(trace_printk_takes_the_top_level_and_doubles_no_marker)
 {
@@ -105,6 +133,9 @@ void add_marker_tests(Suite *suite)
     tcase_add_test(tests, atrace_markers_stay_and_free_text_becomes_an_instant);
     tcase_add_test(tests, markers_are_left_out_unless_asked_for);
     tcase_add_test(tests, the_first_matching_print_rule_decides);
+    tcase_add_test(tests, markers_succeed_while_the_sessions_buffer_is_full);
+    if (usable_cpu_count() > 1)
+        tcase_add_test(tests, markers_on_other_cpus_succeed_and_are_left_out);
     if (kernel_has("options/copy_trace_marker"))
         tcase_add_test(tests, writing_markers_never_fails_while_sessions_come_and_go);
     else

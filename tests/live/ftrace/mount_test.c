@@ -3,8 +3,10 @@
 #include "live/ftrace/suite.h"
 
 #include <grp.h>
+#include <linux/capability.h>
 #include <mntent.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,10 +29,31 @@ static void unmount_all_but(const char *kept)
         umount2(paths->pdata[i], MNT_DETACH);
 }
 
-START_TEST(missing)
+START_TEST(missing_and_mounted_where_nobody_sees_it)
 {
     unmount_all_but("/nothing");
-    assert_refused(1, "mount -t tracefs", "-e", CALL_EVENT);
+    g_autofree char *before = read_file("/proc/self/mountinfo");
+    g_autoptr(Trace) trace = RECORD("-F", "-e", "sched_process_exec", "--", "sh", "-c",
+                                    "cat /proc/self/mountinfo >seen");
+    g_autofree char *seen = read_file("seen");
+    g_autofree char *after = read_file("/proc/self/mountinfo");
+
+    ck_assert_uint_gt(trace_count(trace, "sched_process_exec"), 0);
+    ck_assert(strcmp(seen, before) == 0 && strcmp(after, before) == 0);
+}
+
+static void drop_right_to_mount(void)
+{
+    if (prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN) != 0)
+        _exit(EXIT_FAILURE);
+}
+
+START_TEST(missing_without_the_right_to_mount)
+{
+    unmount_all_but("/nothing");
+    assert_refusal(run_wait(run_start(&(struct run_setup){.in_child = drop_right_to_mount},
+                                      ARGUMENTS("-o", "refused", "-t", "1ms", "-e", CALL_EVENT))),
+                   1, "CAP_SYS_ADMIN");
 }
 
 START_TEST(read_only)
@@ -92,7 +115,8 @@ void add_mount_tests(Suite *suite)
 {
     TCase *tests = add_live_case(suite, "mounts");
 
-    tcase_add_test(tests, missing);
+    tcase_add_test(tests, missing_and_mounted_where_nobody_sees_it);
+    tcase_add_test(tests, missing_without_the_right_to_mount);
     tcase_add_test(tests, read_only);
     tcase_add_test(tests, empty);
     tcase_add_test(tests, forbidden);

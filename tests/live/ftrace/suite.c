@@ -16,6 +16,7 @@ void add_tests(Suite *suite)
     add_graph_tests(suite);
     add_cpu_tests(suite);
     add_mount_tests(suite);
+    add_namespace_tests(suite);
     add_borrowing_tests(suite);
     add_coexistence_tests(suite);
     add_leftover_tests(suite);

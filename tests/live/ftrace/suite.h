@@ -14,6 +14,7 @@ void add_probe_tests(Suite *suite);
 void add_graph_tests(Suite *suite);
 void add_cpu_tests(Suite *suite);
 void add_mount_tests(Suite *suite);
+void add_namespace_tests(Suite *suite);
 void add_borrowing_tests(Suite *suite);
 void add_coexistence_tests(Suite *suite);
 void add_leftover_tests(Suite *suite);

@@ -1,0 +1,60 @@
+/* Recording from inside namespaces, whose clocks and pids are not the kernel's. */
+#include "live/ftrace/recording.h"
+#include "live/ftrace/suite.h"
+#include "trace.pb-c.h"
+
+#include <sched.h>
+
+enum {
+    PERFETTO_BOOT_CLOCK = 6
+};
+
+static const char *const clock_offsets[] = {"boottime 100000 0\nmonotonic 5000 0",
+                                            "boottime -1 0\nmonotonic -1 0"};
+
+static void assert_times_are_between(const Trace *trace, uint64_t begin, uint64_t end)
+{
+    guint snapshots = 0;
+
+    for (guint i = 0; i < trace->packets->len; i++) {
+        const Pftrace__Packet *packet = trace->packets->pdata[i];
+        const Pftrace__ClockSnapshot *snapshot = packet->clock_snapshot;
+
+        ck_assert(!packet->has_timestamp || (packet->timestamp > begin && packet->timestamp < end));
+        for (size_t j = 0; snapshot && j < snapshot->n_clocks; j++) {
+            const Pftrace__ClockSnapshot__Clock *clock = snapshot->clocks[j];
+
+            snapshots += clock->clock_id == PERFETTO_BOOT_CLOCK;
+            ck_assert(clock->clock_id != PERFETTO_BOOT_CLOCK ||
+                      (clock->timestamp > begin && clock->timestamp < end));
+        }
+    }
+    ck_assert_uint_gt(snapshots, 0);
+}
+
+START_TEST(a_time_namespace_leaves_the_trace_on_the_kernels_clock)
+{
+    const uint64_t begin = boot_time();
+
+    /* Only children enter it. */
+    ck_assert_int_eq(unshare(CLONE_NEWTIME), 0);
+    kernel_append("/proc/self/timens_offsets", clock_offsets[_i]);
+    g_autoptr(Run) run = START_RECORDING("-e", CALL_EVENT);
+
+    make_call(1);
+    make_call(2);
+    g_autoptr(Trace) trace = finish_recording(run);
+    assert_calls(trace, "1 2");
+    assert_times_are_between(trace, begin, boot_time());
+}
+
+void add_namespace_tests(Suite *suite)
+{
+    TCase *tests = add_live_case(suite, "namespaces");
+
+    if (kernel_has("/proc/self/timens_offsets"))
+        ADD_TABLE_TEST(tests, a_time_namespace_leaves_the_trace_on_the_kernels_clock,
+                       clock_offsets);
+    else
+        say_skipped("this kernel has no time namespaces");
+}
