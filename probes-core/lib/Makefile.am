@@ -19,6 +19,9 @@ probes_core_libhelpers_la_SOURCES = \
 	%D%/nearest.c \
 	%D%/nearest.h \
 	%D%/payload_packet.h \
+	%D%/perf_buffer.c \
+	%D%/perf_buffer.h \
+	%D%/pid_namespace.c \
 	%D%/pid_namespace.h \
 	%D%/put_packet.h \
 	%D%/sort.h \
