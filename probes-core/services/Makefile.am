@@ -6,6 +6,8 @@ pkginclude_HEADERS += \
 	probes-core/include/probesd/tracks.h \
 	probes-core/include/probesd/unwinder.h
 
+probes_core_libcore_la_CPPFLAGS += $(SYMBOLS_CFLAGS)
+probes_core_libcore_la_LIBADD += $(SYMBOLS_LIBS) $(DEMANGLE_LIBS)
 probes_core_libcore_la_SOURCES += \
 	probes-core/lib/u64_map.h \
 	probes-core/output/digest.h \
@@ -15,6 +17,19 @@ probes_core_libcore_la_SOURCES += \
 	probes-core/output/stacks.h \
 	%D%/bpf_functions.c \
 	%D%/bpf_functions.h \
+	%D%/elf/debug_file.c \
+	%D%/elf/debug_file.h \
+	%D%/elf/demangle.c \
+	%D%/elf/demangle.h \
+	%D%/elf/elf_file.c \
+	%D%/elf/elf_file.h \
+	%D%/elf/go_table.c \
+	%D%/elf/go_table.h \
+	%D%/elf/leb128.h \
+	%D%/elf/symbol_table.c \
+	%D%/elf/symbol_table.h \
+	%D%/elf_functions.c \
+	%D%/elf_functions.h \
 	%D%/kallsyms.c \
 	%D%/kallsyms.h \
 	%D%/kernel_symbols.c \

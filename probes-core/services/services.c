@@ -2,6 +2,7 @@
 
 #include "output/stacks.h"
 #include "output/tracks.h"
+#include "services/elf_functions.h"
 #include "services/kernel_symbols.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@ const void *service_find(const char *name, uint32_t revision,
         uint32_t revision;
         const void *table;
     } services[] = {
+        {"elf-functions", 1, &elf_function_service},
         {"kernel-symbols", 1, &kernel_symbol_service},
         {"pointer-hash", 1, pointer_hashing},
         {"stacks", 1, &stack_service},

@@ -1,0 +1,259 @@
+#include "services/elf/symbol_table.h"
+
+#include "services/elf/demangle.h"
+
+#include <probesd/elf_functions.h>
+
+/* In a version table, marks the versions that only old programs are bound to. */
+#define VERSION_IS_HIDDEN 0x8000
+
+enum {
+    MAX_SYMBOLS = 1500000,
+    /* How many symbols may lie within a function, and it still be found beyond them. */
+    MAX_NESTED = 16,
+    STUB_SIZE = 16,
+    SYMBOL_HAS_VERSION = 1 << 10,
+};
+
+/* One of a file's tables. */
+struct source {
+    const ElfFile *file;
+    bool is_dynamic;
+    Elf_Data *symbols;
+    Elf_Data *versions; /* or NULL */
+    char *strings;
+    uint64_t strings_size;
+};
+
+static struct elf_symbol *symbol_at(const struct symbol_table *table, guint index)
+{
+    return &g_array_index(table->symbols, struct elf_symbol, index);
+}
+
+static void add(struct symbol_table *table, struct elf_symbol symbol)
+{
+    if (*symbol.name && table->symbols->len < MAX_SYMBOLS)
+        g_array_append_val(table->symbols, symbol);
+}
+
+static Elf_Data *section_data(const ElfFile *file, const char *name, GElf_Shdr *header)
+{
+    Elf_Scn *section = elf_file_section(file, name, header);
+
+    return section && header->sh_size <= MAX_SYMBOLS * sizeof(GElf_Sym) ? elf_getdata(section, NULL)
+                                                                        : NULL;
+}
+
+static bool open_source(struct symbol_table *table, struct source *source)
+{
+    const ElfFile *file = source->file;
+    GElf_Shdr header;
+
+    if (!file ||
+        !(source->symbols =
+              section_data(file, source->is_dynamic ? ".dynsym" : ".symtab", &header)) ||
+        !gelf_getshdr(elf_getscn(file->elf, header.sh_link), &header) ||
+        table->memory + header.sh_size > MAX_SECTION_SIZE ||
+        !(source->strings = read_range(file->fd, header.sh_offset, header.sh_size)))
+        return false;
+    g_ptr_array_add(table->strings, source->strings);
+    table->memory += (size_t)header.sh_size;
+    source->strings_size = header.sh_size;
+    if (source->is_dynamic)
+        source->versions = section_data(file, ".gnu.version", &header);
+    return true;
+}
+
+static const char *name_of(const struct source *source, const GElf_Sym *symbol)
+{
+    return source->strings + MIN(symbol->st_name, source->strings_size);
+}
+
+static char *version_of(const char *name)
+{
+    return memchr(name, '@', strnlen(name, MAX_NAME_SIZE));
+}
+
+static void add_function(struct symbol_table *table, const struct source *source, int index,
+                         const GElf_Sym *symbol)
+{
+    const int type = GELF_ST_TYPE(symbol->st_info);
+    const bool is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+    GElf_Versym version = 0;
+    GElf_Shdr code;
+
+    /* Assemblers give functions no type unless they are told to. */
+    if ((type != STT_FUNC && type != STT_GNU_IFUNC && (type != STT_NOTYPE || is_local)) ||
+        !gelf_getshdr(elf_getscn(source->file->elf, symbol->st_shndx), &code) ||
+        !(code.sh_flags & SHF_EXECINSTR) || symbol->st_value - code.sh_addr >= code.sh_size)
+        return;
+    const char *name = name_of(source, symbol);
+    const char *suffix = source->is_dynamic || table->go ? NULL : version_of(name);
+    /* Between two dynamic symbols there may be any number of functions. */
+    const bool may_extend = !symbol->st_size && !source->is_dynamic;
+    const uint64_t size =
+        may_extend ? code.sh_addr + code.sh_size - symbol->st_value : symbol->st_size;
+
+    gelf_getversym(source->versions, index, &version);
+    const bool is_old = version & VERSION_IS_HIDDEN || (suffix && suffix[1] != '@');
+    add(table, (struct elf_symbol){symbol->st_value, name, (uint32_t)MIN(size, UINT32_MAX),
+                                   (type == STT_GNU_IFUNC ? PROBESD_FUNCTION_IS_INDIRECT : 0U) |
+                                       (is_old ? PROBESD_FUNCTION_IS_OLD_VERSION : 0U) |
+                                       (is_local ? PROBESD_FUNCTION_IS_LOCAL : 0U) |
+                                       (may_extend ? SYMBOL_MAY_EXTEND : 0U) |
+                                       (suffix ? SYMBOL_HAS_VERSION : 0U)});
+}
+
+/* The stubs are at the end of their section, in the order of the slots that they jump through. */
+static void add_stubs(struct symbol_table *table, const struct source *source)
+{
+    GElf_Shdr header;
+    GElf_Rela slot;
+    GElf_Sym symbol;
+    Elf_Data *slots = section_data(source->file, ".rela.plt", &header);
+    uint64_t last = 0;
+    int count = 0;
+
+    for (; gelf_getrela(slots, count, &slot); count++)
+        last = MAX(last, slot.r_offset);
+    if (!elf_file_section(source->file, ".plt.sec", &header) &&
+        !elf_file_section(source->file, ".plt", &header))
+        return;
+    /* Any other size means stubs of another form. Up to two entries' worth of code comes first. */
+    if (header.sh_size / STUB_SIZE - (uint64_t)count > 2)
+        return;
+    for (int i = 0; gelf_getrela(slots, i, &slot); i++) {
+        const uint64_t from_end = (last - slot.r_offset) / sizeof(uint64_t) + 1;
+
+        if (from_end <= (uint64_t)count &&
+            gelf_getsym(source->symbols, (int)GELF_R_SYM(slot.r_info), &symbol))
+            add(table, (struct elf_symbol){header.sh_addr + header.sh_size - from_end * STUB_SIZE,
+                                           name_of(source, &symbol), STUB_SIZE, SYMBOL_IS_STUB});
+    }
+}
+
+static bool add_table(struct symbol_table *table, const ElfFile *file, bool is_dynamic)
+{
+    struct source source = {.file = file, .is_dynamic = is_dynamic};
+    const guint count = table->symbols->len;
+    GElf_Sym symbol;
+
+    if (!open_source(table, &source))
+        return false;
+    for (int i = 0; gelf_getsym(source.symbols, i, &symbol); i++)
+        add_function(table, &source, i, &symbol);
+    if (is_dynamic)
+        add_stubs(table, &source);
+    /* Not earlier, because names share their endings. */
+    for (guint i = count; i < table->symbols->len; i++) {
+        struct elf_symbol *added = symbol_at(table, i);
+        char *suffix = added->flags & SYMBOL_HAS_VERSION ? version_of(added->name) : NULL;
+
+        if (suffix)
+            *suffix = '\0';
+    }
+    return table->symbols->len > count;
+}
+
+static void add_go_functions(struct symbol_table *table)
+{
+    struct go_function function;
+
+    for (uint32_t i = 0; i < go_function_count(table->go); i++)
+        if (go_function_at(table->go, i, &function))
+            add(table,
+                (struct elf_symbol){function.address, function.name, (uint32_t)function.size, 0});
+}
+
+/* The lowest is best: malloc, not __libc_malloc or cfree. */
+static size_t rank_of(const struct elf_symbol *symbol)
+{
+    const size_t length = strnlen(symbol->name, MAX_NAME_SIZE);
+
+    return (size_t)MAX_NAME_SIZE * ((symbol->flags & SYMBOL_MAY_EXTEND || !symbol->size ? 8U : 0U) +
+                                    (symbol->flags & PROBESD_FUNCTION_IS_LOCAL ? 4U : 0U) +
+                                    (symbol->flags & PROBESD_FUNCTION_IS_OLD_VERSION ? 2U : 0U) +
+                                    (symbol->name[0] == '_' ? 1U : 0U)) +
+           length;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct elf_symbol *a = left;
+    const struct elf_symbol *b = right;
+
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    if (rank_of(a) != rank_of(b))
+        return rank_of(a) < rank_of(b) ? -1 : 1;
+    return strncmp(a->name, b->name, MAX_NAME_SIZE);
+}
+
+static void sort_symbols(struct symbol_table *table)
+{
+    uint64_t next = UINT64_MAX;
+
+    g_array_sort(table->symbols, compare_symbols);
+    for (guint i = table->symbols->len; i--;) {
+        struct elf_symbol *symbol = symbol_at(table, i);
+
+        if (symbol->flags & SYMBOL_MAY_EXTEND)
+            symbol->size = (uint32_t)MIN(symbol->size, next - symbol->address);
+        if (i && symbol_at(table, i - 1)->address != symbol->address)
+            next = symbol->address;
+    }
+}
+
+struct symbol_table *symbol_table_read(const ElfFile *file, const struct file_place *place)
+{
+    struct symbol_table *table = g_new0(struct symbol_table, 1);
+
+    table->symbols = g_array_new(false, false, sizeof(struct elf_symbol));
+    table->strings = g_ptr_array_new_with_free_func(g_free);
+    table->go = go_table_read(file);
+    add_table(table, file, true);
+    if (!add_table(table, file, false)) {
+        g_autoptr(ElfFile) debug = debug_file_find(file, place);
+        const bool has_full_table = add_table(table, debug, false);
+        g_autoptr(ElfFile) packed = has_full_table ? NULL : debug_file_unpack(file);
+
+        if (!has_full_table && !add_table(table, packed, false) && table->go)
+            add_go_functions(table);
+    }
+    sort_symbols(table);
+    table->memory += table->symbols->len * sizeof(struct elf_symbol) +
+                     (table->go ? go_table_memory(table->go) : 0);
+    return table;
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+    g_array_unref(table->symbols);
+    g_ptr_array_unref(table->strings);
+    g_clear_pointer(&table->go, go_table_free);
+    g_free(table);
+}
+
+const struct elf_symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+    const struct elf_symbol *found = NULL;
+    guint after = 0;
+
+    for (guint end = table->symbols->len; after < end;) {
+        const guint middle = after + (end - after) / 2;
+
+        if (symbol_at(table, middle)->address <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    for (guint i = after; i-- && (found || after - i <= MAX_NESTED);) {
+        const struct elf_symbol *symbol = symbol_at(table, i);
+
+        if (found && symbol->address != found->address)
+            break;
+        if (address - symbol->address < MAX(symbol->size, 1))
+            found = symbol;
+    }
+    return found;
+}

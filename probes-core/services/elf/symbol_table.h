@@ -1,0 +1,36 @@
+/* The functions of a program or a library, from all the tables that it has. */
+#ifndef PROBESD_SERVICES_ELF_SYMBOL_TABLE_H
+#define PROBESD_SERVICES_ELF_SYMBOL_TABLE_H
+
+#include "services/elf/debug_file.h"
+#include "services/elf/go_table.h"
+
+/* Beside those of probesd_elf_function_flag. */
+enum {
+    SYMBOL_IS_STUB = 1 << 8,    /* an entry of the PLT, which has the name of what it calls */
+    SYMBOL_MAY_EXTEND = 1 << 9, /* it has no size of its own, and reaches to the next */
+};
+
+struct elf_symbol {
+    uint64_t address;
+    const char *name;
+    uint32_t size;
+    uint32_t flags;
+};
+
+struct symbol_table {
+    /* By address. Of one function's symbols, the one that a programmer would use comes first. */
+    GArray *symbols;
+    GPtrArray *strings;
+    struct go_table *go; /* or NULL */
+    size_t memory;
+};
+
+/* What is damaged or too large is left out. */
+struct symbol_table *symbol_table_read(const ElfFile *file, const struct file_place *place);
+void symbol_table_free(struct symbol_table *table);
+
+/* The function that holds `address`, or that begins at it; or NULL. */
+const struct elf_symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+
+#endif
