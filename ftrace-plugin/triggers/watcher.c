@@ -200,3 +200,8 @@ void watcher_settle(struct watcher *watcher, uint64_t time)
     source->host->commit(watcher->writer);
     pthread_mutex_unlock(&watcher->settling_lock);
 }
+
+void watcher_add_page(struct watcher *watcher, struct page page, const struct page_origin *origin)
+{
+    watcher_scan(watcher, page, origin->begin);
+}

@@ -43,6 +43,15 @@ void watcher_free(struct watcher *watcher);
 uint32_t watcher_add_trigger(struct watcher *watcher, struct watched_trigger trigger);
 void watcher_add_rule(struct watcher *watcher, const struct watch_rule *rule);
 
+/* The CPU of a page, and the times between which its session wants events. */
+struct page_origin {
+    int cpu;
+    uint64_t begin;
+    uint64_t end;
+    uint64_t to_boot_time; /* added to a time of the page */
+};
+
+void watcher_add_page(struct watcher *watcher, struct page page, const struct page_origin *origin);
 void watcher_scan(struct watcher *watcher, struct page page, uint64_t not_before);
 /* Every CPU has been read up to `time`, so the events before it can be put in order and paired. */
 void watcher_settle(struct watcher *watcher, uint64_t time);
