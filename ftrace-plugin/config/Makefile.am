@@ -10,4 +10,6 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/settings.c \
 	%D%/settings.h \
 	%D%/syscalls.c \
-	%D%/syscalls.h
+	%D%/syscalls.h \
+	%D%/threads.c \
+	%D%/threads.h

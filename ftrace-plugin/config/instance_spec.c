@@ -20,6 +20,7 @@ struct instance_spec *instance_spec_new(const char *borrowed_name)
     spec->settings = g_array_new(false, false, sizeof(struct setting));
     g_array_set_clear_func(spec->settings, clear_setting);
     spec->events = g_ptr_array_new_with_free_func(g_free);
+    spec->stack_events = g_ptr_array_new_with_free_func(g_free);
     return spec;
 }
 
@@ -29,6 +30,9 @@ void instance_spec_free(struct instance_spec *spec)
     g_clear_pointer(&spec->cpus, g_array_unref);
     g_array_unref(spec->settings);
     g_ptr_array_unref(spec->events);
+    g_ptr_array_unref(spec->stack_events);
+    g_clear_pointer(&spec->cgroups, g_ptr_array_unref);
+    g_clear_pointer(&spec->cgroup_threads, g_array_unref);
     g_free(spec);
 }
 
@@ -69,6 +73,13 @@ const char *instance_spec_get(const struct instance_spec *spec, const char *file
     return setting ? setting->value : NULL;
 }
 
+const char *instance_spec_filter(const struct instance_spec *spec, const char *event)
+{
+    g_autofree char *file = g_strconcat("events/", event, "/filter", NULL);
+
+    return instance_spec_get(spec, file);
+}
+
 bool instance_spec_is_reusable(const struct instance_spec *spec)
 {
     for (guint i = 0; i < spec->settings->len; i++) {
@@ -80,7 +91,8 @@ bool instance_spec_is_reusable(const struct instance_spec *spec)
     for (guint i = 0; i < spec->events->len; i++)
         if (claim_has_prefix(spec->events->pdata[i]))
             return false;
-    return !spec->borrowed_name && !spec->cpus;
+    return !spec->borrowed_name && !spec->cpus && !spec->cgroups &&
+           !instance_spec_get(spec, "set_event_notrace_pid");
 }
 
 char *instance_spec_key(const struct instance_spec *spec)
@@ -91,6 +103,9 @@ char *instance_spec_key(const struct instance_spec *spec)
         g_string_printf(key, "borrowed %s %d\n", spec->borrowed_name, spec->keeps_history);
     else
         g_string_printf(key, "private %" PRIu32 "\n", spec->drain_period_ms);
+    /* perf's events are fixed when they are opened, so no other session can add to them. */
+    if (spec->cgroups)
+        g_string_append_printf(key, "cgroups %p\n", (const void *)spec);
     for (guint i = 0; spec->cpus && i < spec->cpus->len; i++)
         g_string_append_printf(key, "cpu%d\n", g_array_index(spec->cpus, int, i));
     for (guint i = 0; i < spec->settings->len; i++) {

@@ -26,7 +26,12 @@ struct instance_spec {
     bool takes_markers; /* every program's writes to trace_marker fail if it refuses one */
     GArray *cpus;       /* those to read, where tracing_cpumask does not choose them; or NULL */
     uint32_t drain_period_ms;
-    GArray *settings;  /* in the order of writing */
+    GArray *settings; /* in the order of writing */
+    GPtrArray *stack_events;
+    /* With these, perf records the events for those cgroups, and the instance only checks filters.
+     */
+    GPtrArray *cgroups;
+    GArray *cgroup_threads;
     GPtrArray *events; /* not part of what must agree: an instance records the union */
 };
 
@@ -39,6 +44,8 @@ void instance_spec_set_number(struct instance_spec *spec, enum setting_kind kind
                               int64_t value);
 /* Returns NULL if the file is not in the list. */
 const char *instance_spec_get(const struct instance_spec *spec, const char *file);
+/* Returns NULL if the event has none. */
+const char *instance_spec_filter(const struct instance_spec *spec, const char *event);
 /* Whether its instance, with the events off, costs nothing and is likely to suit another session.
  */
 bool instance_spec_is_reusable(const struct instance_spec *spec);

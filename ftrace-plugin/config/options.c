@@ -77,8 +77,11 @@ static const struct probesd_option *const members[] = {
     IDS("pids_to_trace", "Record only these processes, with all their threads and new children"),
     PROBESD_OPTION("cgroups_to_trace", PROBESD_STRING,
                    .flags = PROBESD_REPEATED | PROBESD_ROOT_ONLY,
-                   .help = "Likewise for what is in these cgroups at the start; a directory, or a "
-                           "path below /sys/fs/cgroup"),
+                   .help = "Record only these cgroups and those below them, whoever joins later; a "
+                           "directory, or a path below /sys/fs/cgroup"),
+    IDS("pids_to_ignore", "Leave out these processes and their new children, but for switches and "
+                          "wakings that involve others"),
+    SWITCH("ignore_self", "Likewise for the recorder"),
     SWITCH("trace_command_only", "Record only the traced command and its children"),
     PROBESD_OPTION("cpus", PROBESD_STRING, .help = "Record only these CPUs, as in 0-3,8"),
     PROBESD_OPTION("tracing_cpumask", PROBESD_STRING, .help = "The same as a hexadecimal mask"),

@@ -4,12 +4,9 @@
 #include "config/restrictions.h"
 #include "config/selection.h"
 #include "config/syscalls.h"
-#include "lib/cgroup.h"
 #include "lib/cpus.h"
 #include "lib/files.h"
-#include "lib/pid_namespace.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -72,7 +69,7 @@ static bool add_options(struct instance_spec *spec, const struct probesd_value *
 
     for (size_t i = 0; !spec->keeps_history && i < G_N_ELEMENTS(expected); i++)
         instance_spec_set(spec, SETTING_TUNING, expected[i][0], expected[i][1]);
-    if (!spec->borrowed_name)
+    if (!spec->borrowed_name && !instance_spec_get(spec, "options/event-fork"))
         instance_spec_set(spec, SETTING_TUNING, "options/event-fork", "0");
     PROBESD_FOR_EACH (option, config, "tracefs_options") {
         const char *name = probesd_get_string(option, "name");
@@ -123,7 +120,7 @@ bool settings_choose_cpus(const struct probesd_value *config, int tracefs, GArra
 static bool add_cpus(struct instance_spec *spec, const struct probesd_value *config, int tracefs,
                      GError **error)
 {
-    const bool can_mask = !spec->borrowed_name && !spec->takes_markers;
+    const bool can_mask = !spec->borrowed_name && !spec->takes_markers && !spec->cgroups;
     g_autoptr(GArray) chosen = NULL;
 
     if (!settings_choose_cpus(config, tracefs, &chosen, error))
@@ -156,61 +153,6 @@ bool settings_add_buffer(struct instance_spec *spec, struct probesd_source *sour
            add_cpus(spec, config, tracefs, error);
 }
 
-static bool add_threads_of(GString *tids, int64_t pid, GError **error)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%" PRId64 "/task", pid);
-    g_autoptr(GPtrArray) threads = directory_list(AT_FDCWD, path);
-
-    for (guint i = 0; i < threads->len; i++)
-        g_string_append_printf(tids, "%s ", (const char *)threads->pdata[i]);
-    if (!threads->len && errno != ENOENT && errno != ESRCH)
-        return fail(error, EIO, "cannot list %s: %s", path, g_strerror(errno));
-    return threads->len || fail(error, EINVAL, "there is no process %" PRId64, pid);
-}
-
-static bool add_cgroup(GString *tids, const char *name, GError **error)
-{
-    g_autofree char *path = cgroup_find(name, error);
-    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(int32_t));
-
-    if (!path || !cgroup_add_threads(threads, path, error))
-        return false;
-    for (guint i = 0; i < threads->len; i++)
-        g_string_append_printf(tids, "%d ", g_array_index(threads, int32_t, i));
-    /* An empty list would let every thread through. */
-    return threads->len || fail(error, EINVAL, "the cgroup %s has no threads", path);
-}
-
-static bool add_pids(struct instance_spec *spec, const struct probesd_source *source,
-                     const char *file, const char *fork_option, GError **error)
-{
-    const struct probesd_value *config = ftrace_config(source);
-    const bool wants_command = probesd_get_bool(config, "trace_command_only");
-    g_autoptr(GString) tids = g_string_new(NULL);
-
-    if (wants_command && !source->command_pid)
-        return fail(error, EINVAL, "trace_command_only (-F) needs a command after --");
-    if (wants_command)
-        g_string_append_printf(tids, "%d ", source->command_pid);
-    PROBESD_FOR_EACH (pid, config, "pids_to_trace")
-        if (!add_threads_of(tids, pid->integer, error))
-            return false;
-    PROBESD_FOR_EACH (cgroup, config, "cgroups_to_trace")
-        if (!add_cgroup(tids, cgroup->string, error))
-            return false;
-    if (tids->len && is_in_inner_pid_namespace())
-        return fail(error, EINVAL,
-                    "the kernel filters by the host's pids, which this pid namespace cannot see; "
-                    "run on the host, or give those ids in tids_to_trace");
-    if (tids->len)
-        instance_spec_set(spec, SETTING_NEEDED, fork_option, "1");
-    PROBESD_FOR_EACH (tid, config, "tids_to_trace")
-        g_string_append_printf(tids, "%" PRId64 " ", tid->integer);
-    if (tids->len)
-        instance_spec_set(spec, SETTING_NEEDED, file, g_strchomp(tids->str));
-    return true;
-}
-
 static char *file_of(const char *event, const char *name)
 {
     return g_strconcat("events/", event, "/", name, NULL);
@@ -236,13 +178,14 @@ bool settings_add_event_filter(struct instance_spec *spec, const char *event, co
 /* With a condition, the stack follows its event, and only if the event passed its filters. */
 static void add_stack(struct instance_spec *spec, const char *event)
 {
-    g_autofree char *filter_file = file_of(event, "filter");
     g_autofree char *file = file_of(event, "trigger");
-    const char *filter = instance_spec_get(spec, filter_file);
+    const char *filter = instance_spec_filter(spec, event);
     g_autofree char *trigger =
         g_strconcat("stacktrace if ", filter ? filter : "common_pid >= 0", NULL);
 
-    instance_spec_set(spec, SETTING_NEEDED, file, trigger);
+    add_name(spec->stack_events, event);
+    if (!spec->cgroups)
+        instance_spec_set(spec, SETTING_NEEDED, file, trigger);
 }
 
 static GPtrArray *match_recorded(const struct instance_spec *spec, struct probesd_source *source,
@@ -301,7 +244,7 @@ bool settings_add_filters(struct instance_spec *spec, struct probesd_source *sou
         for (guint i = 0; i < events->len; i++)
             add_stack(spec, events->pdata[i]);
     }
-    return add_pids(spec, source, "set_event_pid", "options/event-fork", error);
+    return true;
 }
 
 static bool add_functions(struct instance_spec *spec, const struct probesd_value *config,
@@ -340,14 +283,14 @@ static void clear_old_function_limits(struct instance_spec *spec)
 }
 
 bool settings_add_function_graph(struct instance_spec *spec, struct probesd_source *source,
-                                 GError **error)
+                                 const struct threads *threads, GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
 
     if (spec->purpose)
         clear_old_function_limits(spec);
     if (!add_functions(spec, config, "function_filters", "set_ftrace_filter", error) ||
-        !add_pids(spec, source, "set_ftrace_pid", "options/function-fork", error))
+        !threads_limit_functions(threads, spec, source, error))
         return false;
     if (g_strcmp0(spec->borrowed_name, "") == 0) {
         instance_spec_set_number(spec, SETTING_NEEDED, "max_graph_depth",

@@ -3,8 +3,7 @@
 #ifndef PROBESD_FTRACE_CONFIG_SETTINGS_H
 #define PROBESD_FTRACE_CONFIG_SETTINGS_H
 
-#include "config/instance_spec.h"
-#include "lib/error.h"
+#include "config/threads.h"
 
 #include <probesd/plugin.h>
 
@@ -14,13 +13,13 @@ bool settings_choose_cpus(const struct probesd_value *config, int tracefs, GArra
 /* The clock, the sizes, the options and the CPUs, which every instance of a session has. */
 bool settings_add_buffer(struct instance_spec *spec, struct probesd_source *source, int tracefs,
                          GError **error);
-/* Filters, stacks and pids for the events in `spec`. */
+/* Filters and stacks for the events in `spec`. */
 bool settings_add_filters(struct instance_spec *spec, struct probesd_source *source, int tracefs,
                           GError **error);
 bool settings_add_event_filter(struct instance_spec *spec, const char *event, const char *condition,
                                GError **error);
 bool settings_add_function_graph(struct instance_spec *spec, struct probesd_source *source,
-                                 GError **error);
+                                 const struct threads *threads, GError **error);
 
 /* Fails, naming `what`, unless `text` is all letters, digits and characters of `others`. */
 bool check_characters(const char *what, const char *text, const char *others, GError **error);

@@ -1,4 +1,8 @@
 ftrace_plugin_libftrace_la_SOURCES += \
+	%D%/cgroup_setup.c \
+	%D%/cgroup_setup.h \
+	%D%/cgroup_watch.c \
+	%D%/cgroup_watch.h \
 	%D%/interference.c \
 	%D%/interference.h \
 	%D%/live.c \
@@ -12,4 +16,6 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/sink.c \
 	%D%/sink.h \
 	%D%/stats_packet.c \
-	%D%/stats_packet.h
+	%D%/stats_packet.h \
+	%D%/thread_filter.c \
+	%D%/thread_filter.h

@@ -49,6 +49,13 @@ bool interference_set(struct interference *interference, const char *file, const
     return is_set;
 }
 
+void interference_append(struct interference *interference, const char *file, const char *value)
+{
+    interference_poll(interference);
+    file_append(interference->instance->directory, file, value);
+    take_accesses(interference, file);
+}
+
 void interference_expect_tracing(struct interference *interference)
 {
     g_autofree char *state = file_read(interference->instance->directory, "tracing_on");

@@ -28,6 +28,8 @@ void interference_poll(struct interference *interference);
 /* Like instance_set, and is not taken for somebody else's doing. */
 bool interference_set(struct interference *interference, const char *file, const char *value,
                       GError **error);
+/* Likewise, to add to a list that was set before. */
+void interference_append(struct interference *interference, const char *file, const char *value);
 /* For what happens with no write: a traceoff trigger, or a module that goes with its events. */
 void interference_expect_tracing(struct interference *interference);
 void interference_expect_events(struct interference *interference, const GPtrArray *events);

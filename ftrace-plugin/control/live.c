@@ -7,6 +7,7 @@
 #include "control/sink.h"
 #include "control/stats_packet.h"
 #include "formats/translation.h"
+#include "lib/files.h"
 #include "tracefs/leftovers.h"
 
 #include <probesd/topics.h>
@@ -114,10 +115,13 @@ static bool add_watched_sink(struct live *live, const struct instance_spec *spec
                                         .table = live->table,
                                         .watcher = watcher,
                                         .only_watches = watcher && spec != live->request.events};
-    struct sink *sink = spec ? sink_new(live->request.tracefs, spec, &setup, error) : NULL;
+    struct sink *sink =
+        spec ? sink_new(live->request.tracefs, spec, &live->request.threads, &setup, error) : NULL;
 
     if (sink)
         g_ptr_array_add(live->sinks, sink);
+    if (sink && sink_thread_filter(sink))
+        thread_filter_catch_up(sink_thread_filter(sink));
     return !spec || sink;
 }
 
@@ -150,6 +154,12 @@ bool live_setup(struct live *live, GError **error)
            (!needs_events || add_sink(live, request->events, error));
 }
 
+/* The one with the tracepoints, if there are any. */
+static const struct sink *main_sink(const struct live *live)
+{
+    return live->sinks->pdata[live->sinks->len - 1];
+}
+
 static void follow_new_cpus(const struct live *live, enum cpu_search search)
 {
     for (guint i = 0; i < live->sinks->len; i++) {
@@ -171,24 +181,19 @@ static void check_periodically(struct probesd_source *source G_GNUC_UNUSED, void
     struct live *live = data;
 
     follow_new_cpus(live, ONLINE_CPUS);
+    scope_write_new_threads(live->source->writer, &live->request, main_sink(live));
     check_instances(live, ++live->checks % CHECKS_PER_FULL_CHECK == 0);
-}
-
-/* The one with the tracepoints, if there are any. */
-static const struct shared_instance *main_instance(const struct live *live)
-{
-    return sink_instance(live->sinks->pdata[live->sinks->len - 1]);
 }
 
 void live_describe(const struct live *live)
 {
-    scope_write(live->source->writer, &live->request, main_instance(live)->instance->directory);
+    scope_write(live->source->writer, &live->request, main_sink(live));
 }
 
 /* Perfetto keeps one set of statistics for each CPU, so they are those of the main instance. */
 static void write_stats(const struct live *live, enum stats_phase phase)
 {
-    write_ftrace_stats(live->source->writer, main_instance(live), phase,
+    write_ftrace_stats(live->source->writer, sink_instance(main_sink(live)), phase,
                        live->request.events->keeps_history);
 }
 
@@ -199,6 +204,7 @@ static void ask_all(struct live *live, void (*ask)(struct sink *, struct pending
         pending_flush_new(live->source, ticket, live->request.latency_watcher);
 
     follow_new_cpus(live, ONLINE_CPUS);
+    scope_write_new_threads(live->source->writer, &live->request, main_sink(live));
     for (guint i = 0; i < live->sinks->len; i++)
         ask(live->sinks->pdata[i], flush);
     pending_flush_unref(flush);
@@ -209,6 +215,28 @@ static void pair_events(struct probesd_source *source G_GNUC_UNUSED, void *live)
     ask_all(live, sink_flush, 0);
 }
 
+/* For the source that adds their user frames. */
+static void publish_stack_events(const struct live *live)
+{
+    const struct instance_spec *spec = live->request.events;
+
+    for (guint i = 0; i < spec->stack_events->len; i++) {
+        const char *event = spec->stack_events->pdata[i];
+        const char *filter = instance_spec_filter(spec, event);
+        g_autofree char *path = g_strconcat("events/", event, "/id", NULL);
+        g_autofree char *id = file_read(live->request.tracefs, path);
+        g_autofree char *message =
+            id ? g_strjoin(" ", g_strchomp(id), event, filter ? filter : "", NULL) : NULL;
+
+        if (message)
+            live->source->host->publish(live->source, PROBESD_TOPIC_STACK_EVENTS, message,
+                                        strlen(message) + 1);
+        else
+            probesd_log(live->source, PROBESD_LOG_WARNING,
+                        "%s gets no user frames: cannot read its id: %s", event, g_strerror(errno));
+    }
+}
+
 bool live_start(struct live *live, GError **error)
 {
     live_describe(live);
@@ -216,6 +244,9 @@ bool live_start(struct live *live, GError **error)
         if (!sink_start(live->sinks->pdata[i], error))
             return false;
     write_stats(live, STATS_AT_START);
+    publish_stack_events(live);
+    if (sink_thread_filter(main_sink(live)))
+        thread_filter_start(sink_thread_filter(main_sink(live)));
     live->source->host->publish(live->source, PROBESD_TOPIC_THREADS, NULL, 0);
     live->source->host->watch_timer(live->source, CHECK_PERIOD_MS, check_periodically, live);
     if (live->request.latency_watcher)

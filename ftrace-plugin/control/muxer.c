@@ -1,12 +1,15 @@
 #include "control/muxer.h"
 
 #include "config/selection.h"
+#include "config/threads.h"
+#include "control/cgroup_setup.h"
 #include "lib/cpus.h"
 #include "lib/files.h"
+#include "readers/raw_pipe.h"
 #include "tracefs/catalog.h"
 #include "tracefs/cpu_stats.h"
 
-#include <fcntl.h>
+#include <unistd.h>
 
 static GList *instances;
 static bool has_cache;
@@ -23,6 +26,7 @@ static bool shared_instance_free(struct shared_instance *shared, GError **error)
         cpu_reader_post(shared->readers->pdata[i], (struct reader_command){.kind = COMMAND_EXIT});
     for (guint i = 0; i < shared->readers->len; i++)
         cpu_reader_join(shared->readers->pdata[i]);
+    g_clear_pointer(&shared->cgroup_pipes, cgroup_pipes_free);
     const bool is_gone = instance_release(shared->instance, error);
     inotify_watch_free(shared->interference.watch);
     instances = g_list_remove(instances, shared);
@@ -56,7 +60,8 @@ static bool apply_settings(struct probesd_source *source, const struct instance 
         const struct setting *setting = &g_array_index(spec->settings, struct setting, i);
         g_autoptr(GError) refusal = NULL;
 
-        if (instance_set(instance, setting->file, setting->value, &refusal))
+        if ((spec->cgroups && setting->kind == SETTING_SIZE) ||
+            instance_set(instance, setting->file, setting->value, &refusal))
             continue;
         if (setting->kind != SETTING_TUNING) {
             g_propagate_error(error, g_steal_pointer(&refusal));
@@ -84,7 +89,11 @@ static bool has_unread_events(const struct shared_instance *shared, int cpu)
 
 static bool add_reader(struct shared_instance *shared, int cpu, GError **error)
 {
-    struct cpu_reader *reader = cpu_reader_start(&shared->reading, cpu, error);
+    struct page_source *source =
+        shared->cgroup_pipes
+            ? cgroup_pipe_open(shared->cgroup_pipes, cpu, error)
+            : raw_pipe_open(shared->instance->directory, cpu, &shared->layout, error);
+    struct cpu_reader *reader = source ? cpu_reader_start(&shared->reading, source, error) : NULL;
 
     if (reader) {
         g_ptr_array_add(shared->readers, reader);
@@ -155,8 +164,11 @@ static struct shared_instance *shared_instance_new(struct probesd_source *source
         .traces_functions = instance_spec_get(spec, "current_tracer") != NULL,
     };
     instances = g_list_prepend(instances, shared);
-    if (page_layout_read(tracefs, instance->directory, &shared->reading.layout, error) &&
+    if (page_layout_read(tracefs, instance->directory, &shared->layout, error) &&
         (shared->reading.clock = trace_clock_of(instance->directory, error)) &&
+        (!spec->cgroups ||
+         (shared->cgroup_pipes = cgroup_pipes_for(spec, tracefs, &shared->layout,
+                                                  shared->reading.clock->posix_id, error))) &&
         muxer_add_new_cpus(shared, ONLINE_CPUS, error)) {
         /* What a CPU that comes later has lost by the time it is noticed is ours. */
         shared->reading.has_history = false;
@@ -173,7 +185,7 @@ static bool set_event(struct shared_instance *shared, const char *event, bool is
     g_autofree char *file = g_strconcat("events/", event, "/enable", NULL);
 
     /* The ftrace group is always on. */
-    return g_str_has_prefix(event, "ftrace/") ||
+    return g_str_has_prefix(event, "ftrace/") || shared->cgroup_pipes ||
            interference_set(&shared->interference, file, is_enabled ? "1" : "0", error);
 }
 
@@ -312,10 +324,14 @@ bool muxer_leave(struct shared_instance *shared, const struct instance_spec *spe
 /* Our threads' work on a function's events would make more of them than it takes away. */
 static void hide_own_functions(const struct shared_instance *shared)
 {
-    g_autoptr(GPtrArray) threads = directory_list(AT_FDCWD, "/proc/self/task");
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(int32_t));
+    struct pid_map *pids = proc_has_own_pids() ? pid_map_new(NULL) : NULL;
 
-    g_ptr_array_add(threads, NULL);
-    g_autofree char *list = g_strjoinv(" ", (char **)threads->pdata);
+    if (!pids)
+        return;
+    add_threads_of(threads, pids, getpid());
+    pid_map_free(pids);
+    g_autofree char *list = join_ids(threads);
     instance_set(shared->instance, "set_ftrace_notrace_pid", list, NULL);
 }
 
@@ -331,6 +347,8 @@ bool muxer_start(struct shared_instance *shared, const struct instance_spec *spe
     const bool is_first = shared->recording_users++ == 0;
     const bool is_first_for_markers = copies_markers(shared, spec) && shared->marker_users++ == 0;
 
+    if (shared->cgroup_pipes)
+        cgroup_pipes_enable(shared->cgroup_pipes, true);
     if (is_first && shared->traces_functions)
         hide_own_functions(shared);
     return (!is_first || interference_set(&shared->interference, "tracing_on", "1", error)) &&
@@ -340,6 +358,8 @@ bool muxer_start(struct shared_instance *shared, const struct instance_spec *spe
 
 void muxer_stop(struct shared_instance *shared, const struct instance_spec *spec)
 {
+    if (shared->cgroup_pipes)
+        cgroup_pipes_enable(shared->cgroup_pipes, false);
     if (copies_markers(shared, spec) && --shared->marker_users == 0)
         interference_set(&shared->interference, "options/copy_trace_marker", "0", NULL);
     if (--shared->recording_users == 0 && is_private(shared))

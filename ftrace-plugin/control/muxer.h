@@ -5,12 +5,15 @@
 
 #include "config/instance_spec.h"
 #include "control/interference.h"
+#include "readers/cgroup_pipe.h"
 #include "readers/cpu_reader.h"
 
 struct shared_instance {
     char *key;
     struct instance *instance;
     struct interference interference;
+    struct page_layout layout;
+    struct cgroup_pipes *cgroup_pipes; /* where the pages come from, if not from the instance */
     struct reader_settings reading;
     GArray *cpus;            /* those to read, or NULL for all */
     GPtrArray *readers;      /* only grows, so an index means the same reader to every sink */

@@ -46,7 +46,7 @@ bool request_move_graph_to_top_level(struct request *request, struct probesd_sou
     remove_name(request->events->events, "ftrace/print");
     g_clear_pointer(&request->markers, instance_spec_free);
     return need_top_level(request, source, "function_graph with these settings", error) &&
-           settings_add_function_graph(request->top_level, source, error);
+           settings_add_function_graph(request->top_level, source, &request->threads, error);
 }
 
 /* These files are at the top level alone, and yet limit the calls that every instance records. */
@@ -100,12 +100,12 @@ static bool place_function_graph(struct request *request, struct probesd_source 
         return (!*borrowed || !needs_top_level ||
                 fail(error, EINVAL,
                      "function_graph's roots and depth do not work with instance_name")) &&
-               settings_add_function_graph(request->events, source, error);
+               settings_add_function_graph(request->events, source, &request->threads, error);
     if (needs_top_level || has_global_graph_limits(request->tracefs))
         return request_move_graph_to_top_level(request, source, error);
     request->graph = instance_spec_new(NULL);
     return settings_add_buffer(request->graph, source, request->tracefs, error) &&
-           settings_add_function_graph(request->graph, source, error);
+           settings_add_function_graph(request->graph, source, &request->threads, error);
 }
 
 static void warn_of_absent_printk(const struct request *request, struct probesd_source *source)
@@ -135,8 +135,8 @@ static bool place_markers(struct request *request, struct probesd_source *source
     const bool wants_printk = remove_name(events, "ftrace/bputs") || wants_bprint;
     const bool can_copy = file_exists(request->tracefs, "options/copy_trace_marker");
     /* The settings that suit the other events may make an instance refuse markers. */
-    const bool needs_own =
-        request->cpus || probesd_get(ftrace_config(source), "tracefs_options")->count;
+    const bool needs_own = request->cpus || request->threads.cgroups ||
+                           probesd_get(ftrace_config(source), "tracefs_options")->count;
     const bool moves_markers =
         (wants_printk || !can_copy || needs_own) && remove_name(events, "ftrace/print");
 
@@ -224,10 +224,13 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         return false;
     g_autoptr(GPtrArray) catalog = catalog_of_kernel(request->tracefs, error);
     if (!catalog || !(request->decoded_events = select_events(source, catalog, error)) ||
-        !plan_triggers(request, source, catalog, error) || !choose_instance(request, config, error))
+        !plan_triggers(request, source, catalog, error) ||
+        !choose_instance(request, config, error) ||
+        !threads_resolve(&request->threads, source, request->events->borrowed_name, error))
         return false;
 
     struct instance_spec *spec = request->events;
+    threads_limit_events(&request->threads, spec);
     for (guint i = 0; i < request->decoded_events->len; i++)
         g_ptr_array_add(spec->events, g_strdup(request->decoded_events->pdata[i]));
     if (probesd_get(config, "stack_events")->count ||
@@ -242,7 +245,8 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         return false;
     warn_of_high_cpus(request, source);
     /* With one end of a wait left out, the other would be paired with the wrong one. */
-    if (request->latency_watcher && (instance_spec_get(spec, "set_event_pid") || request->cpus))
+    if (request->latency_watcher &&
+        (instance_spec_get(spec, "set_event_pid") || spec->cgroups || request->cpus))
         return fail(error, EINVAL, "latency_triggers need the events of every thread on every CPU");
     return spec->events->len || request->decoded_events->len ||
            fail(error, EINVAL, "nothing to record: name some events in ftrace_events, or with -e");
@@ -263,6 +267,7 @@ void request_clear(struct request *request)
     g_clear_pointer(&request->top_level, instance_spec_free);
     g_clear_pointer(&request->cpus, g_array_unref);
     g_clear_pointer(&request->decoded_events, g_ptr_array_unref);
+    threads_clear(&request->threads);
     if (request->tracefs >= 0)
         close(request->tracefs);
 }

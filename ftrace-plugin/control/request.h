@@ -3,6 +3,7 @@
 #ifndef PROBESD_FTRACE_CONTROL_REQUEST_H
 #define PROBESD_FTRACE_CONTROL_REQUEST_H
 
+#include "config/threads.h"
 #include "probes/probes.h"
 #include "triggers/trigger_rules.h"
 
@@ -10,6 +11,7 @@ struct request {
     int tracefs;
     GPtrArray *decoded_events; /* all that the table needs, but for the probes */
     struct probes *probes;
+    struct threads threads;
     GArray *tripwires;
     /* Any of these may be NULL. */
     struct watcher *latency_watcher;

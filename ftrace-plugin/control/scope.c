@@ -5,7 +5,7 @@
 #include "lib/put_packet.h"
 
 enum {
-    /* So that the packet fits. */
+    /* In one packet, so that it fits. */
     MAX_THREADS = 16384
 };
 
@@ -14,22 +14,6 @@ static bool file_starts_with(int instance, const char *file, const char *charact
     g_autofree char *text = file_read(instance, file);
 
     return text && *text && strchr(characters, *text);
-}
-
-bool scope_has_thread_filter(int instance)
-{
-    return file_starts_with(instance, "set_event_pid", G_CSET_DIGITS) ||
-           file_starts_with(instance, "set_event_notrace_pid", G_CSET_DIGITS);
-}
-
-static GArray *read_threads(int instance)
-{
-    g_auto(GStrv) lines = file_read_lines(instance, "set_event_pid");
-    GArray *threads = g_array_new(false, false, sizeof(int32_t));
-
-    for (char **line = lines; *line && threads->len < MAX_THREADS; line++)
-        g_array_append_vals(threads, &(int32_t){(int32_t)strtol(*line, NULL, 10)}, 1);
-    return threads;
 }
 
 /* Returns none if no CPU is left out. */
@@ -58,7 +42,7 @@ static GPtrArray *read_filters(const struct instance_spec *spec, int instance)
         char *event = spec->events->pdata[i];
         g_autofree char *file = g_strconcat("events/", event, "/filter", NULL);
         g_autofree char *text = spec->borrowed_name ? file_read(instance, file)
-                                                    : g_strdup(instance_spec_get(spec, file));
+                                                    : g_strdup(instance_spec_filter(spec, event));
 
         if (!text || strcmp(g_strchomp(text), "none") == 0)
             continue;
@@ -70,9 +54,19 @@ static GPtrArray *read_filters(const struct instance_spec *spec, int instance)
     return filters;
 }
 
-void scope_write(struct probesd_writer *writer, const struct request *request, int instance)
+static bool has_thread_filter(const struct request *request, const struct sink *sink)
 {
-    g_autoptr(GArray) threads = read_threads(instance);
+    /* The few threads that a session itself ignores do not count. */
+    return sink_thread_filter(sink) || (request->events->borrowed_name &&
+                                        file_starts_with(sink_instance(sink)->instance->directory,
+                                                         "set_event_notrace_pid", G_CSET_DIGITS));
+}
+
+static void write_with(struct probesd_writer *writer, const struct request *request,
+                       const struct sink *sink, const GArray *threads)
+{
+    const int instance = sink_instance(sink)->instance->directory;
+    const GPtrArray *cgroups = request->threads.cgroups;
     g_autoptr(GArray) cpus = request->cpus ? g_array_ref(request->cpus) : read_cpus(instance);
     g_autoptr(GPtrArray) filters = read_filters(request->events, instance);
     Pftrace__FtraceScope scope = {
@@ -81,15 +75,41 @@ void scope_write(struct probesd_writer *writer, const struct request *request, i
         .events = (char **)request->decoded_events->pdata,
         .n_cpus = cpus->len,
         .cpus = (uint32_t *)(void *)cpus->data,
-        PRESENT(has_thread_filter, scope_has_thread_filter(instance)),
-        .n_threads = threads->len,
-        .threads = (int32_t *)(void *)threads->data,
-        PRESENT(follows_children, file_starts_with(instance, "options/event-fork", "1")),
+        PRESENT(has_thread_filter, has_thread_filter(request, sink)),
+        PRESENT(follows_children, request->threads.follows_children ||
+                                      file_starts_with(instance, "options/event-fork", "1")),
+        .n_cgroups = cgroups ? cgroups->len : 0,
+        .cgroups = cgroups ? (char **)cgroups->pdata : NULL,
         .n_filters = filters->len,
         .filters = (Pftrace__FtraceScope__Filter **)filters->pdata,
     };
+    guint written = 0;
 
-    put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .ftrace_scope = &scope});
+    do {
+        scope.n_threads = threads ? MIN(threads->len - written, MAX_THREADS) : 0;
+        scope.threads = scope.n_threads ? &g_array_index(threads, int32_t, written) : NULL;
+        put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .ftrace_scope = &scope});
+        written += (guint)scope.n_threads;
+    } while (threads && written < threads->len);
     /* Now, so that it precedes the events that it describes. */
     writer->host->commit(writer);
+}
+
+void scope_write(struct probesd_writer *writer, const struct request *request,
+                 const struct sink *sink)
+{
+    const struct thread_filter *filter = sink_thread_filter(sink);
+    g_autoptr(GArray) threads = filter ? thread_filter_list(filter, false) : NULL;
+
+    write_with(writer, request, sink, threads);
+}
+
+void scope_write_new_threads(struct probesd_writer *writer, const struct request *request,
+                             const struct sink *sink)
+{
+    const struct thread_filter *filter = sink_thread_filter(sink);
+    g_autoptr(GArray) threads = filter ? thread_filter_list(filter, true) : NULL;
+
+    if (threads && threads->len)
+        write_with(writer, request, sink, threads);
 }

@@ -5,13 +5,14 @@ struct sink {
     struct shared_instance *shared;
     struct window window;
     struct encoder_setup setup;
-    GPtrArray *encoders; /* in the order of the instance's readers */
+    GPtrArray *encoders;                 /* in the order of the instance's readers */
+    struct thread_filter *thread_filter; /* or NULL */
     struct interference_cursor reported;
     bool is_recording;
     sem_t detached;
 };
 
-struct sink *sink_new(int tracefs, const struct instance_spec *spec,
+struct sink *sink_new(int tracefs, const struct instance_spec *spec, const struct threads *threads,
                       const struct encoder_setup *setup, GError **error)
 {
     struct shared_instance *shared = muxer_join(setup->source, tracefs, spec, error);
@@ -26,6 +27,7 @@ struct sink *sink_new(int tracefs, const struct instance_spec *spec,
     sink->setup.window = &sink->window;
     sink->setup.instructions = best_instructions();
     sink->encoders = g_ptr_array_new();
+    sink->thread_filter = thread_filter_new(shared, spec, threads, setup->source);
     sem_init(&sink->detached, 0, 0);
     return sink;
 }
@@ -43,6 +45,7 @@ uint64_t sink_free(struct sink *sink)
         events += encoder_event_count(sink->encoders->pdata[i]);
         encoder_free(sink->encoders->pdata[i]);
     }
+    g_clear_pointer(&sink->thread_filter, thread_filter_free);
     if (!muxer_leave(sink->shared, sink->spec, &error))
         probesd_fail(sink->setup.source, 0, "%s", error->message);
     sem_destroy(&sink->detached);
@@ -100,9 +103,15 @@ bool sink_start(struct sink *sink, GError **error)
 
 bool sink_follow_new_cpus(struct sink *sink, enum cpu_search search, GError **error)
 {
+    const guint known = sink->encoders->len;
     const bool ok = muxer_add_new_cpus(sink->shared, search, error);
 
     attach_new_readers(sink);
+    /* Unlike an instance, perf records nothing on a CPU until it is asked to. */
+    for (guint i = known; sink->spec->cgroups && i < sink->encoders->len; i++)
+        sink->setup.source->host->report_loss(sink->setup.source, probesd_now(sink->setup.source),
+                                              cpu_reader_cpu(sink->shared->readers->pdata[i]),
+                                              "new CPU", 0);
     return ok;
 }
 
@@ -114,7 +123,7 @@ void sink_check(struct sink *sink, bool is_full_check)
         return;
     interference_poll(interference);
     interference_expect_tracing(interference);
-    if (is_full_check)
+    if (is_full_check && !sink->spec->cgroups)
         interference_expect_events(interference, sink->spec->events);
     interference_report(interference, &sink->reported, sink->setup.source);
 }
@@ -146,6 +155,11 @@ void sink_stop(struct sink *sink, struct pending_flush *flush)
     muxer_stop(sink->shared, sink->spec);
     post_to_all(sink, (struct reader_command){
                           .kind = COMMAND_DETACH, .flush = flush, .done = &sink->detached});
+}
+
+struct thread_filter *sink_thread_filter(const struct sink *sink)
+{
+    return sink->thread_filter;
 }
 
 const struct shared_instance *sink_instance(const struct sink *sink)

@@ -3,13 +3,14 @@
 #ifndef PROBESD_FTRACE_CONTROL_SINK_H
 #define PROBESD_FTRACE_CONTROL_SINK_H
 
-#include "control/muxer.h"
+#include "control/thread_filter.h"
 
 struct sink;
 
-/* `spec` and what `setup` points to must outlive the sink, which fills in the window and the clock.
+/* `spec`, `threads` and what `setup` points to must outlive the sink, which fills in the window and
+ * the clock.
  */
-struct sink *sink_new(int tracefs, const struct instance_spec *spec,
+struct sink *sink_new(int tracefs, const struct instance_spec *spec, const struct threads *threads,
                       const struct encoder_setup *setup, GError **error);
 /* In any state. Returns how many events it wrote. */
 uint64_t sink_free(struct sink *sink);
@@ -22,6 +23,8 @@ void sink_flush(struct sink *sink, struct pending_flush *flush);
 /* `flush` may be NULL. */
 void sink_stop(struct sink *sink, struct pending_flush *flush);
 
+/* Returns NULL if it records every thread. */
+struct thread_filter *sink_thread_filter(const struct sink *sink);
 const struct shared_instance *sink_instance(const struct sink *sink);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "readers/flush_machine.h"
 #include "readers/placement.h"
-#include "readers/raw_pipe.h"
-#include "tracefs/cpu_stats.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -35,7 +33,7 @@ struct cpu_reader {
     atomic_bool has_commands;
 
     /* The thread's own. */
-    struct raw_pipe pipe;
+    struct page_source *source;
     GPtrArray *encoders;
     GArray *requests;
     guint requests_served; /* how many of them the flush in progress began after */
@@ -101,7 +99,7 @@ static enum reader_event wait_for_work(struct cpu_reader *reader)
         const bool is_idle = reader->encoders->len == 0;
         const bool backs_off = reader->woke_early;
         struct pollfd watched[] = {{.fd = reader->wake_fd, .events = POLLIN},
-                                   {.fd = reader->pipe.fd, .events = POLLIN}};
+                                   {.fd = reader->source->fd, .events = POLLIN}};
         const int64_t until_drain_ms = (reader->next_drain_us - g_get_monotonic_time()) / 1000 + 1;
 
         poll(watched, backs_off || is_idle ? 1 : 2,
@@ -117,9 +115,9 @@ static enum reader_event wait_for_work(struct cpu_reader *reader)
 /* A page says that events were lost, and often not how many. The statistics always know. */
 static void account_for_loss(struct cpu_reader *reader, const struct page *page)
 {
-    struct cpu_stats stats;
-    const bool is_known = cpu_stats_read(reader->settings->instance, reader->cpu, &stats);
-    const uint64_t lost = is_known ? cpu_stats_lost(&stats) : reader->counted_loss;
+    uint64_t total;
+    const bool is_known = reader->source->count_lost(reader->source, &total);
+    const uint64_t lost = is_known ? total : reader->counted_loss;
     const uint64_t count = lost - MIN(lost, reader->counted_loss);
     const int cause = is_known || page ? 0 : errno;
 
@@ -135,10 +133,10 @@ static void account_for_loss(struct cpu_reader *reader, const struct page *page)
 
 static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *page_count)
 {
-    const struct page_layout *layout = &reader->settings->layout;
+    const struct page_layout *layout = &reader->source->layout;
     const struct probesd_host *host = reader->settings->host;
     uint64_t began = probesd_meta_begin(host, PROBESD_META_FTRACE);
-    const ssize_t size = raw_pipe_take(&reader->pipe);
+    const ssize_t size = reader->source->take(reader->source);
     const int cause = errno;
     struct page page = {0};
 
@@ -153,14 +151,14 @@ static enum reader_event take_pages(struct cpu_reader *reader, uint64_t *page_co
     probesd_meta_counter(host, PROBESD_META_FTRACE, "pages", size / layout->size);
     began = probesd_meta_begin(host, PROBESD_META_FTRACE);
     for (size_t at = 0; at < (size_t)size; at += layout->size) {
-        page = page_open(layout, reader->pipe.pages + at, MIN((size_t)size - at, layout->size));
+        page = page_open(layout, reader->source->pages + at, MIN((size_t)size - at, layout->size));
         if (page.follows_loss)
             account_for_loss(reader, &page);
         for (guint i = 0; i < reader->encoders->len; i++)
             encoder_add_page(reader->encoders->pdata[i], &page);
     }
     probesd_meta_end(host, began, "decode");
-    const bool is_full = (size_t)size == reader->pipe.batch_size;
+    const bool is_full = (size_t)size == reader->source->batch_size;
     reader->woke_early &= !is_full && (size_t)size <= layout->size;
     *page_count += (size_t)size / layout->size;
     /* Reading is itself traced, so the buffer may never be empty. */
@@ -252,7 +250,7 @@ static void *run(void *data)
 
 static void reader_free(struct cpu_reader *reader)
 {
-    raw_pipe_close(&reader->pipe);
+    reader->source->close(reader->source);
     if (reader->wake_fd >= 0)
         close(reader->wake_fd);
     g_array_unref(reader->queue);
@@ -272,22 +270,22 @@ static bool start_thread(struct cpu_reader *reader, GError **error)
                           g_strerror(cause));
 }
 
-struct cpu_reader *cpu_reader_start(const struct reader_settings *settings, int cpu, GError **error)
+struct cpu_reader *cpu_reader_start(const struct reader_settings *settings,
+                                    struct page_source *source, GError **error)
 {
     struct cpu_reader *reader = g_new0(struct cpu_reader, 1);
-    struct cpu_stats stats;
 
     reader->settings = settings;
-    reader->cpu = cpu;
+    reader->source = source;
+    reader->cpu = source->cpu;
     reader->wake_fd = -1;
     pthread_mutex_init(&reader->queue_lock, NULL);
     reader->queue = g_array_new(false, false, sizeof(struct reader_command));
     reader->requests = g_array_new(false, false, sizeof(struct reader_command));
     reader->encoders = g_ptr_array_new();
-    if (settings->has_history && cpu_stats_read(settings->instance, cpu, &stats))
-        reader->counted_loss = cpu_stats_lost(&stats);
-    if (!raw_pipe_open(&reader->pipe, settings->instance, cpu, settings->layout.size, error) ||
-        !start_thread(reader, error))
+    if (settings->has_history)
+        source->count_lost(source, &reader->counted_loss);
+    if (!start_thread(reader, error))
         g_clear_pointer(&reader, reader_free);
     return reader;
 }

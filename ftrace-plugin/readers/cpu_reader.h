@@ -2,6 +2,7 @@
 #ifndef PROBESD_FTRACE_READERS_CPU_READER_H
 #define PROBESD_FTRACE_READERS_CPU_READER_H
 
+#include "readers/page_source.h"
 #include "readers/pending_flush.h"
 #include "readers/trace_clock.h"
 
@@ -10,7 +11,6 @@
 struct reader_settings {
     const struct probesd_host *host;
     int instance; /* its directory */
-    struct page_layout layout;
     const struct trace_clock *clock;
     uint32_t drain_period_ms;
     bool has_history; /* it is borrowed, and its statistics count losses that are not ours */
@@ -32,9 +32,10 @@ struct reader_command {
 
 struct cpu_reader;
 
-/* `settings` must outlive the reader. It runs on its CPU unless that is isolated or forbidden. */
-struct cpu_reader *cpu_reader_start(const struct reader_settings *settings, int cpu,
-                                    GError **error);
+/* Takes `source`. `settings` must outlive the reader. It runs on its CPU unless that is isolated or
+ * forbidden. */
+struct cpu_reader *cpu_reader_start(const struct reader_settings *settings,
+                                    struct page_source *source, GError **error);
 /* Never waits for the reader. */
 void cpu_reader_post(struct cpu_reader *reader, struct reader_command command);
 /* After COMMAND_EXIT. */

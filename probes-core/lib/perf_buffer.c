@@ -5,10 +5,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int perf_open(struct perf_event_attr attribute, int pid, int cpu, unsigned long flags)
+int perf_open_in_group(struct perf_event_attr attribute, int pid, int cpu, int leader,
+                       unsigned long flags)
 {
     attribute.size = sizeof attribute;
-    return (int)syscall(SYS_perf_event_open, &attribute, pid, cpu, -1,
+    return (int)syscall(SYS_perf_event_open, &attribute, pid, cpu, leader,
                         flags | PERF_FLAG_FD_CLOEXEC);
 }
 

@@ -8,7 +8,13 @@
 #include <stdint.h>
 
 /* Fills in the attribute's size. Returns a descriptor that is closed on exec, or -1. */
-int perf_open(struct perf_event_attr attribute, int pid, int cpu, unsigned long flags);
+int perf_open_in_group(struct perf_event_attr attribute, int pid, int cpu, int leader,
+                       unsigned long flags);
+
+static inline int perf_open(struct perf_event_attr attribute, int pid, int cpu, unsigned long flags)
+{
+    return perf_open_in_group(attribute, pid, cpu, -1, flags);
+}
 
 /* Positions count bytes from the buffer's first use. */
 struct perf_buffer {

@@ -194,9 +194,10 @@ const struct flag ftrace_flags[] = {
 
 json_t *ftrace_flags_to_sources(const struct ftrace_flags *flags)
 {
-    /* Without these, threads that start, exec or end would show under wrong names. */
-    static const char *const task_events[] = {"task/task_newtask", "task/task_rename",
-                                              "sched/sched_process_free"};
+    /* Without these, threads that start, exec or end would lack their names, paths and ends. */
+    static const char *const task_events[] = {
+        "task/task_newtask", "task/task_rename", "sched/sched_process_exec",
+        "sched/sched_process_exit", "sched/sched_process_free"};
     g_autoptr(json_t) config = json_deep_copy(flags->config);
     const bool names_threads = flags->names_events && !json_object_get(config, "replay");
 

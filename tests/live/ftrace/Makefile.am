@@ -4,6 +4,7 @@ tests_live_ftrace_live_CPPFLAGS = $(SUPPORT_CPPFLAGS) -iquote $(srcdir)/ftrace-p
 tests_live_ftrace_live_LDADD = $(SUPPORT_LIBS) ftrace-plugin/libftrace.la
 tests_live_ftrace_live_SOURCES = \
 	tests/live/ftrace/borrowing_test.c \
+	tests/live/ftrace/cgroup_test.c \
 	tests/live/ftrace/coexistence_test.c \
 	tests/live/ftrace/cpu_test.c \
 	tests/live/ftrace/event_test.c \

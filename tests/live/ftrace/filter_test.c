@@ -104,7 +104,6 @@ static Run *follow_by_cgroup(const char *pid)
     ck_assert_int_eq(g_mkdir_with_parents("/sys/fs/cgroup/service/inner", 0700), 0);
     const char *config = config_file("", "'cgroups_to_trace': ['service']");
 
-    assert_refused(2, "has no threads", "-e", CALL_EVENT, "-c", config);
     kernel_write("/sys/fs/cgroup/service/inner/cgroup.procs", pid);
     return START_RECORDING("-e", ("sched/sched_waking," CALL_EVENT), "-c", config);
 }

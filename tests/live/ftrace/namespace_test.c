@@ -48,10 +48,48 @@ START_TEST(a_time_namespace_leaves_the_trace_on_the_kernels_clock)
     assert_times_are_between(trace, begin, boot_time());
 }
 
+/* The script runs as the first process of a new pid namespace, with probesd as $0. */
+static Run *run_in_container(const char *script)
+{
+    g_autofree char *probesd = g_build_filename(g_getenv("PROBESD_BINDIR"), "probesd", NULL);
+
+    return RUN_PROGRAM("unshare", "--pid", "--fork", "--mount-proc", "sh", "-ec", script, probesd);
+}
+
+static size_t count_execs_of(const Trace *trace, const char *program)
+{
+    size_t count = 0;
+
+    FOR_EACH_EVENT (event, trace, "sched_process_exec")
+        count += g_str_has_suffix(event_text(event, "filename"), program) != 0;
+    return count;
+}
+
+#define WHEN_RECORDING "until [ -e " OUTPUT " ]; do  sleep 0.01; done; "
+
+static const char *const container_scripts[] = {
+    "(" WHEN_RECORDING "/bin/uname; : >done) & \"$0\" -o " OUTPUT " -e sched_process_exec -F -- "
+    "sh -c '/bin/true; until [ -e done ]; do sleep 0.01; done'",
+    "(" WHEN_RECORDING
+    "/bin/uname; : >done) & (until [ -e done ]; do sleep 0.01; done; /bin/true; :) & "
+    "\"$0\" -o " OUTPUT " -e sched_process_exec -P $!",
+};
+
+START_TEST(a_process_is_followed_inside_a_pid_namespace)
+{
+    g_autoptr(Run) run = run_in_container(container_scripts[_i]);
+
+    assert_status(run, 0);
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    ck_assert_uint_eq(count_execs_of(trace, "/true"), 1);
+    ck_assert_uint_eq(count_execs_of(trace, "/uname"), 0);
+}
+
 void add_namespace_tests(Suite *suite)
 {
     TCase *tests = add_live_case(suite, "namespaces");
 
+    ADD_TABLE_TEST(tests, a_process_is_followed_inside_a_pid_namespace, container_scripts);
     if (kernel_has("/proc/self/timens_offsets"))
         ADD_TABLE_TEST(tests, a_time_namespace_leaves_the_trace_on_the_kernels_clock,
                        clock_offsets);
