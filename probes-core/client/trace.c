@@ -2,7 +2,7 @@
 #include "client/trace.h"
 
 #include "lib/frame.h"
-#include "reader/trace_reader.h"
+#include "reader/reader.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -19,7 +19,7 @@ struct visit {
 };
 
 struct probesd_kernel_event {
-    const struct trace_event *decoded;
+    const struct kernel_event *event;
 };
 
 /* Returns an errno. A file's position may be shared with its writer, so it is left alone. */
@@ -100,37 +100,40 @@ int probesd_trace_next_packet(struct probesd_trace *trace, size_t *offset, const
     return framing == 0 && trace->is_unfinished ? report_unfinished(trace) : framing;
 }
 
-static void visit_packet(const Pftrace__Packet *packet, void *data)
+static bool visit_packet(void *data, struct wire bytes)
 {
     const struct visit *visit = data;
-    const Pftrace__InodeFileMap *map = packet->inode_file_map;
 
+    /* Unpacking also checks a packet, which decoding its events does for a bundle. */
+    if (visit->on_event && wire_bytes(bytes, PACKET_FTRACE_EVENTS).at)
+        return true;
+    Pftrace__Packet *packet = pftrace__packet__unpack(NULL, wire_size(bytes), bytes.at);
+    if (!packet)
+        return false;
+    const Pftrace__InodeFileMap *map = visit->on_file ? packet->inode_file_map : NULL;
     for (size_t i = 0; map && i < map->n_entries; i++)
         for (size_t j = 0; j < map->entries[i]->n_paths; j++)
             visit->on_file(visit->data, map->device, map->entries[i]->inode,
                            map->entries[i]->paths[j]);
+    pftrace__packet__free_unpacked(packet, NULL);
+    return true;
 }
 
-static void visit_event(const struct trace_event *event, void *data)
+static int judge(struct probesd_trace *trace, const struct reading_status *status)
 {
-    const struct visit *visit = data;
-
-    visit->on_event(visit->data, &(struct probesd_kernel_event){event});
-}
-
-static int judge(struct probesd_trace *trace, const struct trace_summary *summary,
-                 const GError *error)
-{
-    if (error)
-        return give_reason(trace->reason, EBADMSG, "%s", error->message);
-    if (summary->unreadable_packets || summary->unreadable_events)
+    if (status->is_damaged && !status->packet_count)
+        return give_reason(trace->reason, EBADMSG, "the input is not a Perfetto trace");
+    if (status->is_damaged)
+        return give_reason(trace->reason, EBADMSG, "the input is damaged after packet %" PRIu64,
+                           status->packet_count);
+    if (status->unreadable_packets || status->unreadable_events)
         return give_reason(trace->reason, EBADMSG,
                            "the trace is corrupt: %" PRIu64 " packets and %" PRIu64
                            " events cannot be read",
-                           summary->unreadable_packets, summary->unreadable_events);
-    if (summary->is_cut)
+                           status->unreadable_packets, status->unreadable_events);
+    if (status->is_cut)
         return give_reason(trace->reason, ENODATA, "the trace is cut after %" PRIu64 " packets",
-                           summary->packet_count);
+                           status->packet_count);
     return trace->is_unfinished ? report_unfinished(trace) : 0;
 }
 
@@ -138,18 +141,19 @@ int probesd_trace_visit(struct probesd_trace *trace, probesd_kernel_event_fn *on
                         probesd_file_fn *on_file, void *data)
 {
     struct visit visit = {on_event, on_file, data};
-    const struct trace_visitor visitor = {.packet = on_file ? visit_packet : NULL,
-                                          .event = on_event ? visit_event : NULL,
-                                          .data = &visit};
-    struct trace_summary summary;
+    const struct reader_input input = {.name = "the input",
+                                       .bytes = wire_of(trace->bytes, trace->size),
+                                       .on_packet = visit_packet,
+                                       .data = &visit};
     g_autoptr(GError) error = NULL;
-    FILE *stream = fmemopen(trace->bytes, trace->size, "r");
+    g_autoptr(Reader) reader = reader_open_input(&input, &error);
 
-    if (!stream)
-        return give_reason(trace->reason, errno, "cannot read the trace: %s", g_strerror(errno));
-    trace_read_stream(stream, "the input", &visitor, &summary, &error);
-    fclose(stream);
-    return judge(trace, &summary, error);
+    for (const struct trace_record *record;
+         reader && on_event && (record = reader_next(reader, &error));)
+        if (record->kind == RECORD_EVENT && reader_decode(reader))
+            on_event(data, &(struct probesd_kernel_event){record->event});
+    return error ? give_reason(trace->reason, EBADMSG, "%s", error->message)
+                 : judge(trace, reader_status(reader));
 }
 
 int probesd_trace_check(struct probesd_trace *trace)
@@ -159,36 +163,34 @@ int probesd_trace_check(struct probesd_trace *trace)
 
 const char *probesd_kernel_event_name(const struct probesd_kernel_event *event)
 {
-    return event->decoded->name;
+    return event->event->type->name;
 }
 
 uint64_t probesd_kernel_event_time(const struct probesd_kernel_event *event)
 {
-    return event->decoded->time;
+    return event->event->ftrace_time;
 }
 
 uint32_t probesd_kernel_event_cpu(const struct probesd_kernel_event *event)
 {
-    return event->decoded->cpu;
+    return event->event->cpu;
 }
 
 int32_t probesd_kernel_event_thread(const struct probesd_kernel_event *event)
 {
-    return event->decoded->pid;
+    return event->event->pid;
 }
 
 uint64_t probesd_kernel_event_number(const struct probesd_kernel_event *event, const char *field)
 {
-    const struct trace_field *found = trace_event_field(event->decoded, field);
-
-    return found ? found->number : 0;
+    return field_number(event->event, type_find_field(event->event->type, field));
 }
 
 const char *probesd_kernel_event_text(const struct probesd_kernel_event *event, const char *field,
                                       size_t *size)
 {
-    const struct trace_field *found = trace_event_field(event->decoded, field);
+    const struct wire text = field_text(event->event, type_find_field(event->event->type, field));
 
-    *size = found && found->text ? found->size : 0;
-    return found ? found->text : NULL;
+    *size = wire_size(text);
+    return (const char *)text.at;
 }

@@ -7,7 +7,8 @@
 #include <stdint.h>
 
 /* Gives the packet at `*offset` and moves past it. Returns 1, or 0 at the end, or -ENODATA if the
- * bytes end within it, or -EBADMSG if no packet begins there. */
+ * bytes end within it, or -EBADMSG if no packet begins there. The size is set as soon as it is
+ * known, even for a packet that is cut. */
 static inline int next_frame(const uint8_t *bytes, size_t size, size_t *offset, const void **packet,
                              size_t *packet_size)
 {
@@ -29,10 +30,10 @@ static inline int next_frame(const uint8_t *bytes, size_t size, size_t *offset, 
             return -ENODATA;
         length |= (size_t)(bytes[at++] & 0x7f) << shift;
     }
+    *packet_size = length;
     if (length > size - at)
         return -ENODATA;
     *packet = bytes + at;
-    *packet_size = length;
     *offset = at + length;
     return 1;
 }

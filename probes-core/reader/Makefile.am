@@ -6,35 +6,55 @@ probes_core_libreader_la_SOURCES = \
 	%D%/blocks.h \
 	%D%/bundle.c \
 	%D%/bundle.h \
+	%D%/clocks.c \
+	%D%/clocks.h \
 	%D%/columns.c \
 	%D%/columns.h \
 	%D%/cpu_timeline.c \
 	%D%/cpu_timeline.h \
-	%D%/cursors.c \
-	%D%/cursors.h \
+	%D%/cursor.c \
+	%D%/cursor.h \
+	%D%/cursor_heap.h \
 	%D%/decompress.c \
 	%D%/decompress.h \
-	%D%/event.c \
+	%D%/default_types.c \
+	%D%/default_types.h \
+	%D%/descriptions.c \
+	%D%/descriptions.h \
 	%D%/event.h \
+	%D%/event_type.c \
+	%D%/event_type.h \
 	%D%/facts.c \
 	%D%/facts.h \
-	%D%/layouts.c \
-	%D%/layouts.h \
+	%D%/fields.c \
+	%D%/fields.h \
+	%D%/index.c \
+	%D%/index.h \
+	%D%/input.c \
+	%D%/input.h \
+	%D%/interned.c \
+	%D%/interned.h \
 	%D%/loss.c \
 	%D%/loss.h \
-	%D%/ordered_reader.c \
-	%D%/ordered_reader.h \
+	%D%/machine_names.c \
+	%D%/machine_names.h \
+	%D%/meanings.c \
+	%D%/meanings.h \
+	%D%/messages.h \
 	%D%/packet.c \
 	%D%/packet.h \
-	%D%/payload.c \
-	%D%/payload.h \
-	%D%/raw_event.h \
-	%D%/survey.c \
-	%D%/survey.h \
-	%D%/symbols.c \
-	%D%/symbols.h \
+	%D%/packet_records.c \
+	%D%/packet_records.h \
+	%D%/reader.c \
+	%D%/reader.h \
+	%D%/reading.h \
+	%D%/record.h \
+	%D%/stack_pool.c \
+	%D%/stack_pool.h \
+	%D%/trace_facts.h \
 	%D%/trace_reader.c \
 	%D%/trace_reader.h \
-	%D%/track_point.c \
-	%D%/track_point.h \
-	%D%/wire.h
+	%D%/type_table.c \
+	%D%/type_table.h \
+	%D%/wire.h \
+	schemas/default-types.inc

@@ -1,35 +1,45 @@
-/* A trace file as blocks of whole packets, which can be read again in any order. A block is one
- * compressed packet, or a run of others. */
+/* The parts of a trace that are loaded as a whole: one compressed packet, or a run of others. */
 #ifndef PROBESD_READER_BLOCKS_H
 #define PROBESD_READER_BLOCKS_H
 
-#include "reader/packet.h"
+#include "lib/cpus.h"
+#include "reader/input.h"
 
-struct blocks;
-
-/* "-" is standard input. What cannot seek is first copied to a nameless temporary file. */
-struct blocks *blocks_open(const char *path, GError **error);
-/* Every block must have been released. */
-void blocks_free(struct blocks *blocks);
-/* For messages. */
-const char *blocks_name(const struct blocks *blocks);
-
-typedef bool block_fn(void *data, uint32_t index, struct wire frames, GError **error);
-
-struct scan_result {
-    enum framing ending;
-    uint64_t size; /* of the whole frames */
-    uint64_t unreadable_packets;
+enum {
+    /* Stands for the CPU of the packets that have a record other than kernel events. */
+    NO_CPU = MAX_CPUS + 1
 };
 
-/* Shows each block in turn. Fails if the file cannot be read or is no trace, or if `visit` does. */
-bool blocks_scan(struct blocks *blocks, block_fn *visit, void *data, struct scan_result *result,
-                 GError **error);
+struct packet_place {
+    uint32_t sequence;
+    uint32_t cpu;
+    uint32_t offset; /* of its frame */
+};
 
-/* Gives the frames of a block that was scanned. Those who hold one block share its memory. */
-GBytes *blocks_load(struct blocks *blocks, uint32_t index, GError **error);
-/* A place for an array that describes a block that is held. It starts as NULL, and goes with it. */
-GArray **blocks_contents(struct blocks *blocks, uint32_t index);
-size_t blocks_held_size(const struct blocks *blocks);
+struct block {
+    struct trace_input *input;
+    uint64_t offset;
+    uint32_t size;
+    bool is_compressed;
+    GBytes *stored; /* a stream's bytes, which cannot be read again */
+
+    /* While it is loaded. */
+    unsigned users;
+    GBytes *frames;
+    GArray *places; /* struct packet_place, in the order of its members */
+};
+
+/* `frames` is a part of the input's latest run. */
+struct block *block_new(struct trace_input *input, struct wire frames, bool is_compressed);
+struct block *block_ref(struct block *block);
+void block_unref(struct block *block);
+
+/* A load holds a reference. It cannot fail on a block that is loaded already. */
+bool block_load(struct block *block, GError **error);
+void block_unload(struct block *block);
+
+/* The position in `places` of the first that is not before `place`. */
+guint block_find_place(const struct block *block, struct packet_place place);
+struct wire block_packet_at(const struct block *block, guint position);
 
 #endif

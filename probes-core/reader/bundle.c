@@ -1,17 +1,11 @@
 #include "reader/bundle.h"
 
+#include "lib/cpus.h"
+#include "reader/clocks.h"
 #include "reader/columns.h"
 
 enum {
-    CPU = VARINT_TAG(1),
-    LOST_EVENTS = VARINT_TAG(3),
-    COMPACT_SCHED = BYTES_TAG(4),
-    FTRACE_CLOCK = VARINT_TAG(5),
-    FTRACE_TIMESTAMP = VARINT_TAG(6),
-    BOOT_TIMESTAMP = VARINT_TAG(7),
-    PREVIOUS_END = VARINT_TAG(10),
-
-    EVENT_TIMESTAMP = VARINT_TAG(1),
+    FTRACE_CLOCK_MONO_RAW = 4
 };
 
 static void extend(struct wire *run, const uint8_t *start, const uint8_t *end)
@@ -23,47 +17,53 @@ static void extend(struct wire *run, const uint8_t *start, const uint8_t *end)
 
 uint32_t bundle_cpu(struct wire bytes)
 {
-    return (uint32_t)MIN(wire_find(bytes, CPU).number, MAX_CPUS);
+    return (uint32_t)MIN(wire_find(bytes, VARINT_TAG(BUNDLE_CPU)).number, MAX_CPUS);
 }
 
 bool bundle_parse(struct wire bytes, struct bundle *bundle)
 {
     struct wire_field field;
 
-    *bundle = (struct bundle){.cpu = bundle_cpu(bytes)};
+    *bundle = (struct bundle){.cpu = bundle_cpu(bytes), .clock = CLOCK_ID_BOOT};
     for (const uint8_t *start = bytes.at; wire_next(&bytes, &field); start = bytes.at) {
-        if (G_LIKELY(field.tag == IN_BUNDLE_EVENT)) {
+        if (G_LIKELY(field.tag == BYTES_TAG(BUNDLE_EVENT))) {
             extend(&bundle->events, start, bytes.at);
             continue;
         }
         switch (field.tag) {
-        case IN_BUNDLE_SUPPLEMENT:
-            bundle->events.end = bundle->events.at ? bytes.at : NULL;
+        case BYTES_TAG(BUNDLE_SUPPLEMENT):
+            if (bundle->events.end == start)
+                bundle->events.end = bytes.at;
+            else if (bundle->exact_switches.end == start)
+                bundle->exact_switches.end = bytes.at;
             break;
-        case IN_BUNDLE_EXACT_SWITCH:
+        case BYTES_TAG(BUNDLE_EXACT_SWITCH):
             extend(&bundle->exact_switches, start, bytes.at);
             break;
-        case IN_BUNDLE_DESCRIPTOR:
-        case IN_BUNDLE_SUPPLEMENT_DESCRIPTOR:
+        case BYTES_TAG(BUNDLE_DESCRIPTORS):
+        case BYTES_TAG(BUNDLE_SUPPLEMENT_DESCRIPTORS):
+        case BYTES_TAG(BUNDLE_TYPES):
             extend(&bundle->descriptors, start, bytes.at);
             break;
-        case LOST_EVENTS:
+        case VARINT_TAG(BUNDLE_LOST_EVENTS):
             bundle->follows_loss = field.number != 0;
             break;
-        case COMPACT_SCHED:
+        case BYTES_TAG(BUNDLE_COMPACT_SCHED):
             bundle->columns = field.bytes;
             break;
-        case FTRACE_CLOCK:
-            bundle->clock.id = (uint32_t)field.number;
+        case VARINT_TAG(BUNDLE_FTRACE_CLOCK):
+            bundle->clock = !field.number                           ? CLOCK_ID_BOOT
+                            : field.number == FTRACE_CLOCK_MONO_RAW ? CLOCK_ID_MONOTONIC_RAW
+                                                                    : CLOCK_ID_SEQUENCE;
             break;
-        case FTRACE_TIMESTAMP:
-            bundle->clock.ftrace_time = field.number;
+        case VARINT_TAG(BUNDLE_FTRACE_TIMESTAMP):
+            bundle->ftrace_time = field.number;
             break;
-        case BOOT_TIMESTAMP:
-            bundle->clock.boot_time = field.number;
-            bundle->clock.has_pair = true;
+        case VARINT_TAG(BUNDLE_BOOT_TIMESTAMP):
+            bundle->boot_time = field.number;
+            bundle->has_clock_pair = true;
             break;
-        case PREVIOUS_END:
+        case VARINT_TAG(BUNDLE_PREVIOUS_BUNDLE_END_TIMESTAMP):
             bundle->previous_end = field.number;
             break;
         default:
@@ -75,9 +75,9 @@ bool bundle_parse(struct wire bytes, struct bundle *bundle)
 
 uint64_t bundle_first_event_time(const struct bundle *bundle)
 {
-    const struct wire first = wire_find(bundle->events, IN_BUNDLE_EVENT).bytes;
+    const struct wire first = wire_find(bundle->events, BYTES_TAG(BUNDLE_EVENT)).bytes;
 
-    return first.at ? wire_find(first, EVENT_TIMESTAMP).number : NO_TIME;
+    return first.at ? wire_find(first, VARINT_TAG(EVENT_TIMESTAMP)).number : NO_TIME;
 }
 
 uint64_t bundle_first_row_time(const struct bundle *bundle)

@@ -1,8 +1,7 @@
 #include "reader/columns.h"
 
 enum {
-    INTERN_TABLE = 5,
-    MAX_NAMES = 1 << 16,
+    MAX_NAMES = 1 << 16
 };
 
 static bool find_first_time(struct rows *rows)
@@ -18,10 +17,18 @@ bool columns_open(struct columns *columns, struct wire bytes)
     struct rows *switches = &columns->switches;
     struct rows *wakings = &columns->wakings;
     struct wire *const by_number[] = {
-        [1] = &switches->times,      [2] = &switches->details, [3] = &switches->pids,
-        [4] = &switches->priorities, [6] = &switches->names,   [7] = &wakings->times,
-        [8] = &wakings->pids,        [9] = &wakings->details,  [10] = &wakings->priorities,
-        [11] = &wakings->names};
+        [COMPACT_SCHED_SWITCH_TIMESTAMP] = &switches->times,
+        [COMPACT_SCHED_SWITCH_PREV_STATE] = &switches->details,
+        [COMPACT_SCHED_SWITCH_NEXT_PID] = &switches->pids,
+        [COMPACT_SCHED_SWITCH_NEXT_PRIO] = &switches->priorities,
+        [COMPACT_SCHED_SWITCH_NEXT_COMM_INDEX] = &switches->names,
+        [COMPACT_SCHED_WAKING_TIMESTAMP] = &wakings->times,
+        [COMPACT_SCHED_WAKING_PID] = &wakings->pids,
+        [COMPACT_SCHED_WAKING_TARGET_CPU] = &wakings->details,
+        [COMPACT_SCHED_WAKING_PRIO] = &wakings->priorities,
+        [COMPACT_SCHED_WAKING_COMM_INDEX] = &wakings->names,
+        [COMPACT_SCHED_WAKING_COMMON_FLAGS] = &wakings->flags,
+    };
     struct wire_field field;
 
     *switches = *wakings = (struct rows){0};
@@ -32,7 +39,7 @@ bool columns_open(struct columns *columns, struct wire bytes)
 
         if (number < G_N_ELEMENTS(by_number) && by_number[number])
             *by_number[number] = field.bytes;
-        else if (field.tag == BYTES_TAG(INTERN_TABLE) && columns->names &&
+        else if (field.tag == BYTES_TAG(COMPACT_SCHED_INTERN_TABLE) && columns->names &&
                  columns->names->len < MAX_NAMES)
             g_array_append_val(columns->names, field.bytes);
     }

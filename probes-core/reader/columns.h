@@ -2,7 +2,7 @@
 #ifndef PROBESD_READER_COLUMNS_H
 #define PROBESD_READER_COLUMNS_H
 
-#include "reader/bundle.h"
+#include "reader/record.h"
 
 struct rows {
     uint64_t time; /* of the next, or NO_TIME */
@@ -11,6 +11,7 @@ struct rows {
     struct wire priorities;
     struct wire names;
     struct wire details;
+    struct wire flags; /* of wakings; may be absent */
 };
 
 struct columns {

@@ -1,54 +1,47 @@
 #include "reader/cpu_timeline.h"
 
 #include "reader/columns.h"
-#include "reader/payload.h"
-
-enum {
-    EVENT_TIMESTAMP = VARINT_TAG(1),
-    EVENT_PID = VARINT_TAG(2),
-    KEY_VALUE_EVENT_EVENT_NAME = BYTES_TAG(1),
-};
-
-struct message {
-    uint64_t time; /* NO_TIME if there is none */
-    int32_t pid;
-    uint64_t number; /* of the payload */
-    struct wire payload;
-    struct wire supplement;
-};
+#include "reader/fields.h"
+#include "reader/messages.h"
 
 /* probesd follows a bundle of events with one that has the columns of the same stretch of time.
  * Perfetto puts both in one. */
 struct cpu_timeline {
-    struct raw_event event;
+    struct kernel_event event;
     struct message message; /* the next of the stretch */
     struct wire messages;
     struct columns columns;
     struct message exact_switch;
     struct wire exact_switches;
-    uint64_t clock_shift;
+    struct clock_span span;
+    uint64_t last_time; /* by ftrace's clock; 0 before the first event */
     bool has_gap;
+    bool is_gap_new;
 
     int32_t running_pid;
     int32_t running_priority;
     struct wire running_name;
-    GBytes *kept_name; /* once the bundle that had it is gone */
+    char kept_name[MAX_TYPE_NAME]; /* once the bundle that had it is gone */
 
-    struct bundle held[3]; /* the stretch, and the bundle that follows it */
+    struct held_bundle held[3]; /* the stretch, and the bundle that follows it */
     size_t held_count;
     size_t stretch_size; /* 0 between stretches */
+    bool may_open;       /* though no bundle follows */
     bool has_ended;
+    uint64_t gap_start;
     uint64_t resumed_at; /* where the last bundle after a loss says that it begins */
-    struct layouts *layouts;
+    struct timeline_context *context;
+    struct type_table *types;
     uint64_t *unreadable;
 };
 
-struct cpu_timeline *cpu_timeline_new(struct layouts *layouts, uint64_t *unreadable)
+struct cpu_timeline *cpu_timeline_new(struct timeline_context *context)
 {
     struct cpu_timeline *timeline = g_new0(struct cpu_timeline, 1);
 
-    timeline->layouts = layouts;
-    timeline->unreadable = unreadable;
+    timeline->context = context;
+    timeline->types = context->types;
+    timeline->unreadable = &context->status->unreadable_events;
     timeline->columns.names = g_array_new(false, false, sizeof(struct wire));
     timeline->running_pid = TRACE_UNKNOWN_PID;
     return timeline;
@@ -57,8 +50,8 @@ struct cpu_timeline *cpu_timeline_new(struct layouts *layouts, uint64_t *unreada
 static void release(struct cpu_timeline *timeline, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        g_bytes_unref(timeline->held[i].storage);
-        g_clear_pointer(&timeline->held[i].symbols, g_hash_table_unref);
+        block_unload(timeline->held[i].block);
+        interned_unref(timeline->held[i].interned);
     }
     timeline->held_count -= count;
     memmove(timeline->held, timeline->held + count, timeline->held_count * sizeof *timeline->held);
@@ -68,17 +61,15 @@ void cpu_timeline_free(struct cpu_timeline *timeline)
 {
     release(timeline, timeline->held_count);
     g_array_unref(timeline->columns.names);
-    g_bytes_unref(timeline->kept_name);
     g_free(timeline);
 }
 
-void cpu_timeline_add(struct cpu_timeline *timeline, const struct bundle *bundle)
+void cpu_timeline_add(struct cpu_timeline *timeline, const struct held_bundle *held)
 {
     g_assert(timeline->held_count < G_N_ELEMENTS(timeline->held));
-    timeline->held[timeline->held_count++] = *bundle;
-    g_bytes_ref(bundle->storage);
-    if (bundle->symbols)
-        g_hash_table_ref(bundle->symbols);
+    timeline->held[timeline->held_count++] = *held;
+    block_load(held->block, NULL);
+    interned_ref(held->interned);
 }
 
 void cpu_timeline_end(struct cpu_timeline *timeline)
@@ -86,55 +77,29 @@ void cpu_timeline_end(struct cpu_timeline *timeline)
     timeline->has_ended = true;
 }
 
-WIRE_INLINE bool parse_message(struct wire bytes, struct message *message)
+uint64_t cpu_timeline_catch_up(struct cpu_timeline *timeline)
 {
-    struct wire_field field;
+    uint64_t start = NO_TIME;
 
-    *message = (struct message){0};
-    while (wire_next(&bytes, &field)) {
-        if (field.tag == EVENT_TIMESTAMP) {
-            message->time = field.number;
-        } else if (field.tag == EVENT_PID) {
-            message->pid = (int32_t)field.number;
-        } else if (field.bytes.at && !message->payload.at) {
-            message->number = field.tag >> 3;
-            message->payload = field.bytes;
-        }
+    for (size_t i = 0; i < timeline->held_count; i++) {
+        const struct held_bundle *held = &timeline->held[i];
+        const uint64_t first =
+            MIN(bundle_first_event_time(&held->bundle), bundle_first_row_time(&held->bundle));
+
+        if (first != NO_TIME)
+            start = MIN(start, clock_earliest_from(held->clock, first));
+        else if (held->bundle.follows_loss)
+            start = 0; /* it has only a gap to tell of, which has begun */
     }
-    return bytes.at == bytes.end && message->payload.at && message->time != NO_TIME;
-}
-
-/* Finds the next message with that tag, and the supplement that may follow it. */
-WIRE_INLINE void find_message(struct wire *run, uint64_t tag, struct message *message,
-                              uint64_t *unreadable)
-{
-    struct wire rest = *run;
-    struct wire_field field;
-
-    while (wire_next(&rest, &field)) {
-        if (field.tag != tag)
-            continue;
-        if (G_UNLIKELY(!parse_message(field.bytes, message))) {
-            ++*unreadable;
-            continue;
-        }
-        *run = rest;
-        if (rest.at != rest.end && *rest.at != IN_BUNDLE_EVENT && wire_next(&rest, &field) &&
-            field.tag == IN_BUNDLE_SUPPLEMENT) {
-            message->supplement = field.bytes;
-            *run = rest;
-        }
-        return;
-    }
-    *run = rest;
-    message->time = NO_TIME;
+    timeline->may_open = start < timeline->context->complete_until;
+    return start;
 }
 
 static void find_exact_switch(struct wire *run, struct message *message)
 {
     uint64_t ignored = 0; /* the row stands in for a broken copy */
 
-    find_message(run, IN_BUNDLE_EXACT_SWITCH, message, &ignored);
+    message_find(run, BYTES_TAG(BUNDLE_EXACT_SWITCH), message, &ignored);
 }
 
 static bool completes(const struct bundle *first, const struct bundle *second)
@@ -143,38 +108,56 @@ static bool completes(const struct bundle *first, const struct bundle *second)
            !second->follows_loss && second->previous_end == first->previous_end;
 }
 
+static void note_loss(struct cpu_timeline *timeline, const struct held_bundle *held)
+{
+    const uint64_t previous_end = held->bundle.previous_end;
+
+    timeline->resumed_at = previous_end ? clock_convert(held->clock, previous_end) : 0;
+    timeline->running_pid = TRACE_UNKNOWN_PID;
+    if (timeline->has_gap)
+        return;
+    timeline->has_gap = timeline->is_gap_new = true;
+    timeline->gap_start = timeline->last_time ? clock_convert(held->clock, timeline->last_time) : 0;
+}
+
 static bool open_stretch(struct cpu_timeline *timeline)
 {
-    const struct bundle *held = timeline->held;
-    const size_t size = timeline->held_count > 1 && completes(&held[0], &held[1]) ? 2 : 1;
+    const struct held_bundle *held = timeline->held;
+    const size_t size =
+        timeline->held_count > 1 && completes(&held[0].bundle, &held[1].bundle) ? 2 : 1;
 
-    if (timeline->held_count < size + !timeline->has_ended)
+    if (timeline->held_count < size + !(timeline->has_ended || timeline->may_open))
         return false;
+    timeline->may_open = false;
     timeline->stretch_size = size;
-    timeline->clock_shift = held->clock_shift;
-    timeline->event.cpu = held->cpu;
-    timeline->event.symbols = held->symbols;
-    if (held->follows_loss) {
-        timeline->has_gap = true;
-        timeline->resumed_at = held->previous_end + held->clock_shift;
-        timeline->running_pid = TRACE_UNKNOWN_PID;
-    }
-    *timeline->unreadable += !columns_open(&timeline->columns, held[size - 1].columns);
-    timeline->messages = held->events;
-    find_message(&timeline->messages, IN_BUNDLE_EVENT, &timeline->message, timeline->unreadable);
-    timeline->exact_switches = held->exact_switches;
+    timeline->span = (struct clock_span){0};
+    timeline->event.cpu = held->bundle.cpu;
+    timeline->event.interned = held->interned;
+    if (held->bundle.follows_loss)
+        note_loss(timeline, held);
+    *timeline->unreadable += !columns_open(&timeline->columns, held[size - 1].bundle.columns);
+    if (timeline->columns.switches.time != NO_TIME && !timeline->types->switches->is_met)
+        type_table_meet(timeline->types, timeline->types->switches);
+    if (timeline->columns.wakings.time != NO_TIME && !timeline->types->wakings->is_met)
+        type_table_meet(timeline->types, timeline->types->wakings);
+    timeline->messages = held->bundle.events;
+    message_find(&timeline->messages, BYTES_TAG(BUNDLE_EVENT), &timeline->message,
+                 timeline->unreadable);
+    timeline->exact_switches = held->bundle.exact_switches;
     find_exact_switch(&timeline->exact_switches, &timeline->exact_switch);
     return true;
 }
 
 static void close_stretch(struct cpu_timeline *timeline)
 {
-    const size_t size = MIN(wire_size(timeline->running_name), LONGEST_LAYOUT_NAME);
-    GBytes *name = g_bytes_new(timeline->running_name.at, size);
+    const size_t size = MIN(wire_size(timeline->running_name), sizeof timeline->kept_name);
+    uint64_t *latest = &timeline->context->latest_time;
 
-    g_bytes_unref(timeline->kept_name);
-    timeline->kept_name = name;
-    timeline->running_name = wire_of(g_bytes_get_data(name, NULL), size);
+    if (size)
+        memmove(timeline->kept_name, timeline->running_name.at, size);
+    timeline->running_name = wire_of(timeline->kept_name, size);
+    if (timeline->last_time)
+        *latest = MAX(*latest, clock_convert(timeline->held->clock, timeline->last_time));
     release(timeline, timeline->stretch_size);
     timeline->stretch_size = 0;
 }
@@ -188,25 +171,34 @@ WIRE_INLINE void note_switch(struct cpu_timeline *timeline)
     timeline->running_name = task->name.at ? task->name : wire_of("", 0);
 }
 
+/* Each of the take_ and use_ functions returns whether it has an event to give. */
 WIRE_INLINE bool use_message(struct cpu_timeline *timeline, const struct message *message)
 {
-    struct raw_event *event = &timeline->event;
+    const struct trace_event_type *type =
+        type_table_find(timeline->types, message->number, message->payload);
+    struct kernel_event *event = &timeline->event;
+    struct trace_field flags;
 
-    event->layout =
-        G_UNLIKELY(message->number == LAYOUT_KEY_VALUE)
-            ? layouts_find_named(timeline->layouts,
-                                 wire_find(message->payload, KEY_VALUE_EVENT_EVENT_NAME).bytes)
-            : layouts_find(timeline->layouts, message->number);
+    timeline->last_time = message->time;
+    if (type && !type->is_wanted && type->role != ROLE_SWITCH)
+        return false;
+    event->type = type;
     event->pid = message->pid;
     event->payload = message->payload;
     event->supplement = message->supplement;
-    if (G_UNLIKELY(!event->layout || (event->layout->role && !payload_read_task(event)))) {
+    event->has_flags = message->has_flags;
+    event->flags = message->flags;
+    if (G_UNLIKELY(!type || (type->role && !fields_read_task(event)))) {
         ++*timeline->unreadable;
         return false;
     }
-    if (event->layout->role == ROLE_SWITCH)
+    if (G_UNLIKELY(type->flags_field) && field_read(event, type->flags_field, &flags)) {
+        event->has_flags = true;
+        event->flags = (uint32_t)flags.number;
+    }
+    if (type->role == ROLE_SWITCH)
         note_switch(timeline);
-    return true;
+    return type->is_wanted;
 }
 
 WIRE_INLINE bool take_message(struct cpu_timeline *timeline)
@@ -214,20 +206,22 @@ WIRE_INLINE bool take_message(struct cpu_timeline *timeline)
     const bool is_usable = use_message(timeline, &timeline->message);
 
     timeline->event.is_row = false;
-    find_message(&timeline->messages, IN_BUNDLE_EVENT, &timeline->message, timeline->unreadable);
+    message_find(&timeline->messages, BYTES_TAG(BUNDLE_EVENT), &timeline->message,
+                 timeline->unreadable);
     return is_usable;
 }
 
-WIRE_INLINE bool take_row(struct cpu_timeline *timeline, struct rows *rows, uint32_t number)
+WIRE_INLINE bool read_row(struct cpu_timeline *timeline, struct rows *rows,
+                          const struct trace_event_type *type)
 {
-    struct raw_event *event = &timeline->event;
+    struct kernel_event *event = &timeline->event;
     struct row row;
 
     if (G_UNLIKELY(!rows_take(rows, timeline->columns.names, &row))) {
         *timeline->unreadable += rows_abandon(rows);
         return false;
     }
-    event->layout = timeline->layouts->by_number[number];
+    event->type = type;
     event->pid = timeline->running_pid;
     event->is_row = true;
     event->payload = (struct wire){0};
@@ -241,8 +235,19 @@ WIRE_INLINE bool take_row(struct cpu_timeline *timeline, struct rows *rows, uint
     return true;
 }
 
+WIRE_INLINE bool take_waking(struct cpu_timeline *timeline)
+{
+    struct rows *rows = &timeline->columns.wakings;
+    uint64_t flags = 0;
+
+    timeline->last_time = rows->time;
+    timeline->event.has_flags = wire_take_varint(&rows->flags, &flags);
+    timeline->event.flags = (uint32_t)flags;
+    return read_row(timeline, rows, timeline->types->wakings) && timeline->event.type->is_wanted;
+}
+
 /* The copy of the last row's switch is in the following bundle if this one was full. */
-static bool take_exact_switch(struct cpu_timeline *timeline, uint64_t time, struct message *copy)
+static bool find_copy(struct cpu_timeline *timeline, uint64_t time, struct message *copy)
 {
     while (timeline->exact_switch.time < time)
         find_exact_switch(&timeline->exact_switches, &timeline->exact_switch);
@@ -250,7 +255,7 @@ static bool take_exact_switch(struct cpu_timeline *timeline, uint64_t time, stru
     if (copy->time == time) {
         find_exact_switch(&timeline->exact_switches, &timeline->exact_switch);
     } else if (copy->time == NO_TIME && timeline->held_count > timeline->stretch_size) {
-        struct wire following = timeline->held[timeline->stretch_size].exact_switches;
+        struct wire following = timeline->held[timeline->stretch_size].bundle.exact_switches;
 
         find_exact_switch(&following, copy);
     }
@@ -260,58 +265,83 @@ static bool take_exact_switch(struct cpu_timeline *timeline, uint64_t time, stru
 WIRE_INLINE bool take_switch(struct cpu_timeline *timeline)
 {
     struct rows *rows = &timeline->columns.switches;
+    struct kernel_event *event = &timeline->event;
     const uint64_t time = rows->time;
     struct message copy;
 
-    if (!take_row(timeline, rows, LAYOUT_SWITCH))
+    if (!read_row(timeline, rows, timeline->types->switches))
         return false;
     if (G_UNLIKELY(timeline->exact_switch.time <= time || rows->time == NO_TIME) &&
-        take_exact_switch(timeline, time, &copy))
+        find_copy(timeline, time, &copy))
         return use_message(timeline, &copy);
+    if (G_UNLIKELY(event->task.priority == COMPACT_SCHED_UNKNOWN_THREAD_PRIO && !event->task.pid))
+        return false;
+    timeline->last_time = time;
+    event->has_flags = false;
     note_switch(timeline);
-    return true;
+    return event->type->is_wanted;
 }
 
-static const struct raw_event *end_gap(struct cpu_timeline *timeline, uint64_t time)
+static const struct kernel_event *mark_gap(struct cpu_timeline *timeline, enum record_kind kind,
+                                           uint64_t time)
 {
-    struct raw_event *event = &timeline->event;
+    struct kernel_event *event = &timeline->event;
 
-    timeline->has_gap = false;
-    event->layout = NULL;
-    event->gap_start = MIN(event->time, time);
-    event->time = time;
+    timeline->is_gap_new = false;
+    timeline->has_gap = kind == RECORD_GAP_START;
+    event->kind = kind;
+    event->type = NULL;
+    event->gap_start = MIN(timeline->gap_start, time);
+    event->time = MIN(time, INT64_MAX);
     return event;
 }
 
-const struct raw_event *cpu_timeline_next(struct cpu_timeline *timeline)
+/* Gives either end of a gap that comes before an event at `time`, or NULL if there is none. */
+static const struct kernel_event *take_gap(struct cpu_timeline *timeline, uint64_t time)
 {
+    if (timeline->is_gap_new)
+        return mark_gap(timeline, RECORD_GAP_START,
+                        timeline->last_time ? timeline->gap_start : timeline->resumed_at);
+    return time == NO_TIME
+               ? NULL
+               : mark_gap(timeline, RECORD_GAP, clock_convert(timeline->held->clock, time));
+}
+
+const struct kernel_event *cpu_timeline_next(struct cpu_timeline *timeline)
+{
+    struct kernel_event *event = &timeline->event;
+
     while (G_LIKELY(timeline->stretch_size) || open_stretch(timeline)) {
         const uint64_t message_time = timeline->message.time;
         const uint64_t waking_time = timeline->columns.wakings.time;
         const uint64_t time = MIN(message_time, MIN(waking_time, timeline->columns.switches.time));
         bool is_usable;
 
+        if (G_UNLIKELY(timeline->has_gap) && take_gap(timeline, time))
+            return event;
         if (G_UNLIKELY(time == NO_TIME)) {
             close_stretch(timeline);
             continue;
         }
-        if (G_UNLIKELY(timeline->has_gap))
-            return end_gap(timeline, time + timeline->clock_shift);
         /* A trace does not say which of two simultaneous events came first. A waking is the
          * likelier cause of a switch. */
         if (message_time == time &&
-            !(waking_time == time && timeline->message.number == LAYOUT_SWITCH))
+            !(waking_time == time && timeline->message.number == timeline->types->switch_number))
             is_usable = take_message(timeline);
         else if (waking_time == time)
-            is_usable = take_row(timeline, &timeline->columns.wakings, LAYOUT_WAKING);
+            is_usable = take_waking(timeline);
         else
             is_usable = take_switch(timeline);
-        if (G_LIKELY(is_usable)) {
-            timeline->event.time = time + timeline->clock_shift;
-            return &timeline->event;
-        }
+        if (!is_usable)
+            continue;
+        if (G_UNLIKELY(time - timeline->span.start >= timeline->span.length))
+            timeline->span = clock_span_at(timeline->held->clock, time);
+        event->kind = RECORD_EVENT;
+        event->ftrace_time = time;
+        event->time = MIN(time + timeline->span.shift, INT64_MAX);
+        return event;
     }
     return timeline->has_ended && timeline->has_gap
-               ? end_gap(timeline, MAX(timeline->event.time, timeline->resumed_at))
+               ? mark_gap(timeline, RECORD_GAP, MAX(timeline->gap_start, timeline->resumed_at))
                : NULL;
 }

@@ -3,19 +3,40 @@
 #ifndef PROBESD_READER_CPU_TIMELINE_H
 #define PROBESD_READER_CPU_TIMELINE_H
 
-#include "reader/raw_event.h"
+#include "reader/blocks.h"
+#include "reader/bundle.h"
+#include "reader/clocks.h"
+#include "reader/interned.h"
+#include "reader/type_table.h"
+
+/* What the timelines of a trace share. */
+struct timeline_context {
+    struct type_table *types;
+    struct reading_status *status;
+    uint64_t complete_until; /* what is yet to be added is not earlier; NO_TIME at the end */
+    uint64_t latest_time;    /* of the bundles that are done with, wanted events or not */
+};
+
+struct held_bundle {
+    struct bundle bundle;
+    struct block *block; /* loaded */
+    struct interned *interned;
+    struct clock_readings *clock;
+};
 
 struct cpu_timeline;
 
-/* Both must outlive it. It adds to `unreadable` the events that it has to skip. */
-struct cpu_timeline *cpu_timeline_new(struct layouts *layouts, uint64_t *unreadable);
+struct cpu_timeline *cpu_timeline_new(struct timeline_context *context);
 void cpu_timeline_free(struct cpu_timeline *timeline);
 
-/* The event lasts until the next call. NULL asks for one of the two functions below, or says
- * after cpu_timeline_end that nothing is left. */
-const struct raw_event *cpu_timeline_next(struct cpu_timeline *timeline);
-/* Takes references of its own to the bundle's storage and symbols. */
-void cpu_timeline_add(struct cpu_timeline *timeline, const struct bundle *bundle);
+/* The event lasts until the next call. NULL asks for one of the functions below, or says after
+ * cpu_timeline_end that nothing is left. */
+const struct kernel_event *cpu_timeline_next(struct cpu_timeline *timeline);
+/* Takes references of its own. */
+void cpu_timeline_add(struct cpu_timeline *timeline, const struct held_bundle *held);
 void cpu_timeline_end(struct cpu_timeline *timeline);
+/* For when there is nothing to add yet. Returns the time of the first event that it holds back, or
+ * NO_TIME. It gives those out if the trace is complete beyond that time. */
+uint64_t cpu_timeline_catch_up(struct cpu_timeline *timeline);
 
 #endif

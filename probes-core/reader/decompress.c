@@ -1,5 +1,7 @@
 #include "reader/decompress.h"
 
+#include "reader/reading.h"
+
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -12,18 +14,19 @@ GBytes *decompress_packet(const struct packet *packet)
 {
     bool needs_room = true;
 
-    for (size_t room = USUAL_SIZE; needs_room && room <= LARGEST_PACKET; room *= 4) {
+    for (size_t room = USUAL_SIZE; needs_room && room <= MAX_PACKET_SIZE; room *= 4) {
         uint8_t *packets = g_malloc(room);
         uLongf size = room;
         bool is_whole;
 
-        if (packet->zstd.at) {
-            size = ZSTD_decompress(packets, room, packet->zstd.at, wire_size(packet->zstd));
+        if (packet->compression_field == PACKET_ZSTD_PACKETS) {
+            size = ZSTD_decompress(packets, room, packet->compressed.at,
+                                   wire_size(packet->compressed));
             is_whole = !ZSTD_isError(size);
             needs_room = ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall;
         } else {
             const int result =
-                uncompress(packets, &size, packet->deflated.at, wire_size(packet->deflated));
+                uncompress(packets, &size, packet->compressed.at, wire_size(packet->compressed));
 
             is_whole = result == Z_OK;
             needs_room = result == Z_BUF_ERROR;

@@ -4,7 +4,7 @@
 #include "reader/packet.h"
 
 /* Returns the framed packets within a compressed one, or NULL if it is damaged or holds more than
- * LARGEST_PACKET. */
+ * MAX_PACKET_SIZE. */
 GBytes *decompress_packet(const struct packet *packet);
 
 #endif

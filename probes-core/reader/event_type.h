@@ -3,6 +3,7 @@
 #define PROBESD_READER_EVENT_TYPE_H
 
 #include "event_type.pb-c.h"
+#include "reader/wire.h"
 #include "trace_fields.h"
 
 #include <glib.h>
@@ -50,6 +51,7 @@ enum field_role {
     FIELD_PRIORITY,
     FIELD_DETAIL,
     FIELD_PREVIOUS_PID,
+    FIELD_PREVIOUS_PRIORITY,
     FIELD_PREVIOUS_NAME,
 };
 
@@ -64,6 +66,7 @@ struct trace_field_type {
     const char *name;
     uint16_t slot; /* its position in the type */
     uint32_t kind; /* a FIELD_KIND_ */
+    bool has_kind; /* the trace or the table of defaults says so; otherwise it is a number */
     uint32_t size; /* of the kernel's field, or 0 if that is not known */
     bool is_signed;
     bool is_list;
@@ -72,6 +75,7 @@ struct trace_field_type {
 
     /* For the reader alone. */
     enum field_role role;
+    uint8_t unused_bits; /* of 64, where the message may have widened the number wrongly */
     struct field_place in_payload;
     struct field_place in_supplement;
 };
@@ -89,11 +93,23 @@ struct trace_event_type {
     bool is_met; /* an event of it has been read, so its meaning is settled */
     bool is_wanted;
     bool has_supplement;
+    const struct trace_field_type *flags_field; /* common_flags, or NULL */
     uint8_t slot_after[64]; /* by the usual numbers in the payload; 0 if there is no such field */
 };
+
+typedef bool type_filter_fn(void *data, const struct trace_event_type *type);
+
+static inline struct trace_field_type *type_field_at(const struct trace_event_type *type,
+                                                     size_t slot)
+{
+    return type->fields->pdata[slot];
+}
 
 /* Returns NULL if there is none. Ask once for each type, and keep the answer. */
 const struct trace_field_type *type_find_field(const struct trace_event_type *type,
                                                const char *name);
+/* The same for a name that is not terminated. It looks at the slot `position` first. */
+const struct trace_field_type *type_find_key(const struct trace_event_type *type, struct wire key,
+                                             size_t position);
 
 #endif

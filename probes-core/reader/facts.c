@@ -1,15 +1,12 @@
 #include "reader/facts.h"
 
-enum {
-    SNAPSHOT_RAW_CLOCK = 5,
-    SNAPSHOT_BOOT_CLOCK = 6,
-    FTRACE_RAW_CLOCK = 4,
-    PHASE_START = 1,
-};
+#include "lib/cpus.h"
+#include "reader/clocks.h"
+#include "reader/descriptions.h"
+#include "reader/machine_names.h"
 
-struct clock_reading {
-    uint64_t raw;
-    uint64_t boot;
+enum {
+    PHASE_START = 1
 };
 
 struct kernel_losses {
@@ -17,176 +14,216 @@ struct kernel_losses {
     uint64_t after;
 };
 
+struct file_key {
+    uint64_t device;
+    uint64_t inode;
+};
+
+struct facts_state {
+    GStringChunk *strings;
+    Pftrace__FtraceScope *scope;
+    GHashTable *scope_threads;
+    GHashTable *files;     /* paths, by struct file_key */
+    GArray *kernel_losses; /* by CPU */
+    uint64_t writer_losses;
+    bool keeps_history;
+    struct machine_names names;
+};
+
+static guint hash_file(const void *key)
+{
+    const struct file_key *file = key;
+
+    return g_int64_hash(&file->inode) * 31 + (guint)file->device;
+}
+
+static gboolean are_files_equal(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct file_key)) == 0;
+}
+
 void facts_init(struct trace_facts *facts)
 {
-    *facts = (struct trace_facts){
-        .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .tracks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-        .untimed_losses = g_array_new(false, false, sizeof(struct trace_loss)),
-        .first_sample = NO_TIME,
-        .strings = g_string_chunk_new(4096),
-        .raw_clock_readings = g_array_new(false, false, sizeof(struct clock_reading)),
-        .kernel_losses = g_array_new(false, true, sizeof(struct kernel_losses))};
+    struct facts_state *state = g_new0(struct facts_state, 1);
+
+    state->strings = g_string_chunk_new(4096);
+    state->scope_threads = g_hash_table_new(NULL, NULL);
+    state->files = g_hash_table_new_full(hash_file, are_files_equal, g_free, NULL);
+    state->kernel_losses = g_array_new(false, true, sizeof(struct kernel_losses));
+    *facts =
+        (struct trace_facts){.triggers = g_array_new(false, false, sizeof(struct trace_trigger)),
+                             .untimed_losses = g_array_new(false, false, sizeof(struct trace_loss)),
+                             .first_time = NO_TIME,
+                             .state = state};
+    descriptions_init(facts);
 }
 
 void facts_clear(struct trace_facts *facts)
 {
-    g_hash_table_unref(facts->threads);
-    g_hash_table_unref(facts->tracks);
+    struct facts_state *state = facts->state;
+
+    descriptions_clear(facts);
+    g_array_unref(facts->triggers);
     g_array_unref(facts->untimed_losses);
-    g_string_chunk_free(facts->strings);
-    g_array_unref(facts->raw_clock_readings);
-    g_array_unref(facts->kernel_losses);
+    g_string_chunk_free(state->strings);
+    pftrace__ftrace_scope__free_unpacked(state->scope, NULL);
+    g_hash_table_unref(state->scope_threads);
+    g_hash_table_unref(state->files);
+    g_array_unref(state->kernel_losses);
+    g_free(state);
 }
 
 static const char *keep(struct trace_facts *facts, const char *text)
 {
-    return text ? g_string_chunk_insert_const(facts->strings, text) : NULL;
+    return text ? g_string_chunk_insert_const(facts->state->strings, text) : NULL;
 }
 
-/* The first description holds, since the events tell of later changes. */
-static void describe_thread(struct trace_facts *facts, int32_t id, struct described_thread told)
+static void learn_machine(struct trace_facts *facts, const Pftrace__SystemInfo__Utsname *utsname)
 {
-    struct described_thread *thread = g_hash_table_lookup(facts->threads, GINT_TO_POINTER(id));
-
-    if (!thread) {
-        thread = g_new0(struct described_thread, 1);
-        g_hash_table_insert(facts->threads, GINT_TO_POINTER(id), thread);
-    }
-    if (!thread->process)
-        thread->process = told.process;
-    if (told.name && (!thread->name || (thread->is_program_name && !told.is_program_name))) {
-        thread->name = keep(facts, told.name);
-        thread->is_program_name = told.is_program_name;
-    }
-}
-
-static void learn_threads(struct trace_facts *facts, const Pftrace__ProcessTree *tree)
-{
-    for (size_t i = 0; i < tree->n_processes; i++) {
-        const Pftrace__ProcessTree__Process *process = tree->processes[i];
-        const char *program = process->n_cmdline ? process->cmdline[0] : NULL;
-        const char *slash = program && !process->cmdline_is_comm && !process->is_kthread
-                                ? strrchr(program, '/')
-                                : NULL;
-
-        describe_thread(facts, process->pid,
-                        (struct described_thread){process->pid, slash ? slash + 1 : program, true});
-    }
-    for (size_t i = 0; i < tree->n_threads; i++) {
-        const Pftrace__ProcessTree__Thread *thread = tree->threads[i];
-
-        describe_thread(facts, thread->tid,
-                        (struct described_thread){thread->tgid, thread->name, false});
-    }
-}
-
-static void learn_track(struct trace_facts *facts, const Pftrace__TrackDescriptor *descriptor)
-{
-    if (g_hash_table_contains(facts->tracks, &descriptor->uuid))
+    if (!utsname || facts->kernel_release || facts->machine)
         return;
-    struct track *track = g_new(struct track, 1);
-    *track = (struct track){.uuid = descriptor->uuid,
-                            .index = FIRST_TRACK_INDEX + g_hash_table_size(facts->tracks),
-                            .name = keep(facts, descriptor->name ? descriptor->name : ""),
-                            .has_losses = g_strcmp0(descriptor->name, LOSS_TRACK_NAME) == 0};
-    facts->has_loss_marks |= track->has_losses;
-    g_hash_table_insert(facts->tracks, &track->uuid, track);
+    facts->kernel_release = keep(facts, utsname->release);
+    facts->machine = keep(facts, utsname->machine);
+    machine_names_add_defaults(&facts->state->names, facts->machine);
 }
 
-static void learn_clocks(struct trace_facts *facts, const Pftrace__ClockSnapshot *snapshot)
+/* Each statement lists the threads that the kernel followed at that moment. */
+static void learn_scope(struct trace_facts *facts, Pftrace__FtraceScope **told)
 {
-    struct clock_reading reading = {0};
+    struct facts_state *state = facts->state;
+    const Pftrace__FtraceScope *latest = *told;
+    const size_t count = latest->n_threads;
 
-    for (size_t i = 0; i < snapshot->n_clocks; i++) {
-        if (snapshot->clocks[i]->clock_id == SNAPSHOT_RAW_CLOCK)
-            reading.raw = snapshot->clocks[i]->timestamp;
-        else if (snapshot->clocks[i]->clock_id == SNAPSHOT_BOOT_CLOCK)
-            reading.boot = snapshot->clocks[i]->timestamp;
+    if (!state->scope) {
+        facts->scope = state->scope = g_steal_pointer(told);
+        state->scope->n_threads = 0;
+    } else if (count) {
+        state->scope->threads =
+            g_renew(int32_t, state->scope->threads, state->scope->n_threads + count);
     }
-    if (reading.raw && reading.boot)
-        g_array_append_val(facts->raw_clock_readings, reading);
+    for (size_t i = 0; i < count; i++)
+        if (g_hash_table_add(state->scope_threads, GINT_TO_POINTER(latest->threads[i])))
+            state->scope->threads[state->scope->n_threads++] = latest->threads[i];
 }
 
-static void learn_kernel_losses(struct trace_facts *facts, const Pftrace__FtraceStats *stats)
+static void learn_files(struct trace_facts *facts, const Pftrace__InodeFileMap *map)
 {
-    facts->keeps_history |= stats->preserve_ftrace_buffer != 0;
+    for (size_t i = 0; i < map->n_entries; i++) {
+        const struct file_key key = {map->device, map->entries[i]->inode};
+
+        if (map->entries[i]->n_paths && !g_hash_table_contains(facts->state->files, &key))
+            g_hash_table_insert(facts->state->files, g_memdup2(&key, sizeof key),
+                                (void *)keep(facts, map->entries[i]->paths[0]));
+    }
+}
+
+static void learn_clocks(GHashTable *clocks, const Pftrace__ClockSnapshot *snapshot)
+{
+    uint64_t boot_time = 0;
+
+    for (size_t i = 0; i < snapshot->n_clocks; i++)
+        if (snapshot->clocks[i]->clock_id == CLOCK_ID_BOOT)
+            boot_time = snapshot->clocks[i]->timestamp;
+    for (size_t i = 0; boot_time && i < snapshot->n_clocks; i++) {
+        const uint32_t id = snapshot->clocks[i]->clock_id;
+        struct clock_readings *clock =
+            id < CLOCK_ID_SEQUENCE ? clock_table_find(clocks, id, 0) : NULL;
+
+        if (clock)
+            clock_add_reading(clock, snapshot->clocks[i]->timestamp, boot_time);
+    }
+}
+
+static void learn_kernel_losses(struct facts_state *state, const Pftrace__FtraceStats *stats)
+{
+    state->keeps_history |= stats->preserve_ftrace_buffer != 0;
     for (size_t i = 0; i < stats->n_cpu_stats; i++) {
         const Pftrace__FtraceStats__Cpu *cpu = stats->cpu_stats[i];
 
         if (cpu->cpu >= MAX_CPUS)
             continue;
-        if (cpu->cpu >= facts->kernel_losses->len)
-            g_array_set_size(facts->kernel_losses, (guint)cpu->cpu + 1);
+        if (cpu->cpu >= state->kernel_losses->len)
+            g_array_set_size(state->kernel_losses, (guint)cpu->cpu + 1);
         struct kernel_losses *losses =
-            &g_array_index(facts->kernel_losses, struct kernel_losses, cpu->cpu);
+            &g_array_index(state->kernel_losses, struct kernel_losses, cpu->cpu);
         *(stats->phase == PHASE_START ? &losses->before : &losses->after) =
             cpu->overrun + cpu->commit_overrun + cpu->dropped_events;
     }
 }
 
-static void learn_writer_losses(struct trace_facts *facts, const Pftrace__TraceStats *stats)
+static void learn_writer_losses(struct facts_state *state, const Pftrace__TraceStats *stats)
 {
-    facts->writer_losses = 0;
+    state->writer_losses = 0;
     for (size_t i = 0; i < stats->n_buffer_stats; i++)
-        facts->writer_losses += stats->buffer_stats[i]->trace_writer_packet_loss +
+        state->writer_losses += stats->buffer_stats[i]->trace_writer_packet_loss +
                                 stats->buffer_stats[i]->chunks_discarded;
 }
 
-bool facts_learn(struct trace_facts *facts, const struct packet *packet)
+static void learn_unpacked(struct trace_facts *facts, GHashTable *clocks, Pftrace__Packet *told)
 {
-    if (packet->has_samples && packet->time) {
-        facts->first_sample = MIN(facts->first_sample, packet->time);
-        facts->last_sample = MAX(facts->last_sample, packet->time);
-    }
-    if (!packet->has_facts)
-        return true;
-    const size_t size = wire_size(packet->whole);
-    Pftrace__Packet *told =
-        size <= LARGEST_DESCRIPTION ? pftrace__packet__unpack(NULL, size, packet->whole.at) : NULL;
+    struct facts_state *state = facts->state;
+
+    descriptions_learn(facts, state->strings, told);
+    if (told->system_info)
+        learn_machine(facts, told->system_info->utsname);
+    if (told->machine_names)
+        machine_names_learn(&state->names, state->strings, told->machine_names);
+    if (told->service_event && told->service_event->tracing_started && !facts->started_at)
+        facts->started_at = told->timestamp;
+    if (told->trigger)
+        g_array_append_vals(
+            facts->triggers,
+            &(struct trace_trigger){told->timestamp,
+                                    keep(facts, told->trigger->name ? told->trigger->name : "")},
+            1);
+    if (told->ftrace_scope)
+        learn_scope(facts, &told->ftrace_scope);
+    if (told->inode_file_map)
+        learn_files(facts, told->inode_file_map);
+    if (told->clock_snapshot)
+        learn_clocks(clocks, told->clock_snapshot);
+    if (told->ftrace_stats)
+        learn_kernel_losses(state, told->ftrace_stats);
+    if (told->trace_stats)
+        learn_writer_losses(state, told->trace_stats);
+    if (state->keeps_history)
+        facts->started_at = 0;
+}
+
+bool facts_learn(struct trace_facts *facts, GHashTable *clocks, const struct packet *packet)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    struct wire rest = packet->whole;
+    struct wire_field field;
+
+    /* The packet may have a bundle too, which would take long to unpack. */
+    for (const uint8_t *start = rest.at; wire_next(&rest, &field); start = rest.at)
+        if (field.tag != BYTES_TAG(PACKET_FTRACE_EVENTS))
+            g_byte_array_append(bytes, start, (guint)(rest.at - start));
+    Pftrace__Packet *told = bytes->len <= MAX_DESCRIPTION_SIZE
+                                ? pftrace__packet__unpack(NULL, bytes->len, bytes->data)
+                                : NULL;
     if (!told)
         return false;
-    if (told->system_info && told->system_info->utsname && !facts->kernel_release) {
-        facts->kernel_release = keep(facts, told->system_info->utsname->release);
-        facts->machine = keep(facts, told->system_info->utsname->machine);
-    }
-    if (told->service_event && told->service_event->tracing_started && !facts->started_at)
-        facts->started_at = packet->time;
-    if (told->process_tree)
-        learn_threads(facts, told->process_tree);
-    if (told->task_rename)
-        describe_thread(facts, (int32_t)told->task_rename->tid,
-                        (struct described_thread){.name = told->task_rename->name});
-    if (told->track_descriptor)
-        learn_track(facts, told->track_descriptor);
-    if (told->clock_snapshot)
-        learn_clocks(facts, told->clock_snapshot);
-    if (told->ftrace_stats)
-        learn_kernel_losses(facts, told->ftrace_stats);
-    if (told->trace_stats)
-        learn_writer_losses(facts, told->trace_stats);
+    learn_unpacked(facts, clocks, told);
     pftrace__packet__free_unpacked(told, NULL);
     return true;
 }
 
-static int compare_readings(const void *left, const void *right)
+static gboolean has_losses(void *uuid G_GNUC_UNUSED, void *track, void *data G_GNUC_UNUSED)
 {
-    const uint64_t first = ((const struct clock_reading *)left)->raw;
-    const uint64_t second = ((const struct clock_reading *)right)->raw;
-
-    return (first > second) - (first < second);
+    return ((const struct track *)track)->has_losses;
 }
 
-void facts_finish(struct trace_facts *facts)
+void facts_finish(struct trace_facts *facts, bool has_dropped_packets)
 {
-    g_array_sort(facts->raw_clock_readings, compare_readings);
-    if (facts->keeps_history)
-        facts->started_at = 0;
-    if (facts->has_loss_marks)
+    const struct facts_state *state = facts->state;
+
+    if (g_hash_table_find(facts->tracks, has_losses, NULL))
         return;
-    for (guint cpu = 0; cpu < facts->kernel_losses->len; cpu++) {
+    for (guint cpu = 0; cpu < state->kernel_losses->len; cpu++) {
         const struct kernel_losses *losses =
-            &g_array_index(facts->kernel_losses, struct kernel_losses, cpu);
+            &g_array_index(state->kernel_losses, struct kernel_losses, cpu);
         const struct trace_loss loss = {NO_TIME, "linux.ftrace", "kernel buffer", (int32_t)cpu,
                                         losses->after - losses->before};
 
@@ -194,25 +231,22 @@ void facts_finish(struct trace_facts *facts)
             g_array_append_val(facts->untimed_losses, loss);
     }
     /* These count packets and chunks, which hold any number of events. */
-    if (facts->writer_losses || facts->dropped_runs)
+    if (state->writer_losses || has_dropped_packets)
         g_array_append_vals(facts->untimed_losses,
                             &(struct trace_loss){NO_TIME, "", "trace buffer", -1, 0}, 1);
 }
 
-uint64_t facts_clock_shift(const struct trace_facts *facts, const struct ftrace_clock *clock,
-                           uint64_t time)
+const char *facts_syscall_name(const struct trace_facts *facts, uint64_t number)
 {
-    const struct clock_reading *readings = (void *)facts->raw_clock_readings->data;
-    guint low = 0;
+    return number < SYSCALL_NUMBERS ? facts->state->names.syscalls[number] : NULL;
+}
 
-    if (clock->id && clock->has_pair)
-        return clock->boot_time - clock->ftrace_time;
-    if (clock->id != FTRACE_RAW_CLOCK || !facts->raw_clock_readings->len)
-        return 0;
-    for (guint high = facts->raw_clock_readings->len; high - low > 1;) {
-        const guint middle = (low + high) / 2;
+const char *facts_error_name(const struct trace_facts *facts, uint64_t number)
+{
+    return number < ERROR_NUMBERS ? facts->state->names.errors[number] : NULL;
+}
 
-        *(readings[middle].raw <= time ? &low : &high) = middle;
-    }
-    return readings[low].boot - readings[low].raw;
+const char *facts_file_path(const struct trace_facts *facts, uint64_t device, uint64_t inode)
+{
+    return g_hash_table_lookup(facts->state->files, &(struct file_key){device, inode});
 }

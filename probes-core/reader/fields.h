@@ -26,5 +26,7 @@ struct field_list {
 
 /* All of them, in the order of the type. Fails on a payload that is broken. */
 bool fields_decode(const struct kernel_event *event, struct field_list *list);
+/* Sets `task` from the payload of an event that has a role. */
+bool fields_read_task(struct kernel_event *event);
 
 #endif

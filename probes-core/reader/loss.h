@@ -2,19 +2,11 @@
 #ifndef PROBESD_READER_LOSS_H
 #define PROBESD_READER_LOSS_H
 
-#include "trace.pb-c.h"
+#include "reader/record.h"
 
 #include <stdbool.h>
 
 #define LOSS_TRACK_NAME "Lost data"
-
-struct trace_loss {
-    uint64_t time;
-    const char *source; /* the strings are the packet's */
-    const char *stage;
-    int32_t cpu;    /* negative if it concerns none */
-    uint64_t count; /* 0 if it is not known */
-};
 
 /* Starts zeroed, and must be shown every packet. */
 struct loss_finder {

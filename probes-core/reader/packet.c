@@ -1,68 +1,24 @@
 #include "reader/packet.h"
 
-enum {
-    STATE_CLEARED = 1,
-    NEEDS_STATE = 2,
-    BOOT_CLOCK = 6,
-};
-
-/* As in trace.proto, but for the two that only Perfetto writes. */
-enum {
-    FTRACE_EVENTS = BYTES_TAG(1),
-    PROCESS_TREE = BYTES_TAG(2),
-    CLOCK_SNAPSHOT = BYTES_TAG(6),
-    SYS_STATS = BYTES_TAG(7),
-    TIMESTAMP = VARINT_TAG(8),
-    PROCESS_STATS = BYTES_TAG(9),
-    SEQUENCE_ID = VARINT_TAG(10),
-    TRACK_EVENT = BYTES_TAG(11),
-    INTERNED_DATA = BYTES_TAG(12),
-    SEQUENCE_FLAGS = VARINT_TAG(13),
-    FTRACE_STATS = BYTES_TAG(34),
-    TRACE_STATS = BYTES_TAG(35),
-    PREVIOUS_PACKET_DROPPED = VARINT_TAG(42),
-    SYSTEM_INFO = BYTES_TAG(45),
-    TRIGGER = BYTES_TAG(46),
-    DEFLATED_PACKETS = BYTES_TAG(50),
-    TIMESTAMP_CLOCK_ID = VARINT_TAG(58),
-    PACKET_DEFAULTS = BYTES_TAG(59),
-    TRACK_DESCRIPTOR = BYTES_TAG(60),
-    SERVICE_EVENT = BYTES_TAG(69),
-    TASK_RENAME = BYTES_TAG(120),
-    ZSTD_PACKETS = BYTES_TAG(133),
-};
-
-enum framing frame_take_header(struct wire *frames, size_t *size)
+static bool has_facts(uint64_t tag)
 {
-    struct wire rest = *frames;
-    uint64_t declared;
-
-    if (rest.at == rest.end)
-        return FRAMES_ENDED;
-    if (*rest.at++ != FRAME_TAG)
-        return FRAME_FOREIGN;
-    if (!wire_take_varint(&rest, &declared))
-        return wire_size(*frames) < LONGEST_FRAME_HEADER ? FRAME_CUT : FRAME_FOREIGN;
-    if (declared > LARGEST_PACKET)
-        return FRAME_FOREIGN;
-    *size = (size_t)declared;
-    *frames = rest;
-    return FRAME_READ;
-}
-
-enum framing frame_take(struct wire *frames, struct wire *packet)
-{
-    struct wire rest = *frames;
-    size_t size;
-    const enum framing framing = frame_take_header(&rest, &size);
-
-    if (framing != FRAME_READ)
-        return framing;
-    if (size > wire_size(rest))
-        return FRAME_CUT;
-    *packet = (struct wire){rest.at, rest.at + size};
-    frames->at = packet->end;
-    return FRAME_READ;
+    switch (tag) {
+    case BYTES_TAG(PACKET_PROCESS_TREE):
+    case BYTES_TAG(PACKET_INODE_FILE_MAP):
+    case BYTES_TAG(PACKET_CLOCK_SNAPSHOT):
+    case BYTES_TAG(PACKET_FTRACE_STATS):
+    case BYTES_TAG(PACKET_TRACE_STATS):
+    case BYTES_TAG(PACKET_SYSTEM_INFO):
+    case BYTES_TAG(PACKET_TRACK_DESCRIPTOR):
+    case BYTES_TAG(PACKET_SERVICE_EVENT):
+    case BYTES_TAG(PACKET_TASK_RENAME):
+    case BYTES_TAG(PACKET_TRIGGER):
+    case BYTES_TAG(PACKET_FTRACE_SCOPE):
+    case BYTES_TAG(PACKET_MACHINE_NAMES):
+        return true;
+    default:
+        return false;
+    }
 }
 
 bool packet_parse(struct wire bytes, struct packet *packet)
@@ -73,59 +29,61 @@ bool packet_parse(struct wire bytes, struct packet *packet)
     *packet = empty;
     packet->whole = bytes;
     while (wire_next(&bytes, &field)) {
+        packet->has_facts |= has_facts(field.tag);
         switch (field.tag) {
-        case FTRACE_EVENTS:
+        case BYTES_TAG(PACKET_FTRACE_EVENTS):
             packet->bundle = field.bytes;
             break;
-        case TIMESTAMP:
+        case VARINT_TAG(PACKET_TIMESTAMP):
             packet->time = MIN(field.number, INT64_MAX);
             break;
-        case SEQUENCE_ID:
+        case VARINT_TAG(PACKET_COMPLETE_UNTIL):
+            packet->complete_until = MIN(field.number, INT64_MAX);
+            break;
+        case VARINT_TAG(PACKET_SEQUENCE_ID):
             packet->sequence = (uint32_t)field.number;
             break;
-        case TRACK_EVENT:
-            packet->track_event = field.bytes;
+        case VARINT_TAG(PACKET_TIMESTAMP_CLOCK_ID):
+            packet->clock = (uint32_t)field.number;
             break;
-        case INTERNED_DATA:
+        case BYTES_TAG(PACKET_INTERNED_DATA):
             packet->interned = field.bytes;
             break;
-        case SEQUENCE_FLAGS:
-            packet->clears_state = field.number & STATE_CLEARED;
-            packet->needs_sdk_state |= (field.number & NEEDS_STATE) != 0;
+        case BYTES_TAG(PACKET_DEFAULTS):
+            packet->defaults = field.bytes;
             break;
-        case PREVIOUS_PACKET_DROPPED:
+        case VARINT_TAG(PACKET_SEQUENCE_FLAGS):
+            packet->clears_state = field.number & SEQUENCE_STATE_CLEARED;
+            packet->needs_state = field.number & SEQUENCE_NEEDS_STATE;
+            break;
+        case VARINT_TAG(PACKET_PREVIOUS_PACKET_DROPPED):
             packet->follows_drop = field.number != 0;
             break;
-        case TRIGGER:
-            packet->trigger = field.bytes;
+        case BYTES_TAG(PACKET_DEFLATED_PACKETS):
+        case BYTES_TAG(PACKET_ZSTD_PACKETS):
+            packet->compression_field = (uint32_t)(field.tag >> 3);
+            packet->compressed = field.bytes;
             break;
-        case DEFLATED_PACKETS:
-            packet->deflated = field.bytes;
-            break;
-        case ZSTD_PACKETS:
-            packet->zstd = field.bytes;
-            break;
-        case TIMESTAMP_CLOCK_ID:
-        case PACKET_DEFAULTS:
-            packet->needs_sdk_state |= field.number != BOOT_CLOCK;
-            break;
-        case SYS_STATS:
-        case PROCESS_STATS:
-            packet->has_samples = true;
-            break;
-        case PROCESS_TREE:
-        case CLOCK_SNAPSHOT:
-        case FTRACE_STATS:
-        case TRACE_STATS:
-        case SYSTEM_INFO:
-        case TRACK_DESCRIPTOR:
-        case SERVICE_EVENT:
-        case TASK_RENAME:
-            packet->has_facts = true;
+        case BYTES_TAG(PACKET_TRACK_EVENT):
+        case BYTES_TAG(PACKET_TRIGGER):
+        case BYTES_TAG(PACKET_PERF_SAMPLE):
+        case BYTES_TAG(PACKET_STACK_SAMPLE):
+        case BYTES_TAG(PACKET_SYS_STATS):
+        case BYTES_TAG(PACKET_PROCESS_STATS):
+            packet->record_field = (uint32_t)(field.tag >> 3);
+            packet->record = field.bytes;
             break;
         default:
             break;
         }
     }
+    /* This is for Perfetto, and repeats what another record says. */
+    if (packet->record_field == PACKET_TRACK_EVENT &&
+        wire_number(packet->record, TRACK_EVENT_IS_LATE))
+        packet->record_field = 0;
+    /* A poll means nothing without its time. */
+    if (!packet->time &&
+        (packet->record_field == PACKET_SYS_STATS || packet->record_field == PACKET_PROCESS_STATS))
+        packet->record_field = 0;
     return bytes.at == bytes.end;
 }

@@ -1,52 +1,50 @@
-/* The frame and the envelope of a packet. */
+/* The envelope of a packet. */
 #ifndef PROBESD_READER_PACKET_H
 #define PROBESD_READER_PACKET_H
 
+#include "lib/frame.h"
 #include "reader/wire.h"
+#include "trace_fields.h"
 
 enum {
-    FRAME_TAG = 0x0a,
-    LONGEST_FRAME_HEADER = 11,
-    /* Both as stored and once decompressed. */
-    LARGEST_PACKET = 64 << 20,
     /* Of threads, tracks, symbols or the machine. Unpacking can take fifty times its size. */
-    LARGEST_DESCRIPTION = 8 << 20,
+    MAX_DESCRIPTION_SIZE = 8 << 20,
 };
 
-enum framing {
-    FRAME_READ,
-    FRAMES_ENDED,
-    FRAME_CUT,
-    FRAME_FOREIGN,
-};
+/* Moves past a whole frame, if there is one. */
+static inline bool frame_take(struct wire *frames, struct wire *packet)
+{
+    const void *bytes;
+    size_t offset = 0;
+    size_t size;
 
-/* Moves past the header of a frame, and gives the size of the packet that follows. */
-enum framing frame_take_header(struct wire *frames, size_t *size);
-/* Moves past a whole frame. */
-enum framing frame_take(struct wire *frames, struct wire *packet);
+    if (next_frame(frames->at, wire_size(*frames), &offset, &bytes, &size) <= 0)
+        return false;
+    *packet = wire_of(bytes, size);
+    frames->at += offset;
+    return true;
+}
 
 struct packet {
     struct wire whole;
     uint64_t time;
+    uint64_t complete_until;
     uint32_t sequence;
+    uint32_t clock; /* 0 for the sequence's default */
     bool clears_state;
+    bool needs_state;
     bool follows_drop;
-    bool needs_sdk_state; /* its time or names depend on what only Perfetto's SDK writes */
-    bool has_facts;       /* about the machine, threads, tracks, clocks or losses */
-    bool has_samples;     /* polled from /proc */
+    bool has_facts; /* about the machine, threads, tracks, files, clocks or losses */
+    /* The PACKET_ field that has a record other than kernel events, or 0. */
+    uint32_t record_field;
+    struct wire record;
+    uint32_t compression_field; /* likewise */
+    struct wire compressed;
     struct wire bundle;
     struct wire interned;
-    struct wire track_event;
-    struct wire trigger;
-    struct wire deflated;
-    struct wire zstd;
+    struct wire defaults;
 };
 
 bool packet_parse(struct wire bytes, struct packet *packet);
-
-static inline bool packet_is_compressed(const struct packet *packet)
-{
-    return packet->deflated.at || packet->zstd.at;
-}
 
 #endif

@@ -1,31 +1,45 @@
-/* A kernel event whose fields are not decoded yet, since many readers only count or skip it. */
+/* The old names, for the old thread model and summary. It goes with them. */
 #ifndef PROBESD_READER_RAW_EVENT_H
 #define PROBESD_READER_RAW_EVENT_H
 
-#include "reader/layouts.h"
+#include "lib/cpus.h"
+#include "reader/reader.h"
 
-/* What an event with a role says. */
-struct task_change {
-    int32_t pid; /* of the thread that is switched to, woken, made, renamed or freed */
-    int32_t priority;
-    struct wire name;
-    uint64_t detail; /* prev_state, clone_flags, or a compact waking's target_cpu */
-    int32_t previous_pid;
-    int32_t previous_priority; /* only in a compact switch */
-    struct wire previous_name;
+#define raw_event kernel_event
+#define layout trace_event_type
+#define first_sample first_time
+#define last_sample started_at
+#define FRAMES_ENDED 0
+
+struct survey {
+    struct trace_facts facts;
+    uint64_t all_cpus_from;
+    struct {
+        int ending;
+    } scan;
 };
 
-struct raw_event {
-    uint64_t time;
-    uint32_t cpu;
-    int32_t pid;
-    struct layout *layout; /* NULL marks the end of a gap, in which events were lost */
-    uint64_t gap_start;    /* 0 if no event came before it */
-    bool is_row;           /* of compact_sched, perhaps with an exact copy as its payload */
-    struct wire payload;
-    struct wire supplement;
-    GHashTable *symbols;
-    struct task_change task;
-};
+typedef Reader OrderedReader;
+
+static inline const struct survey *ordered_reader_survey(const Reader *reader)
+{
+    static struct survey survey;
+
+    survey = (struct survey){*reader_facts(reader),
+                             reader_facts(reader)->all_cpus_from,
+                             {reader_status(reader)->is_cut}};
+    survey.facts.started_at = MIN(survey.facts.started_at, survey.facts.first_time);
+    return &survey;
+}
+
+static inline const struct trace_record *ordered_reader_next(Reader *reader, GError **error)
+{
+    const struct trace_record *record;
+
+    do
+        record = reader_next(reader, error);
+    while (record && (record->kind == RECORD_GAP_START || record->kind > RECORD_POINT));
+    return record;
+}
 
 #endif

@@ -28,42 +28,64 @@ struct task_change {
     int32_t pid; /* of the thread that is switched to, woken, made, renamed or freed */
     int32_t priority;
     struct wire name;
-    uint64_t detail; /* prev_state, clone_flags, or a compact waking's target_cpu */
+    uint64_t detail; /* prev_state, clone_flags, or a waking's target_cpu */
     int32_t previous_pid;
-    int32_t previous_priority; /* only in a compact switch */
+    int32_t previous_priority;
     struct wire previous_name;
+};
+
+enum record_kind {
+    RECORD_EVENT,
+    RECORD_GAP_START, /* of a stretch in which a CPU's events are missing */
+    RECORD_GAP,       /* its end */
+    RECORD_LOSS,      /* the host's count of what was lost in one or more gaps, or elsewhere */
+    RECORD_POINT,
+    RECORD_SAMPLE,
+    RECORD_STATS, /* one poll of linux.sys_stats or linux.process_stats */
+};
+
+/* Of the kernel's common_flags. */
+enum {
+    EVENT_IN_HARDIRQ = 0x08,
+    EVENT_IN_SOFTIRQ = 0x10,
+    EVENT_IN_NMI = 0x40,
 };
 
 /* Its fields are not decoded, since most consumers need few of them: see fields.h. */
 struct kernel_event {
     uint64_t time;
+    uint64_t ftrace_time; /* by the clock that ftrace used */
     uint32_t cpu;
-    int32_t pid;                         /* unknown in a compact event that no switch precedes */
-    const struct trace_event_type *type; /* NULL in a gap */
-    uint64_t gap_start;                  /* 0 if no event came before the gap */
-    struct task_change task;             /* if the type has a role */
-    bool is_row;         /* of compact_sched, perhaps with an exact copy as its payload */
-    uint8_t flags;       /* the kernel's common_flags, if has_flags */
-    bool has_flags;      /* as compact wakings do, and all events on request */
-    struct wire payload; /* absent in a row whose thread is inferred from the switch before */
+    int32_t pid; /* unknown in a compact event that no switch precedes */
+    union {
+        const struct trace_event_type *type;             /* NULL in a gap */
+        const struct trace_event_type *trace_event_type; /* for raw_event.h */
+    };
+    uint64_t gap_start;      /* 0 if no event came before the gap */
+    struct task_change task; /* if the type has a role */
+    bool is_row;             /* of compact_sched, perhaps with an exact copy as its payload */
+    bool has_flags;          /* as compact wakings do, and all events on request */
+    uint32_t flags;          /* the kernel's common_flags */
+    struct wire payload;     /* absent in a row whose thread is inferred from the switch before */
 
     /* For the reader alone. */
+    enum record_kind kind;
     struct wire supplement;
     const struct interned *interned;
 };
 
-/* Frames and stacks last as long as the reader. Equal ones have one address, whichever sequences
- * wrote them, and each kind has indexes that count from 0. So do the strings, which are never NULL
- * and are empty where nothing is known. */
+/* Frames, stacks and their strings last as long as the reader, and equal ones have one address,
+ * whichever sequences wrote them. Indexes count from 0. A string that is not known is empty. */
 struct trace_frame {
     uint32_t index;
     const char *function;
-    const char *file; /* the path of the mapping, or "kernel" */
+    const char *file;     /* the path of the mapping, or "kernel" */
+    const char *build_id; /* in hexadecimal */
     const char *source;
     uint32_t line;
     uint64_t address; /* within the file; frames of one function differ in it */
     bool is_kernel;
-    bool is_jit;
+    bool is_jit; /* or interpreted */
 };
 
 struct trace_stack {
@@ -72,15 +94,47 @@ struct trace_stack {
     const struct trace_frame *frames[]; /* the root comes first */
 };
 
-struct stack_sample {
-    /* NULL for a PerfSample, which says where a thread was running. For a StackSample, the source
-     * that its sequence names, or "". Equal ones have one address. */
-    const char *source;
-    int32_t cpu;     /* negative if it is not known */
-    int32_t process; /* 0 if it is not known */
+enum sample_kind {
+    SAMPLE_CPU, /* where a thread was running */
+    SAMPLE_BLOCK,
+    SAMPLE_WAKING,
+    SAMPLE_EVENT, /* the user frames of an ftrace event */
+    SAMPLE_OTHER,
+};
+
+/* samples.proto explains these two. */
+struct sample_block {
+    uint64_t start;
+    uint64_t duration;
+    uint64_t left_out;
+    char state;
+    bool began_earlier;
+    bool is_unfinished;
+    bool has_waking;
+};
+
+struct sample_waking {
+    uint64_t time;
+    int32_t process; /* these three are the waker's */
     int32_t thread;
-    uint64_t weight; /* a StackSample's own; for a PerfSample its period in ns; 0 if not known */
+    const char *name;
+    int32_t wakee;
+    bool in_interrupt;
+    const struct trace_stack *stack;
+};
+
+struct stack_sample {
+    enum sample_kind kind;
+    const char *source; /* the name of its timebase or its source, or "" */
+    int32_t cpu;        /* negative if it is not known */
+    int32_t process;    /* 0 if it is not known */
+    int32_t thread;
+    const char *name;                /* of the thread at that time, or NULL */
+    uint64_t weight;                 /* the time that it stands for, or 0; 1 for an event */
     const struct trace_stack *stack; /* NULL if it has none */
+    struct sample_block block;
+    struct sample_waking waking; /* a waking's own, or that which ended a block with has_waking */
+    struct wire event;           /* as group/name */
 };
 
 struct track {
@@ -117,19 +171,10 @@ struct trace_loss {
     uint64_t count; /* 0 if it is not known */
 };
 
-enum record_kind {
-    RECORD_EVENT,
-    RECORD_GAP,  /* the end of a stretch in which a CPU's events are missing */
-    RECORD_LOSS, /* the host's count of what was lost in one or more gaps, or elsewhere */
-    RECORD_POINT,
-    RECORD_SAMPLE,
-    RECORD_STATS, /* one poll of linux.sys_stats or linux.process_stats */
-};
-
 struct trace_record {
     enum record_kind kind;
     uint64_t time; /* by the boot clock, where the trace relates its own clock to that */
-    const struct kernel_event *event; /* also for a gap */
+    const struct kernel_event *event; /* also for both ends of a gap */
     struct trace_loss loss;
     struct track_point point;
     struct stack_sample sample;

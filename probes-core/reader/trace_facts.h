@@ -10,6 +10,7 @@ struct described_thread {
     int32_t process;      /* 0 if it is not known */
     const char *name;     /* may be NULL */
     bool is_program_name; /* which stands in until the thread's own turns up */
+    GArray *renames;      /* for facts_thread_name */
 };
 
 struct described_process {
@@ -17,9 +18,12 @@ struct described_process {
     int32_t parent;
     int32_t uid; /* negative if it is not known */
     bool is_kernel_thread;
-    const char *program;             /* the first word of its command line, or NULL */
-    const char *cmdline;             /* all the words, with spaces between, or NULL */
-    const char *cgroup;              /* may be NULL */
+    const char *program;      /* the first word of its command line, or NULL */
+    const char *cmdline;      /* all the words, with spaces between, or NULL */
+    const char *cgroup;       /* may be NULL */
+    const char *quota_cgroup; /* that which sets the tightest limit on its CPU time, or NULL */
+    uint64_t cpu_quota_us;
+    uint64_t cpu_period_us;
     struct described_process *later; /* the next that differs, after an exec or a reuse of the id */
 };
 
@@ -27,7 +31,9 @@ struct described_process {
  */
 struct thread_states {
     uint64_t preempted;
+    uint64_t interruptible;
     uint64_t uninterruptible;
+    uint64_t idle; /* a kernel thread with nothing to do */
     uint64_t dead; /* any of these */
 };
 
@@ -46,12 +52,12 @@ enum {
 struct trace_facts {
     const char *kernel_release; /* these two may be NULL */
     const char *machine;
-    const Pftrace__FtraceScope *scope; /* the first; NULL if the trace states none */
-    struct thread_states states;       /* right by the time that the first switch is yielded */
-    GHashTable *threads;               /* struct described_thread, by id */
-    GHashTable *processes;             /* struct described_process, by id */
-    GHashTable *tracks;                /* struct track, by uuid */
-    GArray *triggers;                  /* struct trace_trigger, as they were written */
+    const Pftrace__FtraceScope *scope; /* the first, with the threads of all; may be NULL */
+    struct thread_states states;
+    GHashTable *threads;   /* struct described_thread, by id */
+    GHashTable *processes; /* struct described_process, by id */
+    GHashTable *tracks;    /* struct track, by uuid */
+    GArray *triggers;      /* struct trace_trigger, as they were written */
     /* Counts without a time, for a trace that has no marks of its losses: struct trace_loss. On a
      * stream they are there after the last record. */
     GArray *untimed_losses;
@@ -68,6 +74,8 @@ const char *facts_syscall_name(const struct trace_facts *facts, uint64_t number)
 const char *facts_error_name(const struct trace_facts *facts, uint64_t number);
 /* `device` is as st_dev has it. */
 const char *facts_file_path(const struct trace_facts *facts, uint64_t device, uint64_t inode);
+/* As the renames of samples say, or else as it is described. */
+const char *facts_thread_name(const struct trace_facts *facts, int32_t id, uint64_t time);
 /* The last description by `time`, or else the first. */
 const struct described_process *facts_process(const struct trace_facts *facts, int32_t id,
                                               uint64_t time);

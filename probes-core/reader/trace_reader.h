@@ -1,19 +1,30 @@
-/* Reads a trace of ours or of Perfetto's in one pass. It shares no code with the writers, and its
- * memory does not grow with the length of the trace. */
+/* Shows a whole trace to callbacks, with each event decoded. */
 #ifndef PROBESD_READER_TRACE_READER_H
 #define PROBESD_READER_TRACE_READER_H
 
-#include "reader/event.h"
-#include "trace.pb-c.h"
+#include "reader/record.h"
 
-#include <glib.h>
 #include <stdio.h>
+
+struct trace_event {
+    uint64_t time; /* by the clock that ftrace used */
+    uint32_t cpu;
+    int32_t pid; /* unknown in a compact event that no switch precedes */
+    enum trace_event_form form;
+    const char *group; /* empty in the forms that do not record it */
+    const char *name;
+    const struct trace_field *fields;
+    size_t field_count;
+};
+
+/* Returns the first field of that name, or NULL. */
+const struct trace_field *trace_event_field(const struct trace_event *event, const char *name);
 
 /* Either function may be NULL. What they are shown lasts until they return. */
 struct trace_visitor {
-    /* In the order of the file. */
+    /* In the order of the file, and all before the first event. */
     void (*packet)(const Pftrace__Packet *packet, void *data);
-    /* In the order of time within each CPU, some time after the packet. */
+    /* In the order of time. */
     void (*event)(const struct trace_event *event, void *data);
     void *data;
 };

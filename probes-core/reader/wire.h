@@ -49,6 +49,17 @@ static inline struct wire wire_of_bytes(GBytes *bytes)
     return wire_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
+static inline bool wire_is(struct wire wire, const char *text)
+{
+    return wire_size(wire) == strlen(text) && (!*text || memcmp(wire.at, text, strlen(text)) == 0);
+}
+
+/* The caller frees it. */
+static inline char *wire_to_string(struct wire text)
+{
+    return g_strndup(text.at ? (const char *)text.at : "", wire_size(text));
+}
+
 /* Closes up the groups of seven bits in eight bytes. */
 WIRE_INLINE uint64_t wire_join_septets(uint64_t word)
 {
@@ -128,6 +139,17 @@ static inline struct wire_field wire_find(struct wire wire, uint64_t tag)
         if (field.tag == tag)
             return field;
     return (struct wire_field){0};
+}
+
+/* These two take the number of a field, and give 0 or an absent run if there is none. */
+static inline uint64_t wire_number(struct wire wire, uint64_t number)
+{
+    return wire_find(wire, VARINT_TAG(number)).number;
+}
+
+static inline struct wire wire_bytes(struct wire wire, uint64_t number)
+{
+    return wire_find(wire, BYTES_TAG(number)).bytes;
 }
 
 #endif

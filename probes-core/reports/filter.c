@@ -3,39 +3,28 @@
 #include "config/units.h"
 #include "lib/clock.h"
 #include "lib/error.h"
-#include "lib/log.h"
-#include "lib/nearest.h"
-#include "reports/escape.h"
 
 #include <fnmatch.h>
 
-struct pattern {
-    char *text;
-    bool has_matched;
+enum {
+    COMM_LENGTH = 15
 };
-
-static void clear_pattern(void *pattern)
-{
-    g_free(((struct pattern *)pattern)->text);
-}
 
 void filter_init(struct filter *filter)
 {
-    *filter = (struct filter){.patterns = g_array_new(false, false, sizeof(struct pattern)),
-                              .pids = g_array_new(false, false, sizeof(int32_t)),
+    *filter = (struct filter){.pids = g_array_new(false, false, sizeof(int32_t)),
+                              .comms = g_ptr_array_new_with_free_func(g_free),
                               .to.time = NO_TIME};
-    g_array_set_clear_func(filter->patterns, clear_pattern);
 }
 
 void filter_clear(struct filter *filter)
 {
-    g_array_unref(filter->patterns);
     g_array_unref(filter->pids);
+    g_ptr_array_unref(filter->comms);
     g_free(filter->cpus);
 }
 
-/* Gives one empty item for an empty list, for the caller to refuse. */
-static GStrv split_list(const char *list)
+GStrv filter_split_list(const char *list)
 {
     GStrv items = g_strsplit(*list ? list : " ", ",", -1);
 
@@ -44,21 +33,24 @@ static GStrv split_list(const char *list)
     return items;
 }
 
-bool filter_add_events(struct filter *filter, const char *list, GError **error)
+bool filter_add_comms(struct filter *filter, const char *list, GError **error)
 {
-    g_auto(GStrv) items = split_list(list);
+    g_auto(GStrv) items = filter_split_list(list);
 
     for (char **item = items; *item; item++) {
         if (!**item)
-            return fail(error, EINVAL, "\"%s\" lacks the name of an event", list);
-        g_array_append_vals(filter->patterns, &(struct pattern){g_strdup(*item), false}, 1);
+            return fail(error, EINVAL, "\"%s\" lacks the name of a thread", list);
+        g_ptr_array_add(filter->comms, g_strdup(*item));
     }
+    /* A name may have a comma in it. */
+    if (items[1])
+        g_ptr_array_add(filter->comms, g_strdup(list));
     return true;
 }
 
 bool filter_add_pids(struct filter *filter, const char *list, GError **error)
 {
-    g_auto(GStrv) items = split_list(list);
+    g_auto(GStrv) items = filter_split_list(list);
     guint64 pid;
 
     for (char **item = items; *item; item++) {
@@ -71,21 +63,16 @@ bool filter_add_pids(struct filter *filter, const char *list, GError **error)
 
 bool filter_add_cpus(struct filter *filter, const char *list, GError **error)
 {
-    g_auto(GStrv) items = split_list(list);
+    g_auto(GStrv) items = filter_split_list(list);
+    g_autofree char *closed_up = g_strjoinv(",", items);
+    g_autoptr(GArray) cpus = cpus_parse(closed_up);
 
+    if (!cpus || !cpus->len)
+        return fail(error, EINVAL, "\"%s\" is not a list of CPUs, such as 0-3,8", list);
     if (!filter->cpus)
         filter->cpus = g_new0(bool, MAX_CPUS);
-    for (char **item = items; *item; item++) {
-        char *rest = *item;
-        const char *start = strsep(&rest, "-");
-        guint64 first;
-        guint64 last;
-
-        if (!g_ascii_string_to_unsigned(start, 10, 0, MAX_CPUS - 1, &first, NULL) ||
-            !g_ascii_string_to_unsigned(rest ? rest : start, 10, first, MAX_CPUS - 1, &last, NULL))
-            return fail(error, EINVAL, "\"%s\" is not a list of CPUs, such as 0-3,8", list);
-        memset(filter->cpus + first, true, (size_t)(last - first + 1));
-    }
+    for (guint i = 0; i < cpus->len; i++)
+        filter->cpus[g_array_index(cpus, int, i)] = true;
     return true;
 }
 
@@ -122,61 +109,42 @@ bool filter_parse_time(const char *text, struct time_limit *limit, GError **erro
     return true;
 }
 
-static bool matches(const char *glob, const char *name)
+static uint64_t resolve(struct time_limit limit, const struct trace_facts *facts)
+{
+    return limit.time + (limit.is_relative && facts->first_time != NO_TIME ? facts->first_time : 0);
+}
+
+uint64_t filter_from(const struct filter *filter, const struct trace_facts *facts)
+{
+    return resolve(filter->from, facts);
+}
+
+uint64_t filter_to(const struct filter *filter, const struct trace_facts *facts)
+{
+    return resolve(filter->to, facts);
+}
+
+bool glob_matches(const char *glob, const char *name)
 {
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-static bool pattern_matches(const char *pattern, const char *group, const char *name)
+static bool comm_matches(const char *wanted, const char *name)
 {
-    const size_t split = strcspn(pattern, "/:");
-
-    if (matches(pattern, name) || matches(pattern, group))
-        return true;
-    if (!pattern[split])
-        return false;
-    g_autofree char *group_glob = g_strndup(pattern, split);
-    const char *name_glob = pattern + split + 1;
-    /* Some forms do not record the group, which leaves only the name to go by. */
-    return matches(name_glob, name) &&
-           (matches(group_glob, group) || (!*group && strcmp(name_glob, "*") != 0));
+    return glob_matches(wanted, name) ||
+           (strlen(name) == COMM_LENGTH && strncmp(wanted, name, COMM_LENGTH) == 0);
 }
 
-bool filter_wants_name(struct filter *filter, const char *group, const char *name)
-{
-    bool is_wanted = !filter->patterns->len;
-
-    for (guint i = 0; i < filter->patterns->len; i++) {
-        struct pattern *pattern = &g_array_index(filter->patterns, struct pattern, i);
-
-        if (pattern_matches(pattern->text, group, name))
-            is_wanted = pattern->has_matched = true;
-    }
-    return is_wanted;
-}
-
-void filter_report(const struct filter *filter, const GPtrArray *seen_names)
-{
-    for (guint i = 0; i < filter->patterns->len; i++) {
-        const struct pattern *pattern = &g_array_index(filter->patterns, struct pattern, i);
-        const char *separator = strpbrk(pattern->text, "/:");
-
-        if (pattern->has_matched)
-            continue;
-        g_autofree char *hint = suggest_name(separator ? separator + 1 : pattern->text, seen_names,
-                                             "probesctl summary lists what the trace has");
-        g_autofree char *safe_hint = escape_text(hint);
-        log_message("no event matches \"%s\"%s", pattern->text, safe_hint);
-    }
-}
-
-bool filter_names_thread(const struct filter *filter, const struct thread *thread)
+bool filter_wants_thread(const struct filter *filter, int32_t id, int32_t process, const char *name)
 {
     for (guint i = 0; i < filter->pids->len; i++) {
         const int32_t pid = g_array_index(filter->pids, int32_t, i);
 
-        if (pid == thread->identity.id || (pid && pid == thread->identity.process))
+        if (pid == id || (pid && pid == process))
             return true;
     }
-    return false;
+    for (guint i = 0; name && *name && i < filter->comms->len; i++)
+        if (comm_matches(filter->comms->pdata[i], name))
+            return true;
+    return !filter_picks_threads(filter);
 }

@@ -26,16 +26,17 @@ static char *put_thread_label(char *at, const struct thread *thread)
                              : PUT_LITERAL(at, "null");
 }
 
-static char *put_event_label(char *at, const struct layout *layout)
+static char *put_event_label(char *at, const struct trace_event_type *type)
 {
-    at = put_string(PUT_LITERAL(at, ",\"group\":"), layout->group, strlen(layout->group));
-    at = put_string(PUT_LITERAL(at, ",\"name\":"), layout->name, strlen(layout->name));
+    at = put_string(PUT_LITERAL(at, ",\"group\":"), type->group, strlen(type->group));
+    at = put_string(PUT_LITERAL(at, ",\"name\":"), type->name, strlen(type->name));
     return PUT_LITERAL(at, ",\"fields\":{");
 }
 
-static char *put_field_label(char *at, const struct layout *layout G_GNUC_UNUSED, const char *name)
+static char *put_field_label(char *at, const struct trace_event_type *type G_GNUC_UNUSED,
+                             const struct trace_field_type *field)
 {
-    return PUT_LITERAL(put_string(at, name, strlen(name)), ":");
+    return PUT_LITERAL(put_string(at, field->name, strlen(field->name)), ":");
 }
 
 static bool is_finite(uint64_t bits)
@@ -95,48 +96,88 @@ static char *print_list(struct printer *printer, char *at, struct trace_field **
 {
     for (*at++ = '[';; ++*field) {
         at = PUT_LITERAL(print_value(printer, printer_room(printer, at), *field), ",");
-        if (*field + 1 == end || (*field)[1].slot != (*field)->slot)
+        if (*field + 1 == end || (*field)[1].type != (*field)->type)
             return put_closing(at, ']');
     }
 }
 
-static char *put_word(char *at, enum field_shape shape, const char *word)
+/* Puts nothing for a number without a name. */
+static char *put_named(char *at, const struct named_value *value)
 {
-    static const char *const keys[] = {[SHOWN_AS_STATE] = ",\"state\":\"",
-                                       [SHOWN_AS_SYSCALL] = ",\"syscall\":\"",
-                                       [SHOWN_AS_SOFTIRQ] = ",\"softirq\":\"",
-                                       [SHOWN_AS_KPROBE_TYPE] = ",\"probe\":\""};
+    char text[VALUE_TEXT_ROOM];
+    const char *name = value_name(text, value, NULL);
 
-    return PUT_LITERAL(stpcpy(stpcpy(at, keys[shape]), word), "\"");
+    return name ? put_string(at, name, strlen(name)) : at;
+}
+
+/* The first releases gave these names a key of the event's own. */
+static const char *own_key_of(const struct trace_event_type *type,
+                              const struct trace_field_type *field)
+{
+    if (type->role == ROLE_SWITCH && field->role == FIELD_DETAIL)
+        return ",\"state\":";
+    if (field->kind == FIELD_KIND_SYSCALL)
+        return ",\"syscall\":";
+    if (type->form == TRACE_FORM_KPROBE)
+        return ",\"probe\":";
+    return g_str_has_prefix(type->name, "softirq_") ? ",\"softirq\":" : NULL;
+}
+
+static char *print_names(const struct line_writer *writer, char *at, const struct event_line *line)
+{
+    const struct trace_field *const end = line->list->fields + line->list->count;
+    const struct trace_field *with_own_key = NULL;
+    const char *opening = ",\"names\":{";
+
+    for (const struct trace_field *field = line->list->fields; field < end; field++) {
+        const struct field_style *style = style_of_field(line, field);
+        char name[PRINTER_ROOM];
+
+        if (!has_name(style, field) || style->is_hidden || field->type->is_list)
+            continue;
+        const size_t size = (size_t)(put_name_of(writer, name, line, field, put_named) - name);
+        if (!size)
+            continue;
+        at = put_label(stpcpy(printer_room(writer->printer, at), opening), &style->label);
+        at = mempcpy(printer_room(writer->printer, at), name, size);
+        opening = ",";
+        if (own_key_of(line->style->type, field->type))
+            with_own_key = field;
+    }
+    if (!opening[1])
+        *at++ = '}';
+    if (!with_own_key)
+        return at;
+    at = stpcpy(printer_room(writer->printer, at),
+                own_key_of(line->style->type, with_own_key->type));
+    return put_name_of(writer, at, line, with_own_key, put_named);
 }
 
 static char *print_fields(const struct line_writer *writer, char *at, const struct event_line *line)
 {
     const struct trace_field *const end = line->list->fields + line->list->count;
     struct printer *printer = writer->printer;
-    enum field_shape worded = SHOWN_PLAINLY;
-    const char *word = NULL;
+    bool has_names = false;
 
     for (struct trace_field *field = line->list->fields; field < end; field++) {
         const struct field_style *style = style_of_field(line, field);
 
+        if (G_UNLIKELY(style->is_hidden))
+            continue;
         at = put_label(printer_room(printer, at), &style->label);
-        if (style->shape >= SHOWN_AS_STATE) {
-            worded = style->shape;
-            word = field_word(worded, writer->dialect, field->number);
-        } else if (G_UNLIKELY(style->shape == SHOWN_AS_MARKER)) {
+        has_names |= style->has_names;
+        if (G_UNLIKELY(is_marker(line, field)))
             trim_marker(field);
-        }
-        if (G_UNLIKELY(style->shape == SHOWN_AS_STACK && field->text))
+        if (G_UNLIKELY(is_stack(field)))
             at = print_stack(printer, at, field);
-        else if (field->is_in_list)
+        else if (field->type->is_list)
             at = print_list(printer, at, &field, end);
         else
             at = print_value(printer, at, field);
         *at++ = ',';
     }
     at = put_closing(at, '}');
-    return word ? put_word(at, worded, word) : at;
+    return has_names ? print_names(writer, at, line) : at;
 }
 
 static void print_event(const struct line_writer *writer, const struct event_line *line)
@@ -174,14 +215,17 @@ static char *print_arguments(struct printer *printer, char *at, struct wire argu
     return put_closing(at, '}');
 }
 
-static void print_point(const struct line_writer *writer, const struct trace_record *record,
-                        const struct open_slice *ended)
+static void print_point(const struct line_writer *writer, const struct point_line *line)
 {
+    const struct trace_record *record = line->record;
+    const struct open_slice *ended = line->ended;
     const struct track_point *point = &record->point;
     const struct wire name = ended ? wire_of(ended->name, ended->name_size) : point->name;
     struct printer *printer = writer->printer;
     char *at = print_heading(printer, point_word(point->type), record->time);
 
+    if (line->thread)
+        at = put_label(at, &line->thread->label);
     at = print_string(printer, PUT_LITERAL(at, ",\"track\":"), point->track->name,
                       strlen(point->track->name));
     if (point->type == POINT_COUNTER) {
@@ -197,7 +241,7 @@ static void print_point(const struct line_writer *writer, const struct trace_rec
 
 static void print_gap(const struct line_writer *writer, const struct trace_record *record)
 {
-    const struct raw_event *gap = record->event;
+    const struct kernel_event *gap = record->event;
     char *at = print_heading(writer->printer, "gap", record->time);
 
     at = put_unsigned(PUT_LITERAL(at, ",\"cpu\":"), gap->cpu);

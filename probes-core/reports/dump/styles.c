@@ -1,58 +1,33 @@
 #include "reports/dump/styles.h"
 
-#include <fnmatch.h>
-
-/* Both are globs, separated by '|'. The first row that matches holds. */
-static const struct {
-    const char *events;
-    const char *fields;
-    enum field_shape shape;
-} field_shapes[] = {
-    {"sched_switch", "prev_state", SHOWN_AS_STATE},
-    {"sys_enter|sys_exit", "id", SHOWN_AS_SYSCALL},
-    {"softirq_entry|softirq_exit|softirq_raise", "vec", SHOWN_AS_SOFTIRQ},
-    {"kprobe_event", "type", SHOWN_AS_KPROBE_TYPE},
-    {"kernel_stack|user_stack", "caller", SHOWN_AS_STACK},
-    {"print", "buf", SHOWN_AS_MARKER},
-    {"*", "dev|s_dev|old_dev", SHOWN_AS_DEVICE},
-    {"*", "timer|hrtimer", SHOWN_IN_HEX},
-    {"*", "*time*|now|*expires|*_ns|*_ts|*clock*", SHOWN_IN_DECIMAL},
-    {"*", "args|*flags|*addr|*address|*ptr|ip|*_ip|pfn|*mask|call_site|func|function",
-     SHOWN_IN_HEX},
-};
-
-static bool is_any_of(const char *text, const char *list)
+static void clear_field_style(void *data)
 {
-    g_auto(GStrv) globs = g_strsplit(list, "|", -1);
+    struct field_style *style = data;
 
-    for (char **glob = globs; *glob; glob++)
-        if (fnmatch(*glob, text, 0) == 0)
-            return true;
-    return false;
+    for (size_t i = 0; style->recent && i < RECENT_VALUES; i++)
+        g_free(style->recent[i].label.text);
+    g_free(style->recent);
+    g_free(style->label.text);
 }
 
-enum field_shape field_shape_of(const struct layout *layout, const char *name)
+static enum event_shape shape_of(const struct trace_event_type *type)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(field_shapes); i++)
-        if (is_any_of(layout->name, field_shapes[i].events) &&
-            is_any_of(name, field_shapes[i].fields))
-            return field_shapes[i].shape;
-    return SHOWN_PLAINLY;
+    static const char *const names[] = {[SHAPE_MARKER] = "print",
+                                        [SHAPE_GRAPH_ENTRY] = "funcgraph_entry",
+                                        [SHAPE_GRAPH_EXIT] = "funcgraph_exit"};
+
+    for (size_t shape = SHAPE_PLAIN + 1; shape < G_N_ELEMENTS(names); shape++)
+        if (strcmp(type->name, names[shape]) == 0)
+            return (enum event_shape)shape;
+    return SHAPE_PLAIN;
 }
 
-static void clear_field_style(void *style)
-{
-    g_free(((struct field_style *)style)->label.text);
-}
-
-struct event_style *event_style_new(const struct layout *layout)
+struct event_style *event_style_new(const struct trace_event_type *type)
 {
     struct event_style *style = g_new0(struct event_style, 1);
 
-    style->layout = layout;
-    style->shape = strcmp(layout->name, "funcgraph_entry") == 0  ? SHAPE_CALL
-                   : strcmp(layout->name, "funcgraph_exit") == 0 ? SHAPE_RETURN
-                                                                 : SHAPE_PLAIN;
+    style->type = type;
+    style->shape = shape_of(type);
     style->fields = g_array_new(false, true, sizeof(struct field_style));
     g_array_set_clear_func(style->fields, clear_field_style);
     return style;
@@ -69,20 +44,28 @@ void event_style_free(void *data)
     g_free(style);
 }
 
-const char *field_word(enum field_shape shape, struct dialect dialect, uint64_t number)
+static bool depends_on_others(const struct trace_field_type *field)
 {
-    switch (shape) {
-    case SHOWN_AS_STATE:
-        return state_word(dialect, number);
-    case SHOWN_AS_SYSCALL:
-        return syscall_word(dialect, number);
-    case SHOWN_AS_SOFTIRQ:
-        return softirq_word(number);
-    case SHOWN_AS_KPROBE_TYPE:
-        return kprobe_word(number);
-    default:
-        return NULL;
-    }
+    for (size_t i = 0; i < field->table_count; i++)
+        for (size_t j = 0; j < field->tables[i]->n_conditions; j++)
+            if (g_strcmp0(field->tables[i]->conditions[j]->field, field->name) != 0)
+                return true;
+    return false;
+}
+
+struct field_style *event_style_add_field(struct event_style *style)
+{
+    const struct trace_event_type *type = style->type;
+    const struct trace_field_type *field = type_field_at(type, style->fields->len);
+
+    g_array_set_size(style->fields, field->slot + 1U);
+    struct field_style *added = &g_array_index(style->fields, struct field_style, field->slot);
+    /* Wakings have their flags even when nobody asked, for the thread model. */
+    added->is_hidden = field == type->flags_field && !type_find_field(type, "common_preempt_count");
+    added->has_names = field_has_names(field);
+    if (added->has_names && !depends_on_others(field))
+        added->recent = g_new0(struct recent_value, RECENT_VALUES);
+    return added;
 }
 
 void trim_marker(struct trace_field *field)

@@ -2,8 +2,6 @@
 #include "reports/dump/lines.h"
 #include "reports/escape.h"
 
-#include <sys/sysmacros.h>
-
 enum {
     NAME_WIDTH = 16,
     PID_WIDTH = 7,
@@ -13,9 +11,6 @@ enum {
     CALL_TIME_WIDTH = 12,
     DEEPEST_CALL = 100,
 };
-
-/* Addresses are at least this large, and so are the numbers that stand for them. */
-#define SMALLEST_POINTER (UINT64_C(1) << 48)
 
 static char *put_spaces(char *at, ptrdiff_t count)
 {
@@ -46,17 +41,19 @@ static char *put_thread_label(char *start, const struct thread *thread)
     return PUT_LITERAL(put_spaces(at, PID_WIDTH - (at - pid)), " [");
 }
 
-static char *put_event_label(char *at, const struct layout *layout)
+static char *put_event_label(char *at, const struct trace_event_type *type)
 {
-    at = put_escaped(PUT_LITERAL(at, ": "), layout->name, strlen(layout->name), AS_TEXT);
+    at = put_escaped(PUT_LITERAL(at, ": "), type->name, strlen(type->name), AS_TEXT);
     return PUT_LITERAL(at, ":");
 }
 
-static char *put_field_label(char *at, const struct layout *layout, const char *name)
+static char *put_field_label(char *at, const struct trace_event_type *type,
+                             const struct trace_field_type *field)
 {
-    if (layout->role == ROLE_SWITCH && strcmp(name, "next_comm") == 0)
+    if (type->role == ROLE_SWITCH && field->role == FIELD_NAME)
         at = PUT_LITERAL(at, " ==>");
-    return PUT_LITERAL(put_escaped(PUT_LITERAL(at, " "), name, strlen(name), AS_TEXT), "=");
+    return PUT_LITERAL(put_escaped(PUT_LITERAL(at, " "), field->name, strlen(field->name), AS_TEXT),
+                       "=");
 }
 
 static inline char *put_cpu(char *at, uint32_t cpu)
@@ -74,40 +71,35 @@ static inline char *put_time(char *at, uint64_t time)
         at + 1 + (seconds < 10000) + (seconds < 1000) + (seconds < 100) + (seconds < 10), time);
 }
 
-static inline char *put_number(char *at, const struct trace_field *field, enum field_shape shape)
-{
-    if (field->kind == TRACE_SIGNED)
-        return put_signed(at, (int64_t)field->number);
-    if (field->kind == TRACE_REAL)
-        return put_real(at, field->number);
-    if (shape == SHOWN_IN_HEX || (shape == SHOWN_PLAINLY && field->number >= SMALLEST_POINTER))
-        return put_hex(at, field->number);
-    if (shape != SHOWN_AS_DEVICE)
-        return put_unsigned(at, field->number);
-    at = PUT_LITERAL(put_unsigned(at, major(field->number)), ",");
-    return put_unsigned(at, minor(field->number));
-}
-
-static char *put_worded(const struct line_writer *writer, char *at, const struct trace_field *field,
-                        enum field_shape shape)
-{
-    const char *word = field_word(shape, writer->dialect, field->number);
-
-    if (word && shape == SHOWN_AS_STATE)
-        return stpcpy(at, word);
-    at = put_number(at, field, SHOWN_IN_DECIMAL);
-    return word ? PUT_LITERAL(stpcpy(PUT_LITERAL(at, " ("), word), ")") : at;
-}
-
 static inline char *print_value(const struct line_writer *writer, char *at,
-                                const struct trace_field *field, enum field_shape shape)
+                                const struct trace_field *field)
 {
     if (field->kind == TRACE_BYTES)
         return print_hex_bytes(writer->printer, at, field->text, field->size);
     if (field->text)
         return print_escaped(writer->printer, at, field->text, field->size, AS_TEXT);
-    return shape >= SHOWN_AS_STATE ? put_worded(writer, at, field, shape)
-                                   : put_number(at, field, shape);
+    if (field->kind == TRACE_REAL)
+        return put_real(at, field->number);
+    if (field->type)
+        return put_field_number(at, field->type, field->number);
+    return field->kind == TRACE_SIGNED ? put_signed(at, (int64_t)field->number)
+                                       : put_unsigned(at, field->number);
+}
+
+static char *put_named(char *at, const struct named_value *value)
+{
+    char text[VALUE_TEXT_ROOM];
+    bool is_exact;
+    const char *name = value_name(text, value, &is_exact);
+
+    /* As the first releases show it. */
+    is_exact &= value->event->type->form != TRACE_FORM_KPROBE;
+    if (!name || !is_exact)
+        at = put_field_number(at, value->field, value->number);
+    if (!name)
+        return at;
+    at = put_escaped(is_exact ? at : PUT_LITERAL(at, " ("), name, strlen(name), AS_TEXT);
+    return is_exact ? at : PUT_LITERAL(at, ")");
 }
 
 static char *print_stack(struct printer *printer, char *at, const struct trace_field *field)
@@ -129,21 +121,25 @@ static char *print_fields(const struct line_writer *writer, char *at, const stru
         const struct field_style *style = style_of_field(line, field);
 
         at = printer_room(writer->printer, at);
-        if (G_UNLIKELY(style->shape == SHOWN_AS_STACK && field->text)) {
+        if (G_UNLIKELY(style->is_hidden))
+            continue;
+        if (G_UNLIKELY(is_stack(field))) {
             stack = field;
             continue;
         }
-        if (G_UNLIKELY(style->shape == SHOWN_AS_MARKER)) {
+        if (G_UNLIKELY(is_marker(line, field))) {
             trim_marker(field);
             *at++ = ' ';
-        } else if (field->is_in_list && field > fields && field[-1].slot == field->slot) {
+        } else if (field->type->is_list && field > fields && field[-1].type == field->type) {
             *at++ = ',';
         } else {
             at = put_label(at, &style->label);
         }
-        at = print_value(writer, at, field, style->shape);
+        at = has_name(style, field)
+                 ? put_name_of(writer, printer_room(writer->printer, at), line, field, put_named)
+                 : print_value(writer, at, field);
     }
-    return stack ? print_stack(writer->printer, at, stack) : at;
+    return stack ? print_stack(writer->printer, printer_room(writer->printer, at), stack) : at;
 }
 
 /* Removes a field from the list. Returns one without a name if there is none. */
@@ -163,7 +159,7 @@ static struct trace_field extract(struct field_list *list, const char *name)
 /* Shows the fields that make up a function graph, and leaves any others in the list. */
 static char *print_graph(const struct line_writer *writer, char *at, const struct event_line *line)
 {
-    const bool is_return = line->style->shape == SHAPE_RETURN;
+    const bool is_return = line->style->shape == SHAPE_GRAPH_EXIT;
     const struct trace_field function = extract(line->list, "func");
     const uint64_t depth = extract(line->list, "depth").number;
     const uint64_t called = extract(line->list, "calltime").number;
@@ -176,9 +172,8 @@ static char *print_graph(const struct line_writer *writer, char *at, const struc
                      CALL_TIME_WIDTH + is_return);
     at = put_spaces(PUT_LITERAL(at, " | "), 2 * (ptrdiff_t)MIN(depth, DEEPEST_CALL));
     if (is_return)
-        return PUT_LITERAL(print_value(writer, PUT_LITERAL(at, "} /* "), &function, SHOWN_IN_HEX),
-                           " */");
-    return PUT_LITERAL(print_value(writer, at, &function, SHOWN_IN_HEX), "() {");
+        return PUT_LITERAL(print_value(writer, PUT_LITERAL(at, "} /* "), &function), " */");
+    return PUT_LITERAL(print_value(writer, at, &function), "() {");
 }
 
 static void print_event(const struct line_writer *writer, const struct event_line *line)
@@ -187,7 +182,7 @@ static void print_event(const struct line_writer *writer, const struct event_lin
 
     at = put_cpu(put_label(at, &line->thread->label), line->record->event->cpu);
     at = put_label(put_time(at, line->record->time), &line->style->label);
-    if (line->style->shape == SHAPE_CALL || line->style->shape == SHAPE_RETURN)
+    if (line->style->shape == SHAPE_GRAPH_ENTRY || line->style->shape == SHAPE_GRAPH_EXIT)
         at = print_graph(writer, at, line);
     writer->printer->at = PUT_LITERAL(print_fields(writer, at, line), "\n");
 }
@@ -205,24 +200,41 @@ static char *print_arguments(const struct line_writer *writer, char *at, struct 
     while (track_point_next_argument(&arguments, &name, &value)) {
         at =
             print_escaped(writer->printer, PUT_LITERAL(at, " "), name.at, wire_size(name), AS_TEXT);
-        at = print_value(writer, PUT_LITERAL(at, "="), &value, SHOWN_IN_DECIMAL);
+        at = print_value(writer, PUT_LITERAL(at, "="), &value);
     }
     return at;
 }
 
-static void print_point(const struct line_writer *writer, const struct trace_record *record,
-                        const struct open_slice *ended)
+/* For a line of a thread that is not known to have been on a CPU. */
+static char *put_thread_alone(char *at, const struct thread *thread)
 {
+    return PUT_LITERAL(put_label(at, &thread->label), "---]");
+}
+
+static char *print_track(struct printer *printer, char *at, const struct point_line *line)
+{
+    const char *name = line->record->point.track->name;
+
+    if (!line->thread) {
+        at = print_string(printer, put_spaces(at, SOURCE_WIDTH - (ptrdiff_t)strlen(name)), name);
+        return put_time(at, line->record->time);
+    }
+    at = put_time(put_thread_alone(at, line->thread), line->record->time);
+    return *name ? print_string(printer, PUT_LITERAL(at, ": "), name) : at;
+}
+
+static void print_point(const struct line_writer *writer, const struct point_line *line)
+{
+    const struct trace_record *record = line->record;
     const struct track_point *point = &record->point;
+    const struct open_slice *ended = line->ended;
     const struct wire name = ended ? wire_of(ended->name, ended->name_size) : point->name;
     struct printer *printer = writer->printer;
-    char *at = printer_room(printer, printer->at);
+    char *at = print_track(printer, printer_room(printer, printer->at), line);
 
-    at = put_spaces(at, SOURCE_WIDTH - (ptrdiff_t)strlen(point->track->name));
-    at = put_time(print_string(printer, at, point->track->name), record->time);
     at = PUT_LITERAL(stpcpy(PUT_LITERAL(at, ": "), point_word(point->type)), ":");
     if (point->type == POINT_COUNTER)
-        at = put_number(PUT_LITERAL(at, " "), &point->value, SHOWN_IN_DECIMAL);
+        at = print_value(writer, PUT_LITERAL(at, " "), &point->value);
     else if (name.at != name.end)
         at = print_escaped(printer, PUT_LITERAL(at, " "), name.at, wire_size(name), AS_TEXT);
     if (ended)
@@ -243,7 +255,7 @@ static char *print_loss_heading(struct printer *printer, int32_t cpu, uint64_t t
 
 static void print_gap(const struct line_writer *writer, const struct trace_record *record)
 {
-    const struct raw_event *gap = record->event;
+    const struct kernel_event *gap = record->event;
     char *at = print_loss_heading(writer->printer, (int32_t)gap->cpu, record->time);
 
     at = PUT_LITERAL(at, ": gap: events are missing since ");

@@ -69,7 +69,7 @@ class Text(ReadingCase):
                          "prev_prio=120 prev_state=D ==> next_comm=two next_pid=8 next_prio=120\n")
 
     def test_states_follow_the_kernels_version(self):
-        for release, state, word in (("6.1.0", 0x80, "I"), ("4.9.1", 0x1000, "R+"), ("4.4.0", 0x100, "256")):
+        for release, state, word in (("6.1.0", 0x80, "I"), ("4.9.1", 0x1000, "R+"), ("4.4.0", 0x100, "W"), ("6.1.0", 0x302, "D+|0x200")):
             self.write(system(release), bundle(0, switch(1, ONE, state, TWO)))
             self.assertIn(f" prev_state={word} ", self.lines()[0])
 
@@ -207,8 +207,6 @@ class Filters(ReadingCase):
         self.assertEqual(self.quiet_output("dump", "-e", "lost"), "")
         self.write(system())
         self.assertIn("the trace has no events\n", self.run_probesctl("dump", "t").err)
-        self.write(packet(field(8, 5), field(7, b"")))
-        self.assertIn("only samples", self.run_probesctl("dump", "t").err)
 
     def test_mistakes_are_explained(self):
         for arguments, message in {"--pid me": "not the id", "--cpu 3-1": "not a list of CPUs", "--from soon": "not a time",

@@ -47,14 +47,12 @@ class Input(ReadingCase):
         self.assertIn("cannot open missing: No such file", self.run_probesctl("dump", "missing", status=1).err)
         self.assertIn("Is a directory", self.run_probesctl("dump", ".", status=1).err)
 
-    def test_standard_input_leaves_no_file_behind(self):
-        run = self.run_probesctl("dump", "-", input=SECOND + FIRST, env={"TMPDIR": os.getcwd()})
+    def test_standard_input_needs_no_temporary_file(self):
+        run = self.run_probesctl("dump", "-", input=SECOND + FIRST, env={"TMPDIR": "missing"})
         self.assertRegex(run.out, "first\n.*second\n$")
-        self.assertEqual(os.listdir(), [])
-        self.assertIn("set TMPDIR", self.run_probesctl("dump", "-", input=FIRST, env={"TMPDIR": "missing"}, status=1).err)
 
     def test_track_events_of_the_sdk_are_left_out_openly(self):
-        self.write(FIRST, packet(field(8, 5), field(13, 2), field(11, field(9, BEGIN))))
+        self.write(FIRST, packet(field(8, 5), field(13, 3), field(11, field(9, BEGIN))))
         run = self.run_probesctl("dump", "t")
         self.assertEqual(len(run.out.splitlines()), 1)
         self.assertIn("left out 1 track events", run.err)

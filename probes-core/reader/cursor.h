@@ -1,0 +1,77 @@
+/* A part of a trace that is read in one order: the bundles of one CPU in one sequence, for as long
+ * as their times go forward, or the other records of one sequence in one block. */
+#ifndef PROBESD_READER_CURSOR_H
+#define PROBESD_READER_CURSOR_H
+
+#include "reader/cpu_timeline.h"
+#include "reader/packet.h"
+
+/* Packets of a cursor that follow each other among the places of a block. */
+struct extent {
+    struct extent *next;
+    struct block *block;
+    struct interned *interned;
+    uint32_t offset; /* of the first one's frame */
+    uint32_t count;
+};
+
+struct cursor {
+    uint32_t sequence;
+    uint32_t cpu;  /* or NO_CPU */
+    uint64_t rank; /* breaks ties: by CPU, and then by place in the trace */
+    struct clock_readings *clock;
+    uint64_t start;       /* by that clock; NO_TIME without any record */
+    struct extent *first; /* that is not done with */
+    struct extent *last;
+    bool is_closed;    /* it will get no more extents */
+    bool is_scheduled; /* it is on its way to be read, or being read */
+
+    /* For the index. */
+    uint64_t generation; /* of its sequence, at the last extent */
+    uint64_t last_event_time;
+    uint64_t last_row_time;
+    bool starts_with_loss;
+    uint64_t first_previous_end;
+
+    /* While it is read. */
+    bool is_loaded; /* the first extent's block */
+    guint position;
+    struct cpu_timeline *timeline;
+    const struct kernel_event *event; /* the next; NULL for other records */
+    GArray *packets;
+};
+
+struct cursor *cursor_new(uint32_t sequence, uint32_t cpu, uint32_t serial);
+void cursor_free(struct cursor *cursor);
+/* Takes references of its own. */
+void cursor_add_extent(struct cursor *cursor, struct block *block, struct interned *interned,
+                       uint32_t offset);
+
+/* What the cursors of a trace share. */
+struct cursor_context {
+    struct timeline_context timelines;
+    GHashTable *clocks;
+    GError *error; /* after which each cursor behaves as at its end */
+};
+
+uint64_t cursor_advance_slowly(struct cursor *cursor, struct cursor_context *context);
+
+/* Goes to the next record and returns its time, or NO_TIME if it has none for now. */
+static inline uint64_t cursor_advance(struct cursor *cursor, struct cursor_context *context)
+{
+    return G_LIKELY(cursor->timeline && (cursor->event = cpu_timeline_next(cursor->timeline)))
+               ? cursor->event->time
+               : cursor_advance_slowly(cursor, context);
+}
+
+/* After NO_TIME: when it will have a record without another extent, or NO_TIME. */
+uint64_t cursor_resumes_at(struct cursor *cursor);
+
+/* For a cursor without a CPU. Takes the packet whose time was just returned, which lasts until the
+ * cursor is advanced or unloaded. */
+bool cursor_take_packet(struct cursor *cursor, struct cursor_context *context,
+                        struct packet *packet);
+/* Frees its memory but keeps its position. */
+void cursor_unload(struct cursor *cursor);
+
+#endif

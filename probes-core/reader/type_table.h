@@ -1,0 +1,47 @@
+/* The event types of a trace, by the numbers of their payloads: Perfetto's typed messages, and
+ * those that the trace describes. */
+#ifndef PROBESD_READER_TYPE_TABLE_H
+#define PROBESD_READER_TYPE_TABLE_H
+
+#include "reader/meanings.h"
+
+enum {
+    TYPE_NUMBERS = 2 * EVENT_FIRST_DESCRIBED
+};
+
+struct type_table {
+    struct trace_event_type **by_number;
+    struct trace_event_type *switches; /* the types of compact rows */
+    struct trace_event_type *wakings;
+    uint32_t switch_number;
+    struct meanings *meanings;
+    type_filter_fn *wants; /* may be NULL */
+    void *wants_data;
+
+    GHashTable *by_name; /* those of the key-value form */
+    GPtrArray *all;
+    GStringChunk *names;
+    size_t field_count;
+};
+
+struct type_table *type_table_new(const struct trace_facts *facts);
+void type_table_free(struct type_table *table);
+/* From a run of a bundle's fields. As in Perfetto, the first descriptor of a number holds for the
+ * whole trace. */
+void type_table_learn(struct type_table *table, struct wire descriptors);
+
+/* Settles the meaning of its fields, and whether it is wanted. */
+void type_table_meet(struct type_table *table, struct trace_event_type *type);
+const struct trace_event_type *type_table_find_slowly(struct type_table *table, uint64_t number,
+                                                      struct wire payload);
+
+/* The type of an event, which has been met. Returns NULL if it is not known. */
+static inline const struct trace_event_type *type_table_find(struct type_table *table,
+                                                             uint64_t number, struct wire payload)
+{
+    const struct trace_event_type *type = number < TYPE_NUMBERS ? table->by_number[number] : NULL;
+
+    return G_LIKELY(type && type->is_met) ? type : type_table_find_slowly(table, number, payload);
+}
+
+#endif

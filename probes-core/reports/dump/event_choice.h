@@ -1,0 +1,23 @@
+/* The events that a dump is asked for by name. */
+#ifndef PROBESD_REPORTS_DUMP_EVENT_CHOICE_H
+#define PROBESD_REPORTS_DUMP_EVENT_CHOICE_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct event_choice EventChoice;
+
+EventChoice *event_choice_new(void);
+void event_choice_free(EventChoice *choice);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventChoice, event_choice_free)
+
+/* Takes a list that a user typed. */
+bool event_choice_add(EventChoice *choice, const char *list, GError **error);
+/* Then it has every event. */
+bool event_choice_is_empty(const EventChoice *choice);
+/* Remembers the name, and which patterns have matched. */
+bool event_choice_has(EventChoice *choice, const char *group, const char *name);
+/* Warns of the patterns that never matched. */
+void event_choice_report(const EventChoice *choice);
+
+#endif
