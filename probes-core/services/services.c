@@ -4,6 +4,7 @@
 #include "output/tracks.h"
 #include "services/elf_functions.h"
 #include "services/kernel_symbols.h"
+#include "services/unwinder.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -28,6 +29,7 @@ const void *service_find(const char *name, uint32_t revision,
         {"pointer-hash", 1, pointer_hashing},
         {"stacks", 1, &stack_service},
         {"tracks", 1, &track_service},
+        {"unwinder", 1, &unwinder_service},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
