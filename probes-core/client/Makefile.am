@@ -18,7 +18,7 @@ CLIENT_SYMBOLS = $(srcdir)/probes-core/client/libprobesd-client.sym
 lib_LTLIBRARIES = libprobesd-client.la
 libprobesd_client_la_SOURCES =
 libprobesd_client_la_LIBADD = probes-core/libclient.la probes-core/libhelpers.la
-libprobesd_client_la_LDFLAGS = -version-info 2:0:1 -Wl,--version-script=$(CLIENT_SYMBOLS)
+libprobesd_client_la_LDFLAGS = -version-info 3:0:2 -Wl,--version-script=$(CLIENT_SYMBOLS)
 EXTRA_libprobesd_client_la_DEPENDENCIES = $(CLIENT_SYMBOLS)
 EXTRA_DIST += probes-core/client/libprobesd-client.sym
 

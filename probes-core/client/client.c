@@ -39,6 +39,13 @@ void probesd_client_on_message(struct probesd_client *client, probesd_message_fn
     client->message_data = data;
 }
 
+void probesd_client_on_snapshot(struct probesd_client *client, probesd_snapshot_fn *callback,
+                                void *data)
+{
+    client->on_snapshot = callback;
+    client->snapshot_data = data;
+}
+
 int probesd_client_connect(struct probesd_client *client, const char *socket_path)
 {
     return link_open(client, socket_path ? socket_path : PROBESD_DEFAULT_SOCKET);
@@ -99,13 +106,14 @@ static int describe_session(struct probesd_client *client,
                             const struct probesd_session_request *session,
                             Control__Request *request)
 {
-    if (session->size != sizeof *session || session->flags & ~(uint64_t)PROBESD_DETACH ||
-        session->output > PROBESD_TO_DIRECTORY)
+    if (session->size != sizeof *session ||
+        session->flags & ~(uint64_t)(PROBESD_DETACH | PROBESD_FORCE) ||
+        session->output > PROBESD_TO_FILE)
         return give_reason(client->reason, EINVAL,
                            "the request has a size, flags or an output that this library does not "
                            "know");
-    if (session->output == PROBESD_TO_DIRECTORY && !session->series_name)
-        return give_reason(client->reason, EINVAL, "a series of files needs a series_name");
+    if (session->output >= PROBESD_TO_DIRECTORY && !session->series_name)
+        return give_reason(client->reason, EINVAL, "files in a directory need a series_name");
     if (session->flags & PROBESD_DETACH && session->output < PROBESD_TO_FD)
         return give_reason(client->reason, EINVAL,
                            "a detached session needs a file or a directory to write to");
@@ -115,6 +123,9 @@ static int describe_session(struct probesd_client *client,
     request->detach = (session->flags & PROBESD_DETACH) != 0;
     if (session->output == PROBESD_TO_DIRECTORY)
         request->series_name = (char *)session->series_name;
+    if (session->output == PROBESD_TO_FILE)
+        request->file_name = (char *)session->series_name;
+    request->has_force = request->force = (session->flags & PROBESD_FORCE) != 0;
     return 0;
 }
 

@@ -40,7 +40,9 @@ static int report_lost_daemon(struct probesd_client *client)
 
 static void take_notice(struct probesd_client *client, Control__Notice *notice)
 {
-    if (notice->message && client->on_message)
+    if (notice->message && notice->message->level == WIRE_LEVEL_SNAPSHOT && client->on_snapshot)
+        client->on_snapshot(client->snapshot_data, notice->message->text);
+    else if (notice->message && client->on_message)
         client->on_message(client->message_data, notice->message->level != WIRE_LEVEL_INFO,
                            notice->message->text);
     if (notice->change)

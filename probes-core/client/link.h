@@ -19,6 +19,8 @@ struct probesd_client {
     GString *reason;
     probesd_message_fn *on_message;
     void *message_data;
+    probesd_snapshot_fn *on_snapshot;
+    void *snapshot_data;
 
     bool is_asking; /* from a request until its result is given */
     Control__Verb verb;

@@ -1,5 +1,6 @@
 /* Saves a trace under a temporary name, and renames it once it is on the disk. */
 #include "client/trace.h"
+#include "output/file_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -69,6 +70,16 @@ static int write_all(int fd, const struct probesd_trace *trace)
     return fsync(fd) ? errno : 0;
 }
 
+static bool is_being_written(int directory, const char *name)
+{
+    const int fd = openat(directory, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    const bool is_locked = !file_lock(fd);
+
+    if (fd >= 0)
+        close(fd);
+    return is_locked;
+}
+
 static int replace_file(int directory, const char *name, const struct probesd_trace *trace)
 {
     g_autofree char *temporary =
@@ -77,6 +88,8 @@ static int replace_file(int directory, const char *name, const struct probesd_tr
 
     if (type && type != S_IFREG)
         return type == S_IFLNK ? ELOOP : type == S_IFDIR ? EISDIR : EEXIST;
+    if (type && is_being_written(directory, name))
+        return EBUSY;
     const int fd = openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return errno;
@@ -123,5 +136,6 @@ int probesd_trace_save(struct probesd_trace *trace, const char *path, unsigned f
     return give_reason(trace->reason, cause, "cannot save the trace to %s: %s", path,
                        cause == ELOOP && !flags ? "the path has a symbolic link in it"
                        : cause == EEXIST        ? "it is not a regular file"
+                       : cause == EBUSY         ? FILE_IS_LOCKED
                                                 : g_strerror(cause));
 }

@@ -68,8 +68,9 @@ static const struct probesd_option *const trigger_options[] = {
     MILLISECONDS("stop_delay_ms", .help = "How long to go on recording after it"),
     MILLISECONDS("before_ms",
                  .help = "How much of the ring to keep from before it; by default, all"),
-    PROBESD_OPTION("max_per_24_h", PROBESD_INT, .max = UINT32_MAX,
-                   .help = "Ignore it beyond this many times a day"),
+    PROBESD_OPTION(
+        "max_per_24_h", PROBESD_INT, .max = UINT32_MAX,
+        .help = "Ignore it beyond this many times a day, in all of your sessions in a daemon"),
     PROBESD_OPTION("skip_probability", PROBESD_DOUBLE, .help = "Ignore this share of it"),
     UNSUPPORTED("producer_name_regex", "a trigger is known by its name alone"),
     NULL,

@@ -20,4 +20,5 @@ probes_core_libdaemon_la_SOURCES = \
 	%D%/requests.c \
 	%D%/requests.h \
 	%D%/served_session.c \
-	%D%/served_session.h
+	%D%/served_session.h \
+	%D%/settings.h

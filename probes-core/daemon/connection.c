@@ -1,6 +1,7 @@
 #include "daemon/connection.h"
 
 #include "daemon/descriptors.h"
+#include "host/session_owner.h"
 
 #include <errno.h>
 #include <glib-unix.h>
@@ -148,7 +149,9 @@ void connection_tell(struct connection *connection, enum probesd_log_level level
     Control__Message message = CONTROL__MESSAGE__INIT;
     Control__Notice notice = CONTROL__NOTICE__INIT;
 
-    message.level = level == PROBESD_LOG_INFO ? WIRE_LEVEL_INFO : WIRE_LEVEL_WARNING;
+    message.level = level == PROBESD_LOG_INFO                 ? WIRE_LEVEL_INFO
+                    : level == SESSION_LOG_TRIGGERED_SNAPSHOT ? WIRE_LEVEL_SNAPSHOT
+                                                              : WIRE_LEVEL_WARNING;
     message.text = shortened;
     notice.message = &message;
     if (connection->unsent_size < MAX_UNSENT)

@@ -1,4 +1,4 @@
-#include "daemon/daemon_state.h"
+#include "daemon/daemon.h"
 
 #include "daemon/connection.h"
 #include "daemon/limits.h"
@@ -62,7 +62,7 @@ struct daemon *daemon_new(const struct registry *registry, const struct daemon_s
     daemon->connections = g_ptr_array_new_with_free_func(free_connection);
     daemon->sessions = g_ptr_array_new();
     limits_set_defaults(&daemon->settings);
-    warmth_begin(&daemon->warmth, registry);
+    plugin_cache_begin(&daemon->plugin_cache, registry);
     if (find_group(daemon, error))
         daemon->listener =
             listener_new(settings->socket_path, daemon->group, on_client, daemon, error);
@@ -89,7 +89,7 @@ void daemon_free(struct daemon *daemon)
     while (daemon->sessions->len)
         served_session_abandon(daemon->sessions->pdata[0],
                                "the daemon exited before the trace was whole");
-    warmth_end(&daemon->warmth);
+    plugin_cache_end(&daemon->plugin_cache);
     g_ptr_array_unref(daemon->sessions);
     g_ptr_array_unref(daemon->connections);
     g_free(daemon);

@@ -2,15 +2,8 @@
 #ifndef PROBESD_DAEMON_DAEMON_H
 #define PROBESD_DAEMON_DAEMON_H
 
+#include "daemon/settings.h"
 #include "host/registry.h"
-
-struct daemon_settings {
-    const char *socket_path;
-    const char *group;      /* whose members may connect, or NULL */
-    int64_t most_sessions;  /* 0 for the default */
-    int64_t most_memory_kb; /* likewise */
-    bool verbose;
-};
 
 struct daemon;
 

@@ -2,14 +2,14 @@
 #ifndef PROBESD_DAEMON_DAEMON_STATE_H
 #define PROBESD_DAEMON_DAEMON_STATE_H
 
-#include "daemon/daemon.h"
 #include "daemon/plugin_cache.h"
+#include "daemon/settings.h"
 #include "lib/error.h"
 #include "protocol/wire.h"
 
 struct daemon {
     const struct registry *registry;
-    struct warmth warmth;
+    struct plugin_cache plugin_cache;
     struct daemon_settings settings;
     struct listener *listener; /* NULL once it is shutting down */
     gid_t group;               /* if settings.group is set */

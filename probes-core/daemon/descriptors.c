@@ -92,7 +92,7 @@ static void on_nudge(int signal_number G_GNUC_UNUSED)
 
 /* Closing waits for the server of a remote file, and for a lingering socket, also one that is
  * inside another's queue. A signal ends the second kind of wait. */
-static void *close_impatiently(void *data)
+static void *close_without_lingering(void *data)
 {
     static const struct itimerspec often = {{0, NUDGE_NS}, {0, NUDGE_NS}};
     g_autoptr(GArray) fds = data;
@@ -117,11 +117,11 @@ void descriptors_close(const int *fds, guint count)
     if (count == 0 || (count == 1 && *fds < 0))
         return;
     GArray *copy = g_array_append_vals(g_array_new(false, false, sizeof *fds), fds, count);
-    GThread *thread = g_thread_try_new("probesd-close", close_impatiently, copy, NULL);
+    GThread *thread = g_thread_try_new("probesd-close", close_without_lingering, copy, NULL);
     if (thread)
         g_thread_unref(thread);
     else
-        close_impatiently(copy);
+        close_without_lingering(copy);
 }
 
 void descriptor_close(int fd)

@@ -19,7 +19,7 @@ enum {
     READER_KB = 512,
     /* For a source that is left to choose the size of its buffers. */
     ASSUMED_KB_PER_CPU = 16 * 1024,
-    ASSUMED_MOST_KB = 512 * 1024,
+    ASSUMED_MAX_KB = 512 * 1024,
     ASSUMED_SHARE_OF_MEMORY = 32,
 };
 
@@ -35,10 +35,10 @@ static int64_t machine_kb(void)
 
 void limits_set_defaults(struct daemon_settings *settings)
 {
-    if (!settings->most_sessions)
-        settings->most_sessions = DEFAULT_SESSIONS;
-    if (!settings->most_memory_kb)
-        settings->most_memory_kb = machine_kb() / DEFAULT_SHARE_OF_MEMORY;
+    if (!settings->max_sessions)
+        settings->max_sessions = DEFAULT_SESSIONS;
+    if (!settings->max_memory_kb)
+        settings->max_memory_kb = machine_kb() / DEFAULT_SHARE_OF_MEMORY;
 }
 
 bool limits_admit_connection(const struct daemon *daemon, const struct peer *peer, GError **error)
@@ -60,8 +60,8 @@ static int64_t source_buffers_kb(const struct probesd_value *value, int64_t cpus
     int64_t total = 0;
 
     if (*size->name) {
-        const int64_t most_kb = MIN(ASSUMED_MOST_KB, machine_kb() / ASSUMED_SHARE_OF_MEMORY);
-        const int64_t assumed_kb = MIN(ASSUMED_KB_PER_CPU * cpus, most_kb);
+        const int64_t max_kb = MIN(ASSUMED_MAX_KB, machine_kb() / ASSUMED_SHARE_OF_MEMORY);
+        const int64_t assumed_kb = MIN(ASSUMED_KB_PER_CPU * cpus, max_kb);
         const int64_t asked_kb = CLAMP(size->integer, 0, INT32_MAX) * cpus;
         const bool chooses = !asked_kb || probesd_get_bool(value, "buffer_size_lower_bound");
 
@@ -72,24 +72,24 @@ static int64_t source_buffers_kb(const struct probesd_value *value, int64_t cpus
     return total;
 }
 
-static int64_t rings_kb(const struct plan *plan)
+static int64_t rings_kb(const struct session_config *config)
 {
     int64_t total = 0;
 
-    if (plan_has_buffers(plan))
-        PROBESD_FOR_EACH (buffer, plan->options, "buffers")
+    if (config_has_buffers(config))
+        PROBESD_FOR_EACH (buffer, config->options, "buffers")
             total += probesd_get_int(buffer, "size_kb");
     return total;
 }
 
-static int64_t memory_kb(const struct plan *plan)
+static int64_t memory_kb(const struct session_config *config)
 {
     const int64_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    int64_t total = SESSION_KB + rings_kb(plan);
+    int64_t total = SESSION_KB + rings_kb(config);
 
-    for (guint i = 0; i < plan->sources->len; i++)
-        total +=
-            source_buffers_kb(g_array_index(plan->sources, struct planned_source, i).options, cpus);
+    for (guint i = 0; i < config->sources->len; i++)
+        total += source_buffers_kb(g_array_index(config->sources, struct source_config, i).options,
+                                   cpus);
     return total;
 }
 
@@ -103,8 +103,8 @@ static struct usage usage_of(const struct daemon *daemon, const struct peer *pee
 
         if (!peer || served->user.uid == peer->uid) {
             usage.sessions++;
-            usage.memory_kb += memory_kb(served->plan) +
-                               rings_kb(served->plan) * (MAX(served->snapshot_count, 1) - 1);
+            usage.memory_kb += memory_kb(served->config) +
+                               rings_kb(served->config) * (MAX(served->snapshot_count, 1) - 1);
         }
     }
     return usage;
@@ -130,7 +130,7 @@ static bool has_room(struct usage used, struct usage limit, struct usage wanted,
 static bool admit(const struct daemon *daemon, const struct peer *peer, struct usage wanted,
                   GError **error)
 {
-    const struct usage whole = {daemon->settings.most_sessions, daemon->settings.most_memory_kb};
+    const struct usage whole = {daemon->settings.max_sessions, daemon->settings.max_memory_kb};
     const struct usage half = {(whole.sessions + 1) / 2, whole.memory_kb / 2};
 
     return (peer->is_root || has_room(usage_of(daemon, peer), half, wanted, "your", error)) &&
@@ -138,22 +138,22 @@ static bool admit(const struct daemon *daemon, const struct peer *peer, struct u
 }
 
 bool limits_admit_session(const struct daemon *daemon, const struct peer *peer,
-                          const struct plan *plan, GError **error)
+                          const struct session_config *config, GError **error)
 {
     const struct probesd_value *zstd =
-        probesd_get(probesd_get(plan->options, "compression"), "zstd");
+        probesd_get(probesd_get(config->options, "compression"), "zstd");
 
-    if (!peer->is_root && plan->sources->len > SOURCES_PER_USER_SESSION)
+    if (!peer->is_root && config->sources->len > SOURCES_PER_USER_SESSION)
         return fail(error, EDQUOT, "only root may have over %d data sources in a session",
                     SOURCES_PER_USER_SESSION);
     if (!peer->is_root && probesd_get_int(zstd, "level") > USER_ZSTD_LEVEL)
         return fail(error, EDQUOT, "only root may use a zstd level over %d", USER_ZSTD_LEVEL);
-    return admit(daemon, peer, (struct usage){1, memory_kb(plan)}, error);
+    return admit(daemon, peer, (struct usage){1, memory_kb(config)}, error);
 }
 
 bool limits_admit_snapshot(const struct served_session *served, const struct peer *peer,
                            GError **error)
 {
     return !served->snapshot_count ||
-           admit(served->daemon, peer, (struct usage){0, rings_kb(served->plan)}, error);
+           admit(served->daemon, peer, (struct usage){0, rings_kb(served->config)}, error);
 }

@@ -8,16 +8,23 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static bool has_supplementary_group(int socket, gid_t group)
+static gid_t *supplementary_groups(int socket, size_t *count)
 {
     socklen_t size = 0;
 
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size) == 0 || errno != ERANGE)
-        return false;
-    g_autofree gid_t *groups = g_malloc(size);
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) != 0)
-        return false;
-    for (size_t i = 0; i < size / sizeof *groups; i++)
+    getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size);
+    gid_t *groups = g_malloc(size);
+    *count =
+        getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) ? 0 : size / sizeof *groups;
+    return groups;
+}
+
+static bool has_supplementary_group(int socket, gid_t group)
+{
+    size_t count;
+    g_autofree gid_t *groups = supplementary_groups(socket, &count);
+
+    for (size_t i = 0; i < count; i++)
         if (groups[i] == group)
             return true;
     return false;
@@ -48,7 +55,7 @@ bool peer_is_parent_of(const struct peer *peer, pid_t pid)
     return peer->pid > 0 && status && strstr(status, line);
 }
 
-void peer_find_sudo_user(const struct peer *peer, uid_t *uid, gid_t *gid)
+static void find_sudo_user_of(const struct peer *peer, uid_t *uid, gid_t *gid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/environ", peer->pid);
     g_autoptr(GPtrArray) environment = g_ptr_array_new();
@@ -61,4 +68,20 @@ void peer_find_sudo_user(const struct peer *peer, uid_t *uid, gid_t *gid)
         g_ptr_array_add(environment, setting);
     g_ptr_array_add(environment, NULL);
     find_sudo_user_in((char **)environment->pdata, uid, gid);
+}
+
+struct directory peer_directory(const struct peer *peer, int socket, int fd)
+{
+    struct directory directory = {.fd = fd,
+                                  .is_for_client = peer->uid != geteuid() || peer->gid != getegid(),
+                                  .client = {.uid = peer->uid, .gid = peer->gid},
+                                  .owner = (uid_t)-1,
+                                  .owning_group = (gid_t)-1};
+    size_t count;
+    g_autofree gid_t *groups = supplementary_groups(socket, &count);
+
+    for (size_t i = 0; i < MIN(count, MAX_GROUPS); i++)
+        directory.client.groups[directory.client.group_count++] = groups[i];
+    find_sudo_user_of(peer, &directory.owner, &directory.owning_group);
+    return directory;
 }

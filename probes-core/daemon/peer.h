@@ -3,6 +3,7 @@
 #define PROBESD_DAEMON_PEER_H
 
 #include "daemon/daemon_state.h"
+#include "output/directory.h"
 
 struct peer {
     pid_t pid;
@@ -14,7 +15,7 @@ struct peer {
 /* Fills in `peer`, and fails unless that user may use the daemon. */
 bool peer_admit(const struct daemon *daemon, int socket, struct peer *peer, GError **error);
 bool peer_is_parent_of(const struct peer *peer, pid_t pid);
-/* Leaves both as they are unless the peer is root by way of sudo. */
-void peer_find_sudo_user(const struct peer *peer, uid_t *uid, gid_t *gid);
+/* The directory `fd`, with the peer's rights. Its files go to the user behind the peer's sudo. */
+struct directory peer_directory(const struct peer *peer, int socket, int fd);
 
 #endif

@@ -7,7 +7,7 @@
 
 enum {
     SETTLING_MS = 1000,
-    WARM_SECONDS = 30,
+    IDLE_SECONDS = 30,
 };
 
 static void on_message(void *data G_GNUC_UNUSED, enum probesd_log_level level, const char *text)
@@ -16,52 +16,52 @@ static void on_message(void *data G_GNUC_UNUSED, enum probesd_log_level level, c
         log_message("%s", text);
 }
 
-static void tell_plugins(const struct warmth *warmth, const char *action)
+static void tell_plugins(const struct plugin_cache *cache, const char *action)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!run_action(warmth->registry, &(struct session_owner){.message = on_message}, action, "",
+    if (!run_action(cache->registry, &(struct session_owner){.message = on_message}, action, "",
                     &error))
         log_message("%s", error->message);
 }
 
-void warmth_begin(struct warmth *warmth, const struct registry *registry)
+void plugin_cache_begin(struct plugin_cache *cache, const struct registry *registry)
 {
-    warmth->registry = registry;
-    tell_plugins(warmth, "keep-warm");
+    cache->registry = registry;
+    tell_plugins(cache, "keep-warm");
 }
 
 static gboolean on_idle(void *data)
 {
-    struct warmth *warmth = data;
+    struct plugin_cache *cache = data;
 
-    warmth->timer = 0;
-    tell_plugins(warmth, "cool-down");
+    cache->timer = 0;
+    tell_plugins(cache, "cool-down");
     return G_SOURCE_REMOVE;
 }
 
 static gboolean on_settled(void *data)
 {
-    struct warmth *warmth = data;
+    struct plugin_cache *cache = data;
 
-    warmth->settling = 0;
-    tell_plugins(warmth, "settle");
+    cache->settling = 0;
+    tell_plugins(cache, "settle");
     /* The allocator would keep what the session had used, in the arena of each of its threads. */
     malloc_trim(0);
     return G_SOURCE_REMOVE;
 }
 
-void warmth_renew(struct warmth *warmth)
+void plugin_cache_renew(struct plugin_cache *cache)
 {
-    if (!warmth->settling)
-        warmth->settling = g_timeout_add(SETTLING_MS, on_settled, warmth);
-    g_clear_handle_id(&warmth->timer, g_source_remove);
-    warmth->timer = g_timeout_add_seconds(WARM_SECONDS, on_idle, warmth);
+    if (!cache->settling)
+        cache->settling = g_timeout_add(SETTLING_MS, on_settled, cache);
+    g_clear_handle_id(&cache->timer, g_source_remove);
+    cache->timer = g_timeout_add_seconds(IDLE_SECONDS, on_idle, cache);
 }
 
-void warmth_end(struct warmth *warmth)
+void plugin_cache_end(struct plugin_cache *cache)
 {
-    g_clear_handle_id(&warmth->settling, g_source_remove);
-    g_clear_handle_id(&warmth->timer, g_source_remove);
-    tell_plugins(warmth, "cool-down");
+    g_clear_handle_id(&cache->settling, g_source_remove);
+    g_clear_handle_id(&cache->timer, g_source_remove);
+    tell_plugins(cache, "cool-down");
 }

@@ -5,15 +5,15 @@
 
 #include "host/registry.h"
 
-struct warmth {
+struct plugin_cache {
     const struct registry *registry;
     guint settling;
     guint timer;
 };
 
-void warmth_begin(struct warmth *warmth, const struct registry *registry);
+void plugin_cache_begin(struct plugin_cache *cache, const struct registry *registry);
 /* A session has gone. */
-void warmth_renew(struct warmth *warmth);
-void warmth_end(struct warmth *warmth);
+void plugin_cache_renew(struct plugin_cache *cache);
+void plugin_cache_end(struct plugin_cache *cache);
 
 #endif

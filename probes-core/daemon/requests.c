@@ -2,6 +2,7 @@
 
 #include "daemon/limits.h"
 #include "daemon/served_session.h"
+#include "lib/clock.h"
 
 enum {
     LONGEST_NAME = 128
@@ -27,29 +28,30 @@ static json_t *parse_config(const struct call *call)
 {
     const char *text = call->request->config;
     json_error_t problem;
-    json_t *config = json_loads(text ? text : "", JSON_REJECT_DUPLICATES, &problem);
+    json_t *given = json_loads(text ? text : "", JSON_REJECT_DUPLICATES, &problem);
 
-    if (!config)
+    if (!given)
         fail(call->error, EINVAL, "the configuration is not valid JSON: line %d, column %d: %s",
              problem.line, problem.column, problem.text);
-    return config;
+    return given;
 }
 
-static bool writes_series(const struct call *call, json_t *config)
+static bool writes_series(const struct call *call, json_t *given)
 {
-    struct plan *plan = plan_new(call->daemon->registry, config, call->peer->is_root, NULL);
-    const bool does = plan && plan_writes_series(plan);
+    struct session_config *config =
+        session_config_new(call->daemon->registry, given, call->peer->is_root, NULL);
+    const bool does = config && config_writes_series(config);
 
-    g_clear_pointer(&plan, plan_free);
+    g_clear_pointer(&config, session_config_free);
     return does;
 }
 
 static bool validate(const struct call *call)
 {
-    g_autoptr(json_t) config = parse_config(call);
+    g_autoptr(json_t) given = parse_config(call);
     g_autoptr(json_t) clean =
-        config ? plan_validate(call->daemon->registry, config, call->peer->is_root, call->error)
-               : NULL;
+        given ? config_validate(call->daemon->registry, given, call->peer->is_root, call->error)
+              : NULL;
     Control__Reply reply = CONTROL__REPLY__INIT;
 
     if (!clean)
@@ -85,11 +87,11 @@ static struct served_session *find_own(const struct call *call, const char *name
     return NULL;
 }
 
-static bool check_plan(const struct call *call, const struct plan *plan)
+static bool check_config(const struct call *call, const struct session_config *config)
 {
-    const char *name = probesd_get_string(plan->options, "unique_session_name");
+    const char *name = probesd_get_string(config->options, "unique_session_name");
 
-    if (*probesd_get_string(plan->options, "output_path"))
+    if (*probesd_get_string(config->options, "output_path"))
         return fail(call->error, EINVAL,
                     "output_path: the daemon opens no path; pass it a descriptor");
     if (strlen(name) > LONGEST_NAME)
@@ -99,27 +101,28 @@ static bool check_plan(const struct call *call, const struct plan *plan)
                     "a detached session needs a name: --name, or unique_session_name");
     if (find_own(call, name))
         return fail(call->error, EEXIST, "you already have a session called \"%s\"", name);
-    return limits_admit_session(call->daemon, call->peer, plan, call->error);
+    return limits_admit_session(call->daemon, call->peer, config, call->error);
 }
 
-static struct plan *admit_plan(const struct call *call)
+static struct session_config *admit_config(const struct call *call)
 {
-    g_autoptr(json_t) config = parse_config(call);
-    struct plan *plan =
-        config ? plan_new(call->daemon->registry, config, call->peer->is_root, call->error) : NULL;
+    g_autoptr(json_t) given = parse_config(call);
+    struct session_config *config =
+        given ? session_config_new(call->daemon->registry, given, call->peer->is_root, call->error)
+              : NULL;
 
-    if (plan && !check_plan(call, plan))
-        g_clear_pointer(&plan, plan_free);
-    return plan;
+    if (config && !check_config(call, config))
+        g_clear_pointer(&config, session_config_free);
+    return config;
 }
 
 static bool check(const struct call *call)
 {
-    struct plan *plan = admit_plan(call);
+    struct session_config *config = admit_config(call);
     const bool ok =
-        plan && served_session_check(call->connection, call->request, plan, call->error);
+        config && served_session_check(call->connection, call->request, config, call->error);
 
-    g_clear_pointer(&plan, plan_free);
+    g_clear_pointer(&config, session_config_free);
     return ok && succeed(call);
 }
 
@@ -139,9 +142,9 @@ static bool create(const struct call *call)
 {
     if (!call->daemon->listener)
         return fail(call->error, EIO, "the daemon is shutting down");
-    struct plan *plan = has_no_session(call) ? admit_plan(call) : NULL;
-    return plan &&
-           served_session_create(call->connection, call->request, plan, call->fd, call->error) &&
+    struct session_config *config = has_no_session(call) ? admit_config(call) : NULL;
+    return config &&
+           served_session_create(call->connection, call->request, config, call->fd, call->error) &&
            succeed(call);
 }
 
@@ -184,6 +187,7 @@ static bool attach(const struct call *call)
 
 static Control__Session row_of(const struct served_session *served)
 {
+    const struct session_counts counts = session_counts(served->session);
     Control__Session row = CONTROL__SESSION__INIT;
 
     row.id = served->id;
@@ -191,10 +195,10 @@ static Control__Session row_of(const struct served_session *served)
     row.uid = served->user.uid;
     row.state = served->state;
     row.is_detached = served->is_detached;
-    row.bytes_written = session_bytes_written(served->session);
+    row.bytes_written = counts.bytes;
     row.has_events = row.has_events_lost = true;
-    row.events = session_events(served->session);
-    row.events_lost = session_events_lost(served->session);
+    row.events = counts.events;
+    row.events_lost = counts.lost;
     return row;
 }
 
@@ -233,6 +237,7 @@ static bool list(const struct call *call)
 static bool trigger(const struct call *call)
 {
     const char *name = call->request->name;
+    const uint64_t now = trace_time();
     guint takers = 0;
 
     if (name ? !*name || strlen(name) > LONGEST_NAME || !g_utf8_validate(name, -1, NULL)
@@ -241,11 +246,11 @@ static bool trigger(const struct call *call)
                     LONGEST_NAME);
     if (!call->request->is_for_all)
         return has_session(call) &&
-               served_session_trigger(call->connection->session, name, call->error) &&
+               served_session_trigger(call->connection->session, name, now, call->error) &&
                succeed(call);
     for (guint i = 0; i < call->daemon->sessions->len; i++)
         takers += is_own(call, session_at(call, i)) &&
-                  served_session_trigger(session_at(call, i), name, NULL);
+                  served_session_trigger(session_at(call, i), name, now, NULL);
     return takers ? succeed(call)
                   : fail(call->error, ESRCH,
                          "none of your running sessions takes the trigger \"%s\"", name);
@@ -263,7 +268,8 @@ static bool control_session(const struct call *call)
     case CONTROL__VERB__FLUSH:
         return served_session_flush(served, call->connection, call->error);
     case CONTROL__VERB__SNAPSHOT:
-        return served_session_snapshot(served, call->connection, call->fd, call->error);
+        return limits_admit_snapshot(served, call->peer, call->error) &&
+               served_session_snapshot(served, call->connection, call->fd, call->error);
     default:
         served_session_stop(served, call->connection);
         return true;

@@ -1,7 +1,6 @@
 #include "daemon/served_session.h"
 
 #include "daemon/descriptors.h"
-#include "daemon/limits.h"
 #include "lib/log.h"
 
 #include <inttypes.h>
@@ -13,7 +12,7 @@ enum {
     /* Of a user's session, in the daemon's own log. */
     MAX_UNHEARD = 100,
     /* A user chooses their session's deadlines, so those do not bound a stop by root. */
-    ULTIMATUM_SECONDS = 15,
+    FORCED_STOP_SECONDS = 15,
 };
 
 struct wait {
@@ -89,8 +88,12 @@ static void enter_state(struct served_session *served, Control__State state)
 static void release_output(struct served_session *served)
 {
     g_clear_pointer(&served->session, session_free);
-    g_clear_pointer(&served->series, file_series_free);
-    descriptor_close(served->output);
+    if (served->file && served->has_failed_to_start)
+        trace_file_withdraw(served->file);
+    if (served->file)
+        g_clear_pointer(&served->file, trace_file_free);
+    else
+        descriptor_close(served->output);
     served->output = -1;
 }
 
@@ -98,15 +101,15 @@ static void served_session_free(struct served_session *served)
 {
     release_output(served);
     g_clear_handle_id(&served->finisher, g_source_remove);
-    g_clear_handle_id(&served->ultimatum, g_source_remove);
+    g_clear_handle_id(&served->forced_stop, g_source_remove);
     g_ptr_array_remove(served->daemon->sessions, served);
-    warmth_renew(&served->daemon->warmth);
+    plugin_cache_renew(&served->daemon->plugin_cache);
     for (guint i = 0; i < served->followers->len; i++)
         ((struct connection *)served->followers->pdata[i])->session = NULL;
     g_ptr_array_unref(served->followers);
     g_ptr_array_unref(served->waits);
     g_string_free(served->faults, true);
-    plan_free(served->plan);
+    session_config_free(served->config);
     g_free(served->name);
     g_free(served);
 }
@@ -117,13 +120,14 @@ static gboolean finish(void *data)
     struct served_session *served = data;
     Control__Change change = CONTROL__CHANGE__INIT;
     g_autoptr(GError) too_late = NULL;
-    g_autofree char *last_file =
-        served->series ? g_strdup(file_series_last_name(served->series)) : NULL;
 
     change.state = CONTROL__STATE__ENDED;
     change.has_outcome = change.has_bytes_written = true;
     change.outcome = (Control__Outcome)served->status;
-    change.bytes_written = session_bytes_written(served->session);
+    change.bytes_written = session_counts(served->session).bytes;
+    g_clear_pointer(&served->session, session_free);
+    g_autofree char *last_file =
+        served->file ? g_strdup(file_series_last_name(trace_file_series(served->file))) : NULL;
     change.last_file = last_file;
     release_output(served);
     change.reason = served->faults->str;
@@ -176,47 +180,43 @@ static void tell_creator(void *creator, enum probesd_log_level level, const char
 }
 
 bool served_session_check(struct connection *creator, const Control__Request *request,
-                          const struct plan *plan, GError **error)
+                          const struct session_config *config, GError **error)
 {
     const struct session_owner owner = {.message = tell_creator,
                                         .data = creator,
                                         .uid = creator->peer.uid,
                                         .command_pid = command_pid_of(creator, request)};
-    struct session *session = session_new(plan, &owner, error);
+    struct session *session = session_new(config, &owner, error);
 
     if (session)
         session_free(session);
     return session != NULL;
 }
 
-static bool take_directory(struct served_session *served, const char *name, int fd, GError **error)
+static bool take_output(struct served_session *served, const struct connection *creator,
+                        const Control__Request *request, int *fd, GError **error)
 {
-    uid_t owner = (uid_t)-1;
-    gid_t group = (gid_t)-1;
+    const char *name = request->series_name ? request->series_name : request->file_name;
 
-    if (!descriptor_check_directory(fd, &served->user, error) ||
-        !(served->series = file_series_new(fd, name, served->user.uid, served->user.gid, error)))
-        return false;
-    peer_find_sudo_user(&served->user, &owner, &group);
-    file_series_give_to(served->series, owner, group);
-    return true;
-}
-
-static bool take_output(struct served_session *served, const char *series_name, int *fd,
-                        GError **error)
-{
-    if (plan_writes_series(served->plan) != (series_name != NULL))
+    if (config_writes_series(served->config) != (request->series_name != NULL))
         return fail(error, EINVAL,
-                    series_name ? "this session writes one file, and was given a directory"
-                                : "this session writes a series of files, so it needs a "
-                                  "directory and a name for them");
-    if (series_name)
-        return take_directory(served, series_name, *fd, error);
-    if (!descriptor_check_output(*fd, &served->user, error))
+                    request->series_name ? "this session writes one file, and was given a directory"
+                                         : "this session writes a series of files, so it needs a "
+                                           "directory and a name for them");
+    if (!name) {
+        if (!descriptor_check_output(*fd, &served->user, error))
+            return false;
+        served->output = *fd;
+        *fd = -1;
+        return true;
+    }
+    const struct directory directory = peer_directory(&served->user, creator->socket, *fd);
+    if (!descriptor_check_directory(*fd, &served->user, error) ||
+        !(served->file = trace_file_prepare_in(&directory, name, error)))
         return false;
-    served->output = *fd;
-    *fd = -1;
-    return true;
+    if (request->force)
+        trace_file_force(served->file);
+    return request->series_name || (served->output = trace_file_open(served->file, error)) >= 0;
 }
 
 static bool prime(struct served_session *served, pid_t command_pid, GError **error)
@@ -226,33 +226,31 @@ static bool prime(struct served_session *served, pid_t command_pid, GError **err
                                         .data = served,
                                         .uid = served->user.uid,
                                         .command_pid = command_pid,
-                                        .series = served->series};
+                                        .file = served->file};
 
-    served->session = session_new(served->plan, &owner, error);
+    served->session = session_new(served->config, &owner, error);
     return served->session && session_setup(served->session, error);
 }
 
 static bool start_session(struct served_session *served, GError **error)
 {
-    const bool has_started = session_start(served->session, served->output, error);
-
-    if (!has_started && served->series)
-        file_series_withdraw(served->series);
-    return has_started;
+    served->has_failed_to_start = !session_start(served->session, served->output, error) ||
+                                  (served->file && !trace_file_claim(served->file, error));
+    return !served->has_failed_to_start;
 }
 
 bool served_session_create(struct connection *creator, const Control__Request *request,
-                           struct plan *plan, int *fd, GError **error)
+                           struct session_config *config, int *fd, GError **error)
 {
-    const bool is_deferred = probesd_get_bool(plan->options, "deferred_start");
+    const bool is_deferred = probesd_get_bool(config->options, "deferred_start");
     struct served_session *served = g_new(struct served_session, 1);
 
     *served = (struct served_session){
         .daemon = creator->daemon,
         .id = ++creator->daemon->last_session_id,
-        .name = g_strdup(probesd_get_string(plan->options, "unique_session_name")),
+        .name = g_strdup(probesd_get_string(config->options, "unique_session_name")),
         .user = creator->peer,
-        .plan = plan,
+        .config = config,
         .output = -1,
         .holder = request->detach ? NULL : creator,
         .is_detached = request->detach,
@@ -261,7 +259,7 @@ bool served_session_create(struct connection *creator, const Control__Request *r
         .faults = g_string_new(NULL),
     };
     g_ptr_array_add(served->followers, creator);
-    if (!take_output(served, request->series_name, fd, error) ||
+    if (!take_output(served, creator, request, fd, error) ||
         !prime(served, command_pid_of(creator, request), error) ||
         (!is_deferred && !start_session(served, error))) {
         served_session_free(served);
@@ -325,11 +323,12 @@ static bool can_be_asked(const struct served_session *served, GError **error)
            fail(error, EDQUOT, "the session already has %d requests in progress", MAX_WAITS);
 }
 
-bool served_session_trigger(struct served_session *served, const char *name, GError **error)
+bool served_session_trigger(struct served_session *served, const char *name, uint64_t time,
+                            GError **error)
 {
     if (served->state == CONTROL__STATE__STOPPING)
         return fail(error, EIO, "the session is stopping");
-    return can_be_asked(served, error) && session_trigger(served->session, name, error);
+    return can_be_asked(served, error) && session_trigger(served->session, name, time, error);
 }
 
 static void on_flushed(void *wait, bool is_complete)
@@ -359,8 +358,7 @@ bool served_session_snapshot(struct served_session *served, struct connection *a
 {
     if (served->state == CONTROL__STATE__STOPPING)
         return fail(error, EIO, "the session is stopping");
-    if (!can_be_asked(served, error) || !descriptor_check_output(*fd, &asker->peer, error) ||
-        !limits_admit_snapshot(served, &asker->peer, error))
+    if (!can_be_asked(served, error) || !descriptor_check_output(*fd, &asker->peer, error))
         return false;
     struct wait *wait = begin_wait(served, asker);
     served->snapshot_count++;
@@ -370,7 +368,7 @@ bool served_session_snapshot(struct served_session *served, struct connection *a
     return true;
 }
 
-static gboolean on_ultimatum_over(void *served)
+static gboolean on_forced_stop_due(void *served)
 {
     served_session_abandon(served, "root ended the session before its trace was whole");
     return G_SOURCE_REMOVE;
@@ -382,8 +380,9 @@ void served_session_stop(struct served_session *served, struct connection *asker
 
     if (asker)
         begin_wait(served, asker)->is_for_end = true;
-    if (asker && asker->peer.is_root && !served->user.is_root && !served->ultimatum)
-        served->ultimatum = g_timeout_add_seconds(ULTIMATUM_SECONDS, on_ultimatum_over, served);
+    if (asker && asker->peer.is_root && !served->user.is_root && !served->forced_stop)
+        served->forced_stop =
+            g_timeout_add_seconds(FORCED_STOP_SECONDS, on_forced_stop_due, served);
     if (state == CONTROL__STATE__STOPPING)
         return;
     enter_state(served, CONTROL__STATE__STOPPING);

@@ -10,10 +10,10 @@ struct served_session {
     uint64_t id;
     char *name; /* empty if it has none */
     struct peer user;
-    struct plan *plan;
+    struct session_config *config;
     struct session *session;
-    int output; /* or -1, for a series */
-    struct file_series *series;
+    struct trace_file *file; /* if the client passed a directory */
+    int output;              /* the file's, the client's, or -1 for a series */
 
     Control__State state;
     struct connection *holder; /* with which it ends; NULL if it is detached */
@@ -23,24 +23,26 @@ struct served_session {
     guint snapshot_count; /* among those */
     guint unheard_count;  /* of messages */
     GString *faults;
+    bool has_failed_to_start;
     enum status status;
     guint finisher;
-    guint ultimatum;
+    guint forced_stop;
 };
 
-/* Primes a session for `creator`, and starts it unless that is deferred. Takes `plan`, and `*fd` if
- * it keeps it. */
+/* Primes a session for `creator`, and starts it unless that is deferred. Takes `config`, and `*fd`
+ * if it keeps it. */
 bool served_session_create(struct connection *creator, const Control__Request *request,
-                           struct plan *plan, int *fd, GError **error);
+                           struct session_config *config, int *fd, GError **error);
 /* The same checks, with nothing changed. */
 bool served_session_check(struct connection *creator, const Control__Request *request,
-                          const struct plan *plan, GError **error);
+                          const struct session_config *config, GError **error);
 
 void served_session_join(struct served_session *served, struct connection *connection);
 void served_session_leave(struct served_session *served, struct connection *connection);
 
 bool served_session_start(struct served_session *served, GError **error);
-bool served_session_trigger(struct served_session *served, const char *name, GError **error);
+bool served_session_trigger(struct served_session *served, const char *name, uint64_t time,
+                            GError **error);
 /* Unless they fail, these three answer `asker` when they are done. It is optional for a stop. */
 bool served_session_flush(struct served_session *served, struct connection *asker, GError **error);
 bool served_session_snapshot(struct served_session *served, struct connection *asker, int *fd,

@@ -3,14 +3,15 @@ probes_core_libcore_la_SOURCES += \
 	%D%/barrier.h \
 	%D%/crash_cleanup.c \
 	%D%/crash_cleanup.h \
-	%D%/delivery.c \
-	%D%/delivery.h \
+	%D%/exit_status.h \
 	%D%/guard.c \
 	%D%/guard.h \
 	%D%/host_table.c \
 	%D%/host_table.h \
 	%D%/losses.c \
 	%D%/losses.h \
+	%D%/missing_sources.c \
+	%D%/missing_sources.h \
 	%D%/registry.c \
 	%D%/registry.h \
 	%D%/service_packets.c \
@@ -19,13 +20,23 @@ probes_core_libcore_la_SOURCES += \
 	%D%/session.h \
 	%D%/session_config.c \
 	%D%/session_config.h \
+	%D%/session_output.c \
+	%D%/session_output.h \
+	%D%/session_owner.h \
+	%D%/session_state.c \
 	%D%/session_state.h \
 	%D%/snapshot.c \
 	%D%/snapshot.h \
 	%D%/source.c \
 	%D%/source.h \
+	%D%/sources.c \
+	%D%/sources.h \
+	%D%/timers.c \
+	%D%/timers.h \
 	%D%/topics.c \
 	%D%/topics.h \
+	%D%/trigger_history.c \
+	%D%/trigger_history.h \
 	%D%/triggers.c \
 	%D%/triggers.h \
 	%D%/watch.c \

@@ -1,7 +1,7 @@
 #include "host/barrier.h"
 
-#include "host/losses.h"
-#include "host/source.h"
+#include "host/service_packets.h"
+#include "host/sources.h"
 #include "lib/clock.h"
 
 #include <inttypes.h>
@@ -37,14 +37,15 @@ struct barrier {
     GArray *waiters;
     guint waiters_served; /* how many of them the flush in progress covers */
     bool wants_another;
-    struct barrier_counts counts;
+    void (*stopped)(struct session *);
 };
 
-struct barrier *barrier_new(struct session *session)
+struct barrier *barrier_new(struct session *session, void (*stopped)(struct session *))
 {
     struct barrier *barrier = g_new0(struct barrier, 1);
 
     barrier->session = session;
+    barrier->stopped = stopped;
     barrier->waiters = g_array_new(false, false, sizeof(struct waiter));
     return barrier;
 }
@@ -58,9 +59,8 @@ void barrier_free(struct barrier *barrier)
 
 static uint64_t timeout_ms(const struct barrier *barrier)
 {
-    const int64_t given =
-        probesd_get_int(barrier->session->plan->options,
-                        barrier->is_stop ? "data_source_stop_timeout_ms" : "flush_timeout_ms");
+    const int64_t given = session_option(
+        barrier->session, barrier->is_stop ? "data_source_stop_timeout_ms" : "flush_timeout_ms");
 
     return given ? (uint64_t)given : DEFAULT_TIMEOUT_MS;
 }
@@ -138,24 +138,36 @@ static bool has_ordered_output(const struct session *session)
            !has_outer_service(session);
 }
 
+static void write_ending(struct session *session)
+{
+    write_service_event(session, SERVICE_TRACING_STOPPED);
+    write_clock_snapshot(session);
+    /* First, in case a plugin never returns. */
+    sources_commit(session);
+    sources_destroy(session);
+    write_trace_stats(session, &session->writer->public, losses_total(session->losses));
+}
+
 static void await_output(struct barrier *barrier)
 {
-    struct probesd_writer *writer = &barrier->session->writer->public;
+    struct session *session = barrier->session;
+    struct probesd_writer *writer = &session->writer->public;
 
     barrier->step = AWAITING_OUTPUT;
-    barrier->counts.completed += barrier->is_complete;
-    barrier->counts.missed += !barrier->is_complete;
+    session->completed_flushes += barrier->is_complete;
+    session->missed_flushes += !barrier->is_complete;
     if (barrier->is_stop)
-        session_write_ending(barrier->session);
-    session_commit(barrier->session);
-    /* Even if it is empty, this packet makes the small last chunk that sink_sync needs. */
+        write_ending(session);
+    sources_commit(session);
+    /* Even if it is empty, this packet makes the small last chunk that output_sync needs. */
     if (writer_begin_packet(writer, PROBESD_MAX_TAG_SIZE + PROBESD_MAX_VARINT_SIZE)) {
-        if (barrier->is_complete && has_ordered_output(barrier->session))
+        if (barrier->is_complete && has_ordered_output(session))
             probesd_put_uint(writer, PACKET_COMPLETE_UNTIL, barrier->begin_time);
         writer_end_packet(writer);
+        session->writer->chunk->ends_flush = !barrier->is_stop;
     }
     writer_commit(writer);
-    barrier->awaited_chunks = chunk_pool_status(barrier->session->pool).submitted;
+    barrier->awaited_chunks = chunk_pool_status(session->pool).submitted;
 }
 
 static void begin(struct barrier *barrier);
@@ -163,8 +175,7 @@ static void begin(struct barrier *barrier);
 static void complete(struct barrier *barrier)
 {
     const guint served = barrier->is_stop ? barrier->waiters->len : barrier->waiters_served;
-    const bool is_complete =
-        barrier->is_complete && !atomic_load(&sink_status(barrier->session->sink)->error);
+    const bool is_complete = barrier->is_complete && !atomic_load(&barrier->session->status.error);
     const bool was_stop = barrier->is_stop;
     g_autoptr(GArray) waiters = g_array_copy(barrier->waiters);
 
@@ -182,7 +193,7 @@ static void complete(struct barrier *barrier)
         waiter->flushed(waiter->data, is_complete);
     }
     if (was_stop)
-        session_end(barrier->session);
+        barrier->stopped(barrier->session);
 }
 
 static void advance(struct barrier *barrier)
@@ -196,7 +207,7 @@ static void advance(struct barrier *barrier)
     if (barrier->step == AWAITING_SUBSCRIBERS) {
         await_output(barrier);
         barrier_poke(barrier);
-    } else if (sink_sync(barrier->session->sink, barrier->awaited_chunks))
+    } else if (output_sync(barrier->session->output, barrier->awaited_chunks))
         complete(barrier);
 }
 
@@ -255,6 +266,14 @@ bool barrier_is_idle(const struct barrier *barrier)
 
 void barrier_stop(struct barrier *barrier)
 {
+    struct session *session = barrier->session;
+
+    if (session->phase != SESSION_RUNNING)
+        return;
+    session->phase = SESSION_STOPPING;
+    g_ptr_array_set_size(session->timers, 0);
+    if (session->store)
+        sources_describe_again(session);
     barrier->is_stop = true;
     begin(barrier);
 }
@@ -285,9 +304,4 @@ void barrier_acknowledge(struct probesd_source *public, uint64_t ticket)
     struct source *source = source_of(public);
 
     mailbox_post(source->session->mailbox, deliver_acknowledgement, source, &ticket, sizeof ticket);
-}
-
-struct barrier_counts barrier_counts(const struct barrier *barrier)
-{
-    return barrier->counts;
 }

@@ -7,24 +7,18 @@
 
 struct barrier;
 
-struct barrier_counts {
-    uint64_t completed;
-    uint64_t missed; /* a source did not answer in time */
-};
-
-struct barrier *barrier_new(struct session *session);
+/* `stopped` is called when a stop is complete. */
+struct barrier *barrier_new(struct session *session, void (*stopped)(struct session *));
 void barrier_free(struct barrier *barrier);
 
 /* Flushes that are asked for during another are served together by the next. */
 void barrier_flush(struct barrier *barrier, session_flushed_fn *flushed, void *data);
 bool barrier_is_idle(const struct barrier *barrier);
-/* Takes over from any flush. */
+/* Stops the session, if it is running. Takes over from any flush. */
 void barrier_stop(struct barrier *barrier);
 /* From any thread: something that the barrier may be waiting for has happened. */
 void barrier_poke(struct barrier *barrier);
 /* The host table's acknowledge. */
 void barrier_acknowledge(struct probesd_source *public, uint64_t ticket);
-
-struct barrier_counts barrier_counts(const struct barrier *barrier);
 
 #endif

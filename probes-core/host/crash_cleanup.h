@@ -7,10 +7,12 @@
 
 /* Returns whether this process is such a reset. If so, it is silenced, and will exit with the
  * status of the failure. */
-bool aftermath_resume(void);
+bool crash_cleanup_resume(void);
 /* Once the plugins are loaded, and before one can change anything. Further calls do nothing. */
-void aftermath_prepare(const struct registry *registry);
+void crash_cleanup_prepare(const struct registry *registry);
+/* The running command, or 0. The reset waits for it, and passes on its failure. */
+void crash_cleanup_set_command(pid_t pid);
 /* Safe in a signal handler. Returns if there is nothing to undo, or if the exec fails. */
-void aftermath_begin(int status);
+void crash_cleanup_begin(int status);
 
 #endif

@@ -1,6 +1,7 @@
 #include "host/guard.h"
 
 #include "host/crash_cleanup.h"
+#include "host/exit_status.h"
 #include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/status_line.h"
@@ -20,7 +21,6 @@ enum {
     OUTPUT_GRACE_MS = 300,
     HANDLER_LIMIT_SECONDS = 5,
     LAST_CHANCE_MS = 1000,
-    SIGNAL_STATUS_BASE = 128,
 };
 
 static const struct registry *guarded;
@@ -29,6 +29,7 @@ static timer_t watchdog;
 static _Atomic(const char *) entered;
 static atomic_bool has_had_last_chance;
 static atomic_bool has_recorded;
+static atomic_bool may_exit;
 
 static void set_watchdog(uint64_t milliseconds)
 {
@@ -46,6 +47,7 @@ static void take_turn(void)
 
     while (atomic_flag_test_and_set(&is_taken))
         pause();
+    unblock_signal(SIGALRM);
     alarm(HANDLER_LIMIT_SECONDS);
 }
 
@@ -76,18 +78,6 @@ static const char *plugin_at(const void *address)
     return NULL;
 }
 
-static void die_by(int signal_number)
-{
-    sigset_t one;
-
-    sigemptyset(&one);
-    sigaddset(&one, signal_number);
-    signal(signal_number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &one, NULL);
-    kill(getpid(), signal_number);
-    _exit(SIGNAL_STATUS_BASE + signal_number);
-}
-
 /* From a copy, since this process has yet to clean up. The copy holds our claims until it is gone.
  * fork would wait for the allocator's locks. */
 static void leave_core_dump(int signal_number)
@@ -95,7 +85,7 @@ static void leave_core_dump(int signal_number)
     const pid_t copy = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
 
     if (copy == 0)
-        die_by(signal_number);
+        die_by_signal(signal_number);
     if (copy > 0)
         TEMP_FAILURE_RETRY(waitpid(copy, NULL, 0));
 }
@@ -118,7 +108,7 @@ static void blame(const char *predicate)
 
 G_GNUC_NORETURN static void end_with(int status)
 {
-    aftermath_begin(status);
+    crash_cleanup_begin(status);
     _exit(status);
 }
 
@@ -128,10 +118,18 @@ G_GNUC_NORETURN static void end_without_memory(void)
     end_with(STATUS_FAILED);
 }
 
+static void on_exit_call(void)
+{
+    if (atomic_load(&may_exit) || getpid() != guarded_pid)
+        return;
+    blame(" called exit()");
+    end_with(STATUS_FAILED);
+}
+
 static void on_crash(int signal_number)
 {
     if (getpid() != guarded_pid)
-        die_by(signal_number);
+        die_by_signal(signal_number);
     /* GLib aborts without a word when it cannot even format one. */
     if (signal_number == SIGABRT && errno == ENOMEM)
         end_without_memory();
@@ -171,7 +169,7 @@ __attribute__((constructor)) static void watch_allocations(void)
 
 void guard_install(const struct registry *registry)
 {
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
     static char spare_stack[128 * 1024];
     const struct sigaction crash = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
     const struct sigaction hang = {.sa_handler = on_hang, .sa_flags = SA_RESTART};
@@ -180,7 +178,7 @@ void guard_install(const struct registry *registry)
 
     /* Like GLib, rather than leave out of a configuration what did not fit. */
     json_set_alloc_funcs(g_malloc, g_free);
-    if (aftermath_resume())
+    if (crash_cleanup_resume())
         return;
     if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
@@ -193,17 +191,24 @@ void guard_install(const struct registry *registry)
     guarded_pid = getpid();
     for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
         sigaction(crashes[i], &crash, NULL);
+    if (atexit(on_exit_call) != 0 || at_quick_exit(on_exit_call) != 0)
+        end_without_memory();
 }
 
-void guard_enter(const char *plugin_name, uint64_t patience_ms)
+void guard_allow_exit(void)
+{
+    atomic_store(&may_exit, true);
+}
+
+void guard_enter(const char *plugin_name, uint64_t timeout_ms)
 {
     if (guarded)
-        aftermath_prepare(guarded);
+        crash_cleanup_prepare(guarded);
     atomic_store(&has_had_last_chance, false);
     atomic_store(&entered, plugin_name);
-    if (patience_ms) {
+    if (timeout_ms) {
         atomic_store(&has_recorded, true);
-        set_watchdog(patience_ms);
+        set_watchdog(timeout_ms);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "host/host_table.h"
 
 #include "host/barrier.h"
-#include "host/losses.h"
 #include "host/service_packets.h"
 #include "host/topics.h"
+#include "host/triggers.h"
 #include "host/watch.h"
 #include "lib/clock.h"
 #include "lib/nearest.h"
@@ -35,7 +35,7 @@ static void deliver_failure(void *target, const void *message G_GNUC_UNUSED,
         source_destroy(source);
         barrier_poke(source->session->barrier);
     } else {
-        session_begin_stop(source->session);
+        barrier_stop(source->session->barrier);
     }
 }
 
@@ -70,7 +70,7 @@ static void declare_replay(struct probesd_source *public)
 static void deliver_finish(void *session, const void *message G_GNUC_UNUSED,
                            size_t size G_GNUC_UNUSED)
 {
-    session_begin_stop(session);
+    barrier_stop(((struct session *)session)->barrier);
 }
 
 static void finish(struct probesd_source *public)
@@ -103,7 +103,8 @@ static void deliver_trigger(void *target, const void *name, size_t size G_GNUC_U
     if (has_outer_service(session))
         session->owner.service.trigger(session->owner.data, name);
     /* It may fire after the end, or be one that this session has no use for. */
-    else if (!session_trigger(session, name, &error) && error->code == EINVAL)
+    else if (!triggers_fire(session->triggers, name, trace_time(), TRIGGER_FROM_SOURCE, &error) &&
+             error->code == EINVAL)
         write_trigger(session, name);
 }
 
@@ -155,7 +156,7 @@ struct probesd_host host_table = {
     .declare_replay = declare_replay,
     .finish = finish,
     .new_writer = new_writer,
-    .set_patience = writer_set_patience,
+    .set_patience = writer_set_timeout,
     .begin_packet = writer_begin_packet,
     .end_packet = writer_end_packet,
     .commit = writer_commit,

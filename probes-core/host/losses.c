@@ -1,8 +1,9 @@
 #include "host/losses.h"
 
-#include "output/tracks.h"
+#include "output/writer.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 struct loss {
     const char *source;
@@ -39,7 +40,6 @@ struct losses *losses_new(struct track_set *tracks)
 
 void losses_free(struct losses *losses)
 {
-
     g_array_unref(losses->entries);
     pthread_mutex_destroy(&losses->lock);
     g_free(losses);
@@ -114,8 +114,10 @@ void losses_mark(struct losses *losses, struct probesd_writer *writer)
     pthread_mutex_unlock(&losses->lock);
 }
 
-void losses_tell(struct losses *losses, struct session *session)
+GPtrArray *losses_describe(struct losses *losses)
 {
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+
     pthread_mutex_lock(&losses->lock);
     for (guint i = 0; i < losses->entries->len; i++) {
         const struct loss *loss = loss_at(losses, i);
@@ -127,10 +129,11 @@ void losses_tell(struct losses *losses, struct session *session)
                 ? g_strdup_printf("%s%" PRIu64, loss->is_inexact ? "more than " : "", loss->total)
                 : g_strdup("an unknown number of");
 
-        session_tell(session, SESSION_LOG_FAULT, "%s: lost %s events%s: %s", loss->source, count,
-                     place, loss->stage);
+        g_ptr_array_add(sentences, g_strdup_printf("%s: lost %s events%s: %s", loss->source, count,
+                                                   place, loss->stage));
     }
     pthread_mutex_unlock(&losses->lock);
+    return sentences;
 }
 
 uint64_t losses_total(struct losses *losses)

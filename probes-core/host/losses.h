@@ -2,7 +2,8 @@
 #ifndef PROBESD_HOST_LOSSES_H
 #define PROBESD_HOST_LOSSES_H
 
-#include "host/session_state.h"
+#include "output/memory_store.h"
+#include "output/tracks.h"
 
 struct losses;
 
@@ -17,8 +18,8 @@ void losses_add(struct losses *losses, const char *source, uint64_t time, int32_
 void losses_add_refusals(struct losses *losses, struct memory_store *store);
 /* Marks in the trace what was lost since the last call. */
 void losses_mark(struct losses *losses, struct probesd_writer *writer);
-/* Tells the user the totals. */
-void losses_tell(struct losses *losses, struct session *session);
+/* Returns a sentence for each total. */
+GPtrArray *losses_describe(struct losses *losses);
 /* A loss of unknown size counts as one. */
 uint64_t losses_total(struct losses *losses);
 

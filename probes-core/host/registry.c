@@ -48,6 +48,20 @@ const struct plugin *registry_find(const struct registry *registry, const char *
     return NULL;
 }
 
+static void *open_library(const char *path, GError **error)
+{
+    /* A constructor may print. */
+    const int out = stdout_divert();
+
+    errno = 0;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    /* The loader's text leaves this cause out. */
+    if (!library)
+        fail(error, EIO, "%s", errno == ENOMEM ? g_strerror(errno) : dlerror());
+    stdout_restore(out);
+    return library;
+}
+
 static bool read_entry(const char *real_path, struct probesd_plugin *entry, GError **error)
 {
     /* Before dlopen, which runs the file's constructors. */
@@ -55,11 +69,9 @@ static bool read_entry(const char *real_path, struct probesd_plugin *entry, GErr
         g_prefix_error(error, "it would run as root, and ");
         return false;
     }
-    errno = 0;
-    void *library = dlopen(real_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    /* The loader's text leaves this cause out. */
+    void *library = open_library(real_path, error);
     if (!library)
-        return fail(error, EIO, "%s", errno == ENOMEM ? g_strerror(errno) : dlerror());
+        return false;
     const struct probesd_plugin *exported = dlsym(library, "probesd_plugin_entry");
     if (!exported)
         return fail(error, EIO, "it is not a plugin: it exports no probesd_plugin_entry");

@@ -1,22 +1,23 @@
 #include "host/service_packets.h"
 
-#include "host/barrier.h"
 #include "lib/clock.h"
 #include "lib/put_packet.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
 
-static void put_service_packet(const struct session *session, const Pftrace__Packet *packet)
+/* An outer service writes its own. */
+static void put_service_packet(const struct session *session, struct probesd_writer *writer,
+                               const Pftrace__Packet *packet)
 {
     if (!has_outer_service(session))
-        put_packet(&session->writer->public, packet);
+        put_packet(writer, packet);
 }
 
 static bool may_write(const struct session *session, const char *disabling_option)
 {
     return !session->is_replay &&
-           !probesd_get_bool(probesd_get(session->plan->options, "builtin_data_sources"),
+           !probesd_get_bool(probesd_get(session->config->options, "builtin_data_sources"),
                              disabling_option);
 }
 
@@ -39,7 +40,8 @@ static void put_clocks(const struct session *session)
     Pftrace__ClockSnapshot snapshot = {MESSAGE_OF(pftrace__clock_snapshot),
                                        .n_clocks = G_N_ELEMENTS(list), .clocks = list};
     put_service_packet(
-        session, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .clock_snapshot = &snapshot});
+        session, &session->writer->public,
+        &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .clock_snapshot = &snapshot});
 }
 
 static void put_system_info(const struct session *session)
@@ -90,7 +92,7 @@ void write_preamble(struct session *session)
                                PRESENT(lsb, random_half())};
 
     write_machine(session);
-    put_service_packet(session,
+    put_service_packet(session, &session->writer->public,
                        &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_uuid = &uuid});
 }
 
@@ -113,24 +115,24 @@ void write_service_event(struct session *session, enum service_event event)
     };
 
     /* In a ring they would outlast the events, and stretch the timeline back to the start. */
-    if (may_write(session, "disable_service_events") && !plan_has_buffers(session->plan))
-        put_service_packet(session, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet),
-                                                       PRESENT(timestamp, trace_time()),
-                                                       .service_event = &happened});
+    if (may_write(session, "disable_service_events") && !config_has_buffers(session->config))
+        put_service_packet(session, &session->writer->public,
+                           &(Pftrace__Packet){MESSAGE_OF(pftrace__packet),
+                                              PRESENT(timestamp, trace_time()),
+                                              .service_event = &happened});
 }
 
 void write_trigger(struct session *session, const char *name)
 {
     Pftrace__Trigger trigger = {MESSAGE_OF(pftrace__trigger), .name = (char *)name};
 
-    put_service_packet(session,
+    put_service_packet(session, &session->writer->public,
                        &(Pftrace__Packet){MESSAGE_OF(pftrace__packet),
                                           PRESENT(timestamp, trace_time()), .trigger = &trigger});
 }
 
 void write_trace_stats(const struct session *session, struct probesd_writer *writer, uint64_t lost)
 {
-    const struct barrier_counts flushes = barrier_counts(session->barrier);
     Pftrace__TraceStats__Buffer buffer = {
         MESSAGE_OF(pftrace__trace_stats__buffer),
         PRESENT(chunks_written, chunk_pool_status(session->pool).submitted),
@@ -141,11 +143,11 @@ void write_trace_stats(const struct session *session, struct probesd_writer *wri
         MESSAGE_OF(pftrace__trace_stats),
         .n_buffer_stats = 1,
         .buffer_stats = (Pftrace__TraceStats__Buffer *[]){&buffer},
-        PRESENT(flushes_requested, flushes.completed + flushes.missed),
-        PRESENT(flushes_succeeded, flushes.completed),
-        PRESENT(flushes_failed, flushes.missed),
+        PRESENT(flushes_requested, session->completed_flushes + session->missed_flushes),
+        PRESENT(flushes_succeeded, session->completed_flushes),
+        PRESENT(flushes_failed, session->missed_flushes),
     };
 
-    if (!has_outer_service(session))
-        put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_stats = &stats});
+    put_service_packet(session, writer,
+                       &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .trace_stats = &stats});
 }

@@ -1,9 +1,10 @@
 #include "host/session_config.h"
 
+#include "config/values.h"
+#include "host/missing_sources.h"
 #include "lib/error.h"
 #include "lib/nearest.h"
-
-#include "config/values.h"
+#include "output/rotation.h"
 
 #include <unistd.h>
 
@@ -11,7 +12,7 @@ enum {
     MAX_SOURCES = 256
 };
 
-/* A shared prefix alone would make linux.perf, which is another source, look like linux.kmsg. */
+/* A shared prefix alone would make any source under "linux." look like another. */
 static char *suggest_source(const struct registry *registry, const char *name)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -27,15 +28,18 @@ static char *suggest_source(const struct registry *registry, const char *name)
     return suggest_name(name, names, "see --list-plugins, or add its directory with --plugin-dir");
 }
 
-static const struct plugin *find_plugin(const struct registry *registry, const json_t *config,
+static const struct plugin *find_plugin(const struct registry *registry, const json_t *given,
                                         const struct validation *validation)
 {
-    const char *name = json_string_value(json_object_get(config, "name"));
+    const char *name = json_string_value(json_object_get(given, "name"));
     const struct plugin *plugin = name ? registry_find(registry, name) : NULL;
 
     if (!name) {
         fail(validation->error, EINVAL, "%s: \"name\" must be the name of a data source",
              validation->place->str);
+    } else if (!plugin && missing_source_reason(name)) {
+        fail(validation->error, EINVAL, "%s.name: probesd cannot record \"%.200s\": %s",
+             validation->place->str, name, missing_source_reason(name));
     } else if (!plugin) {
         g_autofree char *hint = suggest_source(registry, name);
 
@@ -48,8 +52,8 @@ static const struct plugin *find_plugin(const struct registry *registry, const j
     return plugin;
 }
 
-json_t *plan_validate_source(const struct registry *registry, json_t *options, bool is_root,
-                             const char *place, GError **error)
+json_t *config_validate_source(const struct registry *registry, json_t *options, bool is_root,
+                               const char *place, GError **error)
 {
     g_autoptr(GString) path = g_string_new(place);
     struct validation validation = {.place = path, .is_root = is_root, .error = error};
@@ -58,11 +62,12 @@ json_t *plan_validate_source(const struct registry *registry, json_t *options, b
     return plugin ? validate_object(&validation, options, plugin_options(plugin)) : NULL;
 }
 
-json_t *plan_validate(const struct registry *registry, json_t *config, bool is_root, GError **error)
+json_t *config_validate(const struct registry *registry, json_t *given, bool is_root,
+                        GError **error)
 {
     g_autoptr(GString) place = g_string_new(NULL);
     struct validation validation = {.place = place, .is_root = is_root, .error = error};
-    g_autoptr(json_t) clean = validate_object(&validation, config, session_options);
+    g_autoptr(json_t) clean = validate_object(&validation, given, session_options);
     size_t index;
     json_t *source;
 
@@ -73,42 +78,52 @@ json_t *plan_validate(const struct registry *registry, json_t *config, bool is_r
         g_string_printf(place, "data_sources[%zu].config", index);
         if (json_object_set_new(
                 source, "config",
-                plan_validate_source(registry, options, is_root, place->str, error)) != 0)
+                config_validate_source(registry, options, is_root, place->str, error)) != 0)
             return NULL;
     }
     return g_steal_pointer(&clean);
 }
 
-bool plan_has_buffers(const struct plan *plan)
+bool config_has_buffers(const struct session_config *config)
 {
-    return probesd_get(plan->options, "buffers")->count &&
-           !probesd_get_bool(plan->options, "write_into_file");
+    return probesd_get(config->options, "buffers")->count &&
+           !probesd_get_bool(config->options, "write_into_file");
 }
 
-bool plan_rotates(const struct plan *plan)
+bool config_rotates(const struct session_config *config)
 {
-    return probesd_get_int(plan->options, "rotate_size_bytes") ||
-           probesd_get_int(plan->options, "rotate_period_ms");
+    return probesd_get_int(config->options, "rotate_size_bytes") ||
+           probesd_get_int(config->options, "rotate_period_ms");
 }
 
-enum trigger_mode plan_trigger_mode(const struct plan *plan)
+uint64_t config_rotation_size(const struct session_config *config)
 {
-    const struct probesd_value *config = probesd_get(plan->options, "trigger_config");
-    const enum trigger_mode mode = (enum trigger_mode)probesd_get_int(config, "trigger_mode");
+    return config_rotates(config)
+               ? rotation_file_size(
+                     (uint64_t)probesd_get_int(config->options, "rotate_size_bytes"),
+                     (uint64_t)probesd_get_int(config->options, "max_total_size_bytes"))
+               : 0;
+}
 
-    return mode == TRIGGER_STOP && probesd_get_bool(config, "use_clone_snapshot_if_available")
+enum trigger_mode config_trigger_mode(const struct session_config *config)
+{
+    const struct probesd_value *triggers = probesd_get(config->options, "trigger_config");
+    const enum trigger_mode mode = (enum trigger_mode)probesd_get_int(triggers, "trigger_mode");
+
+    return mode == TRIGGER_STOP && probesd_get_bool(triggers, "use_clone_snapshot_if_available")
                ? TRIGGER_SNAPSHOT
                : mode;
 }
 
-bool plan_writes_series(const struct plan *plan)
+bool config_writes_series(const struct session_config *config)
 {
-    return plan_rotates(plan) || plan_trigger_mode(plan) == TRIGGER_SNAPSHOT;
+    return config_rotates(config) || config_trigger_mode(config) == TRIGGER_SNAPSHOT;
 }
 
-static bool find_buffer(const struct plan *plan, struct planned_source *source, GError **error)
+static bool find_buffer(const struct session_config *config, struct source_config *source,
+                        GError **error)
 {
-    const struct probesd_value *buffers = probesd_get(plan->options, "buffers");
+    const struct probesd_value *buffers = probesd_get(config->options, "buffers");
     const char *name = probesd_get_string(source->options, "target_buffer_name");
     size_t index = *name ? 0 : source->buffer;
 
@@ -116,91 +131,92 @@ static bool find_buffer(const struct plan *plan, struct planned_source *source, 
            strcmp(probesd_get_string(buffers->items[index], "name"), name) != 0)
         index++;
     source->buffer = (uint32_t)index;
-    return index < buffers->count || !plan_has_buffers(plan) ||
+    return index < buffers->count || !config_has_buffers(config) ||
            fail(error, EINVAL, "the target buffer of %s is not among the buffers",
                 source->plugin->entry.name);
 }
 
-static bool check_output(const struct plan *plan, GError **error)
+static bool check_output(const struct session_config *config, GError **error)
 {
-    const int64_t size_limit = probesd_get_int(plan->options, "max_file_size_bytes");
-    const int64_t total_limit = probesd_get_int(plan->options, "max_total_size_bytes");
+    const int64_t size_limit = probesd_get_int(config->options, "max_file_size_bytes");
+    const int64_t total_limit = probesd_get_int(config->options, "max_total_size_bytes");
     int64_t memory_kb = (int64_t)sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024) / 2;
 
-    PROBESD_FOR_EACH (buffer, plan->options, "buffers")
+    PROBESD_FOR_EACH (buffer, config->options, "buffers")
         memory_kb -= probesd_get_int(buffer, "size_kb");
-    if (plan_has_buffers(plan) && memory_kb < 0)
+    if (config_has_buffers(config) && memory_kb < 0)
         return fail(error, EINVAL, "buffers: they would take over half of this machine's memory");
-    if (plan_has_buffers(plan) && (plan_rotates(plan) || size_limit))
+    if (config_has_buffers(config) && (config_rotates(config) || size_limit))
         return fail(error, EINVAL,
                     "rotation and max_file_size_bytes are for a session that streams; remove "
                     "buffers, or set write_into_file");
-    if (plan_rotates(plan) && size_limit)
+    if (config_rotates(config) && size_limit)
         return fail(
             error, EINVAL,
             "limit a session that rotates with max_total_size_bytes, not max_file_size_bytes");
-    if (total_limit && (!plan_writes_series(plan) ||
-                        total_limit < probesd_get_int(plan->options, "rotate_size_bytes")))
+    if (total_limit && (!config_writes_series(config) ||
+                        total_limit < probesd_get_int(config->options, "rotate_size_bytes")))
         return fail(error, EINVAL,
-                    "max_total_size_bytes needs snapshot triggers, or rotation into pieces that "
+                    "max_total_size_bytes needs snapshot triggers, or rotation into files that "
                     "are smaller than it");
-    if (plan_trigger_mode(plan) == TRIGGER_SNAPSHOT && !plan_has_buffers(plan))
+    if (config_trigger_mode(config) == TRIGGER_SNAPSHOT && !config_has_buffers(config))
         return fail(error, EINVAL,
                     "trigger_config: CLONE_SNAPSHOT needs buffers to take snapshots of");
-    for (guint i = 0; i < plan->sources->len; i++)
-        if (!find_buffer(plan, &g_array_index(plan->sources, struct planned_source, i), error))
+    for (guint i = 0; i < config->sources->len; i++)
+        if (!find_buffer(config, &g_array_index(config->sources, struct source_config, i), error))
             return false;
     return true;
 }
 
-static bool check_whole(const struct plan *plan, GError **error)
+static bool check_whole(const struct session_config *config, GError **error)
 {
-    if (plan->sources->len == 0)
+    if (config->sources->len == 0)
         return fail(error, EINVAL, "nothing to record: the configuration has no \"data_sources\"");
-    if (plan->sources->len > MAX_SOURCES)
+    if (config->sources->len > MAX_SOURCES)
         return fail(error, EINVAL, "data_sources: a session has at most %d", MAX_SOURCES);
-    return check_output(plan, error);
+    return check_output(config, error);
 }
 
-struct plan *plan_of_valid(const struct registry *registry, json_t *clean)
+struct session_config *session_config_of_valid(const struct registry *registry, json_t *clean)
 {
     size_t index;
     json_t *source;
-    struct plan *plan = g_new0(struct plan, 1);
-    plan->json = clean;
-    plan->options = values_new(clean, session_options);
-    plan->sources = g_array_new(false, false, sizeof(struct planned_source));
+    struct session_config *config = g_new0(struct session_config, 1);
+    config->json = clean;
+    config->options = values_new(clean, session_options);
+    config->sources = g_array_new(false, false, sizeof(struct source_config));
     json_array_foreach (json_object_get(clean, "data_sources"), index, source) {
         const json_t *options = json_object_get(source, "config");
         const struct plugin *plugin =
             registry_find(registry, json_string_value(json_object_get(options, "name")));
         const struct probesd_value *values = values_new(options, plugin_options(plugin));
-        const struct planned_source planned = {plugin, values,
-                                               (uint32_t)probesd_get_int(values, "target_buffer")};
+        const struct source_config added = {plugin, values,
+                                            (uint32_t)probesd_get_int(values, "target_buffer")};
 
-        g_array_append_val(plan->sources, planned);
+        g_array_append_val(config->sources, added);
     }
-    return plan;
+    return config;
 }
 
-struct plan *plan_new(const struct registry *registry, json_t *config, bool is_root, GError **error)
+struct session_config *session_config_new(const struct registry *registry, json_t *given,
+                                          bool is_root, GError **error)
 {
-    json_t *clean = plan_validate(registry, config, is_root, error);
-    struct plan *plan = clean ? plan_of_valid(registry, clean) : NULL;
+    json_t *clean = config_validate(registry, given, is_root, error);
+    struct session_config *config = clean ? session_config_of_valid(registry, clean) : NULL;
 
-    if (plan)
-        plan->is_restricted = !is_root;
-    if (plan && !check_whole(plan, error))
-        g_clear_pointer(&plan, plan_free);
-    return plan;
+    if (config)
+        config->is_restricted = !is_root;
+    if (config && !check_whole(config, error))
+        g_clear_pointer(&config, session_config_free);
+    return config;
 }
 
-void plan_free(struct plan *plan)
+void session_config_free(struct session_config *config)
 {
-    for (guint i = 0; i < plan->sources->len; i++)
-        values_free(g_array_index(plan->sources, struct planned_source, i).options);
-    g_array_unref(plan->sources);
-    values_free(plan->options);
-    json_decref(plan->json);
-    g_free(plan);
+    for (guint i = 0; i < config->sources->len; i++)
+        values_free(g_array_index(config->sources, struct source_config, i).options);
+    g_array_unref(config->sources);
+    values_free(config->options);
+    json_decref(config->json);
+    g_free(config);
 }

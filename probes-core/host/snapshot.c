@@ -1,11 +1,11 @@
 #include "host/snapshot.h"
 
 #include "host/barrier.h"
-#include "host/delivery.h"
-#include "host/host_table.h"
-#include "host/losses.h"
 #include "host/service_packets.h"
+#include "host/session_output.h"
+#include "host/sources.h"
 #include "lib/clock.h"
+#include "output/file_lock.h"
 #include "output/tracks.h"
 
 enum {
@@ -33,7 +33,9 @@ static void snapshot_free(struct snapshot *snapshot)
         pthread_join(snapshot->thread, NULL);
     }
     snapshot->session->snapshots = g_slist_remove(snapshot->session->snapshots, snapshot);
-    snapshot->session->snapshot_bytes += atomic_load(&snapshot->status.bytes);
+    atomic_fetch_add(&snapshot->session->status.bytes, atomic_load(&snapshot->status.bytes));
+    if (snapshot->request.fd != snapshot->session->fd)
+        file_unlock(snapshot->request.fd);
     g_clear_handle_id(&snapshot->stall_timer, g_source_remove);
     g_clear_pointer(&snapshot->writer, file_writer_free);
     g_clear_pointer(&snapshot->chunks, g_ptr_array_unref);
@@ -123,7 +125,9 @@ static void mark_refusals(const struct session *session, struct probesd_writer *
     losses_add_refusals(losses, session->store);
     losses_mark(losses, writer);
     if (losses_total(losses))
-        write_trace_stats(session, writer, MAX(session_events_lost(session), 1));
+        write_trace_stats(session, writer,
+                          losses_total(session->losses) +
+                              (session->phase < SESSION_STOPPED ? losses_total(losses) : 0));
     losses_free(losses);
 }
 
@@ -133,7 +137,7 @@ static void add_own_packets(struct snapshot *snapshot, uint64_t whole_since)
 {
     struct session *session = snapshot->session;
     struct chunk_pool *pool = chunk_pool_new();
-    struct writer *writer = writer_new(pool, &host_table, ++session->writer_count);
+    struct writer *writer = writer_new(pool, session->host, ++session->writer_count);
 
     mark_refusals(session, &writer->public);
     if (!session->is_replay)
@@ -148,7 +152,7 @@ static void begin_writing(void *data, bool is_complete G_GNUC_UNUSED)
 {
     struct snapshot *snapshot = data;
     struct session *session = snapshot->session;
-    const struct file_settings settings = delivery_file_settings(session->plan);
+    const struct file_settings settings = session_file_settings(session);
     uint64_t whole_since;
 
     snapshot->chunks = memory_store_collect(session->store, snapshot->request.since, &whole_since);
@@ -178,15 +182,15 @@ void snapshot_take(struct session *session, struct snapshot_request request)
         begin_writing(snapshot, true);
         return;
     }
-    session_describe_again(session);
+    sources_describe_again(session);
     barrier_flush(session->barrier, begin_writing, snapshot);
 }
 
-void session_snapshot(struct session *session, int fd, session_snapshot_fn *done, void *data)
+void snapshot_on_request(struct session *session, struct snapshot_request request)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!plan_has_buffers(session->plan))
+    if (!config_has_buffers(session->config))
         fail(&error, EINVAL,
              "the session streams to its output and has no ring to take a snapshot of; start it "
              "with --ring");
@@ -194,8 +198,10 @@ void session_snapshot(struct session *session, int fd, session_snapshot_fn *done
         fail(&error, EIO, "the session is not recording");
     else if (g_slist_length(session->snapshots) >= MAX_AT_ONCE)
         fail(&error, EIO, "%d snapshots of the session are already being written", MAX_AT_ONCE);
+    else if (!file_lock(request.fd))
+        fail(&error, EIO, "cannot write the snapshot: " FILE_IS_LOCKED);
     if (error)
-        done(data, error);
+        request.done(request.data, error);
     else
-        snapshot_take(session, (struct snapshot_request){.fd = fd, .done = done, .data = data});
+        snapshot_take(session, request);
 }

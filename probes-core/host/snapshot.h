@@ -13,6 +13,8 @@ struct snapshot_request {
 
 /* Describes and flushes first, unless the session has stopped. */
 void snapshot_take(struct session *session, struct snapshot_request request);
+/* The same for a client, who may be refused. */
+void snapshot_on_request(struct session *session, struct snapshot_request request);
 /* Abandons those in progress, without calling back. */
 void snapshot_cancel_all(struct session *session);
 

@@ -1,9 +1,6 @@
 #include "host/source.h"
 
 #include "host/guard.h"
-#include "host/host_table.h"
-#include "host/losses.h"
-#include "host/watch.h"
 #include "lib/clock.h"
 #include "output/tracks.h"
 
@@ -11,22 +8,27 @@
 
 enum {
     /* Beyond the session's deadlines, after which a callback is taken never to return. */
-    HANG_MARGIN_MS = 5000
+    HANG_MARGIN_MS = 5000,
+    SETUP_HANG_MARGIN_MS = 15000,
 };
+
+static uint64_t hang_timeout_ms(const struct source *source)
+{
+    const struct session *session = source->session;
+    const bool is_running = source->phase == SOURCE_RUNNING || source->phase == SOURCE_STOPPING;
+
+    /* Setting the kernel up and putting it back take as long as the kernel does. */
+    if (!is_running && source->plugin->flags & PROBESD_ESSENTIAL)
+        return 0;
+    return (source->phase == SOURCE_NEW ? SETUP_HANG_MARGIN_MS : HANG_MARGIN_MS) +
+           (uint64_t)MAX(session_option(session, "flush_timeout_ms"),
+                         session_option(session, "data_source_stop_timeout_ms"));
+}
 
 uint64_t source_enter(const struct source *source)
 {
-    const struct plan *plan = source->session->plan;
-    /* Setting up and tearing down take as long as the kernel does. */
-    const bool has_deadline = source->phase == SOURCE_RUNNING || source->phase == SOURCE_STOPPING;
-
-    guard_enter(source->plugin->name,
-                has_deadline ? HANG_MARGIN_MS +
-                                   (uint64_t)MAX(probesd_get_int(plan->options, "flush_timeout_ms"),
-                                                 probesd_get_int(plan->options,
-                                                                 "data_source_stop_timeout_ms"))
-                             : 0);
-    return probesd_meta_begin(&host_table, PROBESD_META_HOST);
+    guard_enter(source->plugin->name, hang_timeout_ms(source));
+    return probesd_meta_begin(source->session->host, PROBESD_META_HOST);
 }
 
 void source_leave(const struct source *source, uint64_t entered, const char *name)
@@ -35,7 +37,7 @@ void source_leave(const struct source *source, uint64_t entered, const char *nam
     if (entered) {
         g_autofree char *label = g_strconcat(source->plugin->name, " ", name, NULL);
 
-        probesd_meta_end(&host_table, entered, g_intern_string(label));
+        probesd_meta_end(source->session->host, entered, g_intern_string(label));
     }
 }
 
@@ -49,21 +51,19 @@ struct writer *source_new_writer(struct source *source)
     struct writer *writer = session_new_writer(source->session);
 
     writer->buffer = source->buffer;
-
     if (source->is_replay)
-        writer->request.patience_ms = PATIENCE_UNLIMITED;
+        writer->request.timeout_ms = NO_TIMEOUT;
     writer_set_closed(writer, source->phase == SOURCE_NEW);
     g_ptr_array_add(source->writers, writer);
     return writer;
 }
 
-struct source *source_new(struct session *session, const struct planned_source *planned)
+struct source *source_new(struct session *session, const struct source_config *config)
 {
     struct source *source = g_new0(struct source, 1);
-    const struct plugin *plugin = planned->plugin;
+    const struct plugin *plugin = config->plugin;
 
-    source->buffer = planned->buffer;
-
+    source->buffer = config->buffer;
     source->session = session;
     source->plugin = &plugin->entry;
     source->is_observer = plugin->entry.flags & PROBESD_OBSERVER;
@@ -78,10 +78,10 @@ struct source *source_new(struct session *session, const struct planned_source *
         .size = sizeof source->public,
         .command_pid = session->owner.command_pid,
         .owner_uid = session->owner.uid,
-        .host = &host_table,
-        .options = planned->options,
+        .host = session->host,
+        .options = config->options,
         .writer = &writer->public,
-        .is_restricted = session->plan && session->plan->is_restricted,
+        .is_restricted = session->config->is_restricted,
     };
     return source;
 }
@@ -96,16 +96,28 @@ uint64_t source_events(const struct source *source)
     return events;
 }
 
-uint64_t source_unreported_losses(const struct source *source)
+void source_count_losses(struct source *source)
 {
-    uint64_t lost = 0;
+    static const char *const stages[WRITER_LOSS_COUNT] = {
+        [WRITER_NO_CHUNK] = "output buffer",
+        [WRITER_OVERSIZED] = "packet over the size limit",
+        [WRITER_SPOILT] = "packet left open or overfilled",
+        [WRITER_CLOSED] = "written before start or after stop",
+    };
 
-    for (guint i = 0; source->phase != SOURCE_DESTROYED && i < source->writers->len; i++) {
-        const struct writer *writer = source->writers->pdata[i];
+    for (enum writer_loss cause = 0; cause < WRITER_LOSS_COUNT; cause++) {
+        uint64_t count = 0;
 
-        lost += atomic_load(&writer->lost_packets) + atomic_load(&writer->spoilt_packets);
+        /* Those of a source that missed its deadline are part of that loss. */
+        if (cause == WRITER_CLOSED && !(source->phase == SOURCE_DESTROYED && source->has_stopped))
+            continue;
+        for (guint i = 0; i < source->writers->len; i++)
+            count += atomic_exchange(
+                &((struct writer *)source->writers->pdata[i])->lost_packets[cause], 0);
+        if (count)
+            losses_add(source->session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
+                       stages[cause], count);
     }
-    return lost;
 }
 
 static void close_writers(struct source *source, bool closed)
@@ -114,29 +126,11 @@ static void close_writers(struct source *source, bool closed)
         writer_set_closed(source->writers->pdata[i], closed);
 }
 
-static void settle_writers(struct source *source)
+static void cancel_watches(struct source *source)
 {
-    uint64_t lost = 0;
-    uint64_t spoilt = 0;
-    uint64_t untimely = 0;
-
-    for (guint i = 0; i < source->writers->len; i++) {
-        struct writer *writer = source->writers->pdata[i];
-
-        writer_commit(&writer->public);
-        lost += atomic_load(&writer->lost_packets);
-        spoilt += atomic_load(&writer->spoilt_packets);
-        untimely += atomic_load(&writer->late_packets);
-    }
-    if (lost)
-        losses_add(source->session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
-                   "output buffer", lost);
-    if (spoilt)
-        losses_add(source->session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
-                   "packet left open or overfilled", spoilt);
-    if (untimely && source->has_stopped)
-        losses_add(source->session->losses, source->plugin->name, trace_time(), PROBESD_NO_CPU,
-                   "written before start or after stop", untimely);
+    for (guint i = 0; i < source->watches->len; i++)
+        g_clear_handle_id(&((struct probesd_watch *)source->watches->pdata[i])->id,
+                          g_source_remove);
 }
 
 void source_destroy(struct source *source)
@@ -145,7 +139,7 @@ void source_destroy(struct source *source)
         return;
     source->phase = SOURCE_DESTROYED;
     source->awaited_ticket = 0;
-    watch_cancel_all(source);
+    cancel_watches(source);
     close_writers(source, true);
     if (source->session->owner.linger_ms)
         g_usleep((gulong)source->session->owner.linger_ms * 1000);
@@ -154,7 +148,9 @@ void source_destroy(struct source *source)
         source->plugin->destroy(&source->public, source->state);
     source_leave(source, entered, "destroy");
     source_report_failure(source);
-    settle_writers(source);
+    for (guint i = 0; i < source->writers->len; i++)
+        writer_commit(source->writers->pdata[i]);
+    source_count_losses(source);
 }
 
 void source_free(struct source *source)
@@ -196,8 +192,7 @@ static bool carry_on(struct source *source, const char *callback, int result)
 
     if (succeeded(source, callback, result, &error))
         return true;
-    session_tell(source->session, SESSION_LOG_FAULT, "%s", error->message);
-    source->session->has_failed = true;
+    session_fail(source->session, error->message);
     return false;
 }
 
@@ -226,7 +221,7 @@ static void sample(struct probesd_source *public, void *data G_GNUC_UNUSED)
     struct source *source = source_of(public);
 
     if (!carry_on(source, "sample", call(source, "sample", source->plugin->sample)))
-        watch_cancel(source->sampler);
+    public->host->cancel_watch(source->sampler);
 }
 
 bool source_start(struct source *source, GError **error)
@@ -238,7 +233,8 @@ bool source_start(struct source *source, GError **error)
     if (source->plugin->sample) {
         const int64_t period = probesd_get_int(source->public.options, "sample_period_ms");
 
-        source->sampler = watch_timer(&source->public, (uint32_t)period, sample, NULL);
+        source->sampler =
+            source->public.host->watch_timer(&source->public, (uint32_t)period, sample, NULL);
         sample(&source->public, NULL);
     }
     return true;
@@ -277,7 +273,7 @@ bool source_flush(struct source *source, uint64_t ticket)
 bool source_stop(struct source *source, uint64_t ticket)
 {
     source->phase = SOURCE_STOPPING;
-    watch_cancel_all(source);
+    cancel_watches(source);
     return request(source, "stop", source->plugin->stop, ticket);
 }
 
@@ -293,8 +289,10 @@ void source_clear_state(struct source *source)
 
 bool source_act(struct source *source, const char *action, const char *argument, GError **error)
 {
-    return !source->plugin->action ||
-           succeeded(source, action,
-                     source->plugin->action(&source->public, source->state, action, argument),
-                     error);
+    if (!source->plugin->action)
+        return true;
+    guard_enter(source->plugin->name, 0);
+    const int result = source->plugin->action(&source->public, source->state, action, argument);
+    guard_leave();
+    return succeeded(source, action, result, error);
 }

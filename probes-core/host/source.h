@@ -17,6 +17,13 @@ struct subscription {
     probesd_topic_fn *callback;
 };
 
+struct probesd_watch {
+    struct source *source;
+    guint id; /* 0 once cancelled */
+    probesd_watch_fn *callback;
+    void *data;
+};
+
 struct source {
     struct probesd_source public;
     struct session *session;
@@ -40,7 +47,7 @@ static inline struct source *source_of(struct probesd_source *public)
     return (struct source *)public;
 }
 
-struct source *source_new(struct session *session, const struct planned_source *planned);
+struct source *source_new(struct session *session, const struct source_config *config);
 /* Ends the plugin's part, in any phase. What it wrote is committed. */
 void source_destroy(struct source *source);
 void source_free(struct source *source);
@@ -56,15 +63,15 @@ bool source_act(struct source *source, const char *action, const char *argument,
 
 /* The awaited ticket has been acknowledged. */
 void source_note_answer(struct source *source);
-/* Every call into the plugin goes between these two.  */
+/* Every call into the plugin goes between these two. */
 uint64_t source_enter(const struct source *source);
 void source_leave(const struct source *source, uint64_t entered, const char *name);
 
 struct writer *source_new_writer(struct source *source);
 /* How many it has recorded; see probesd_host.count_events. */
 uint64_t source_events(const struct source *source);
-/* The packets that its writers have dropped, which are reported only when it is destroyed. */
-uint64_t source_unreported_losses(const struct source *source);
+/* Adds the packets that its writers have dropped since the last call to the session's losses. */
+void source_count_losses(struct source *source);
 /* Tells the user the reason that the plugin gave, if there is one to tell. */
 void source_report_failure(struct source *source);
 

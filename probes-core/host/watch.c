@@ -2,13 +2,6 @@
 
 #include <glib-unix.h>
 
-struct probesd_watch {
-    struct source *source;
-    guint id; /* 0 once cancelled */
-    probesd_watch_fn *callback;
-    void *data;
-};
-
 static gboolean on_timer(void *data)
 {
     const struct probesd_watch *watch = data;
@@ -59,11 +52,4 @@ void watch_cancel(struct probesd_watch *watch)
 {
     g_clear_handle_id(&watch->id, g_source_remove);
     g_ptr_array_remove_fast(watch->source->watches, watch);
-}
-
-void watch_cancel_all(struct source *source)
-{
-    for (guint i = 0; i < source->watches->len; i++)
-        g_clear_handle_id(&((struct probesd_watch *)source->watches->pdata[i])->id,
-                          g_source_remove);
 }

@@ -8,8 +8,7 @@ struct probesd_watch *watch_timer(struct probesd_source *source, uint32_t period
                                   probesd_watch_fn *callback, void *data);
 struct probesd_watch *watch_fd(struct probesd_source *source, int fd, probesd_watch_fn *callback,
                                void *data);
-/* Harmless on a watch that watch_cancel_all has already cancelled. */
+/* Harmless on a watch that the source's stop has already cancelled. */
 void watch_cancel(struct probesd_watch *watch);
-void watch_cancel_all(struct source *source);
 
 #endif

@@ -3,7 +3,11 @@
 #include "lib/status_line.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
+
+static GString *held;
 
 G_GNUC_PRINTF(3, 0)
 static void print_line(FILE *stream, GString *line, const char *format, va_list arguments)
@@ -21,7 +25,10 @@ static void print_line(FILE *stream, GString *line, const char *format, va_list 
         }
     }
     status_line_make_way();
-    fprintf(stream, "%s\n", line->str);
+    if (held && stream == stderr)
+        g_string_append_printf(held, "%s\n", line->str);
+    else
+        fprintf(stream, "%s\n", line->str);
 }
 
 void log_message(const char *format, ...)
@@ -42,4 +49,36 @@ void log_result(const char *format, ...)
     va_start(arguments, format);
     print_line(stdout, line, format, arguments);
     va_end(arguments);
+}
+
+void log_hold(void)
+{
+    held = g_string_new(NULL);
+}
+
+void log_release(void)
+{
+    g_autoptr(GString) lines = g_steal_pointer(&held);
+
+    if (lines)
+        fputs(lines->str, stderr);
+}
+
+int stdout_divert(void)
+{
+    const int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+
+    fflush(stdout);
+    if (saved >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    return saved;
+}
+
+void stdout_restore(int saved)
+{
+    fflush(stdout);
+    if (saved >= 0) {
+        dup2(saved, STDOUT_FILENO);
+        close(saved);
+    }
 }

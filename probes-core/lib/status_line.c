@@ -63,7 +63,7 @@ static bool has_full_screen_program(void)
     return tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_lflag & ICANON);
 }
 
-static void on_stop_or_quit(int signal_number)
+static void on_suspend(int signal_number)
 {
     status_line_remove();
     raise(signal_number);
@@ -71,7 +71,7 @@ static void on_stop_or_quit(int signal_number)
 
 static void remove_before(int signal_number)
 {
-    const struct sigaction once = {.sa_handler = on_stop_or_quit,
+    const struct sigaction once = {.sa_handler = on_suspend,
                                    .sa_flags = (int)SA_RESETHAND | SA_RESTART};
     struct sigaction present;
 
@@ -82,7 +82,6 @@ static void remove_before(int signal_number)
 static void draw_in(enum place wanted, const char *sequence)
 {
     remove_before(SIGTSTP);
-    remove_before(SIGQUIT);
     atomic_store(&place, wanted);
     put(sequence);
 }

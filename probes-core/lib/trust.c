@@ -39,15 +39,6 @@ bool find_sudo_user(uid_t *uid, gid_t *gid)
     return geteuid() == 0 && find_sudo_user_in(environ, uid, gid);
 }
 
-void give_to_sudo_user(int fd)
-{
-    uid_t uid;
-    gid_t gid;
-
-    if (find_sudo_user(&uid, &gid) && fchown(fd, uid, gid) != 0)
-        errno = 0;
-}
-
 bool is_trusted_user(uid_t uid)
 {
     uid_t sudo_uid;

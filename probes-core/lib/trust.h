@@ -12,9 +12,6 @@ bool find_sudo_user(uid_t *uid, gid_t *gid);
 /* The same for the environment of another of root's processes. */
 bool find_sudo_user_in(char **environment, uid_t *uid, gid_t *gid);
 
-/* Gives a new file to that user, on a filesystem that has owners. */
-void give_to_sudo_user(int fd);
-
 bool is_trusted_user(uid_t uid);
 
 /* Links in /proc are the kernel's own, and only it can follow them. */

@@ -3,8 +3,15 @@ probes_core_libcore_la_SOURCES += \
 	%D%/chunk_pool.h \
 	%D%/compressor.c \
 	%D%/compressor.h \
+	%D%/descriptions.c \
+	%D%/descriptions.h \
+	%D%/directory.c \
+	%D%/directory.h \
+	%D%/existing_file.c \
+	%D%/existing_file.h \
 	%D%/file_draft.c \
 	%D%/file_draft.h \
+	%D%/file_lock.h \
 	%D%/file_series.c \
 	%D%/file_series.h \
 	%D%/file_writer.c \
@@ -13,6 +20,8 @@ probes_core_libcore_la_SOURCES += \
 	%D%/memory_store.h \
 	%D%/output.c \
 	%D%/output.h \
+	%D%/rotation.c \
+	%D%/rotation.h \
 	%D%/trace_file.c \
 	%D%/trace_file.h \
 	%D%/tracks.c \

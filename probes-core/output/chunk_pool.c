@@ -67,7 +67,7 @@ void chunk_pool_widen(struct chunk_pool *pool)
 static bool wait_for_room(struct chunk_pool *pool, const struct chunk_request *request)
 {
     while (pool->in_use >= pool->bound + (request->may_use_reserve ? RESERVE_CHUNKS : 0)) {
-        const uint64_t deadline = pool->last_progress + request->patience_ms * NS_PER_MS;
+        const uint64_t deadline = pool->last_progress + request->timeout_ms * NS_PER_MS;
         const struct timespec until = {.tv_sec = (time_t)(deadline / NS_PER_SECOND),
                                        .tv_nsec = (long)(deadline % NS_PER_SECOND)};
 
@@ -93,6 +93,7 @@ struct chunk *chunk_pool_take(struct chunk_pool *pool, const struct chunk_reques
             chunk = g_new(struct chunk, 1);
         chunk->next = NULL;
         chunk->size = 0;
+        chunk->ends_flush = false;
         pool->in_use++;
     }
     pthread_mutex_unlock(&pool->lock);
@@ -101,7 +102,6 @@ struct chunk *chunk_pool_take(struct chunk_pool *pool, const struct chunk_reques
 
 void chunk_pool_submit(struct chunk_pool *pool, struct chunk *chunk)
 {
-
     pthread_mutex_lock(&pool->lock);
     if (pool->submitted++ == pool->released)
         pool->last_progress = clock_ns(CLOCK_MONOTONIC);

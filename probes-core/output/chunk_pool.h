@@ -1,5 +1,5 @@
-/* The bounded memory between writers and the sink. A chunk holds whole packets of one writer.
- * All functions are safe on any thread. */
+/* The bounded memory between writers and the output thread. A chunk holds whole packets of one
+ * writer. All functions are safe on any thread. */
 #ifndef PROBESD_OUTPUT_CHUNK_POOL_H
 #define PROBESD_OUTPUT_CHUNK_POOL_H
 
@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #define CHUNK_CAPACITY ((size_t)256 * 1024)
-#define PATIENCE_UNLIMITED UINT32_MAX
+#define NO_TIMEOUT UINT32_MAX
 
 struct chunk {
     struct chunk *next;
@@ -19,13 +19,14 @@ struct chunk {
     uint32_t buffer; /* which of the session's buffers it is for */
     uint32_t sequence_id;
     bool is_from_loop;
+    bool ends_flush;
 
     uint8_t bytes[CHUNK_CAPACITY];
 };
 
 struct chunk_request {
-    /* How long after the sink last moved to give up waiting. */
-    uint32_t patience_ms;
+    /* How long after the output thread last moved to give up waiting. */
+    uint32_t timeout_ms;
     /* For the event loop, which must not wait: draws on a few chunks that are kept for it. */
     bool may_use_reserve;
     const atomic_bool *cancelled;
@@ -45,11 +46,12 @@ void chunk_pool_submit(struct chunk_pool *pool, struct chunk *chunk);
 /* Makes waiting writers look at their `cancelled` flags. */
 void chunk_pool_interrupt(struct chunk_pool *pool);
 
-/* For the sink: waits for the oldest submitted chunk. Returns NULL once the pool is closed. */
+/* For the output thread: waits for the oldest submitted chunk. Returns NULL once the pool is
+ * closed. */
 struct chunk *chunk_pool_next(struct chunk_pool *pool);
-/* For the sink: some bytes have gone out, so it is worth waiting for. */
+/* For the output thread: some bytes have gone out, so it is worth waiting for. */
 void chunk_pool_note_progress(struct chunk_pool *pool);
-/* For the sink: gives back a chunk that it is done with. */
+/* For the output thread: gives back a chunk that it is done with. */
 void chunk_pool_release(struct chunk_pool *pool, struct chunk *chunk);
 void chunk_pool_close(struct chunk_pool *pool);
 
@@ -57,7 +59,7 @@ struct chunk_pool_status {
     uint64_t submitted;
     uint64_t released;
     uint64_t waits;      /* how often a writer found no chunk */
-    uint64_t stalled_ms; /* for how long the sink has had work and not moved */
+    uint64_t stalled_ms; /* for how long the output thread has had work and not moved */
     bool is_exhausted;
 };
 

@@ -1,101 +1,39 @@
 #include "output/file_series.h"
 
 #include "lib/error.h"
-#include "lib/trust.h"
 #include "output/file_draft.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/fsuid.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#define EXTENSION ".pftrace"
-
-enum {
-    MAX_GROUPS = 256
+struct numbered_file {
+    unsigned number;
+    ino_t inode; /* somebody may put another file under the name */
 };
 
 struct file_series {
-    int directory;
+    const struct directory *directory;
     char *stem;
-    uid_t uid;
-    gid_t gid;
-    uid_t owner; /* these two are -1 to leave a file to its maker */
-    gid_t owning_group;
-    /* Its files have the numbers after `removed` up to `newest`, but for those of strangers. */
-    unsigned removed;
-    unsigned newest;
-    GHashTable *strangers;
+    GArray *files; /* oldest first */
+    unsigned last_number;
     char *last_name;
     struct file_draft *unfinished;
 };
 
-struct identity {
-    int group_count;
-    gid_t groups[MAX_GROUPS];
-};
-
-/* The C library would change the groups of every thread; the system call changes only this one's.
- */
-static void take_identity(const struct file_series *series, struct identity *own)
+struct file_series *file_series_new(const struct directory *directory, const char *name)
 {
-    own->group_count = series->uid == geteuid() ? -1 : getgroups(MAX_GROUPS, own->groups);
-    if (own->group_count >= 0)
-        syscall(SYS_setgroups, 0, NULL);
-    setfsgid(series->gid);
-    setfsuid(series->uid);
-}
-
-static void restore_identity(const struct identity *own)
-{
-    const int cause = errno;
-
-    setfsuid(geteuid());
-    setfsgid(getegid());
-    if (own->group_count >= 0)
-        syscall(SYS_setgroups, own->group_count, own->groups);
-    errno = cause;
-}
-
-struct file_series *file_series_new(int directory, const char *name, uid_t uid, gid_t gid,
-                                    GError **error)
-{
-    const int copy = strchr(name, '/') ? -1 : fcntl(directory, F_DUPFD_CLOEXEC, 0);
-
-    if (copy < 0) {
-        fail(error, EINVAL,
-             "a session that writes several files needs a file name in a directory for -o");
-        return NULL;
-    }
     struct file_series *series = g_new(struct file_series, 1);
-    *series = (struct file_series){
-        .directory = copy,
-        .uid = uid,
-        .gid = gid,
-        .owner = (uid_t)-1,
-        .owning_group = (gid_t)-1,
-        .strangers = g_hash_table_new(NULL, NULL),
-        .stem = g_strndup(name, strlen(name) -
-                                    (g_str_has_suffix(name, EXTENSION) ? strlen(EXTENSION) : 0))};
-    find_sudo_user(&series->owner, &series->owning_group);
-    return series;
-}
 
-void file_series_give_to(struct file_series *series, uid_t owner, gid_t group)
-{
-    series->owner = owner;
-    series->owning_group = group;
+    *series =
+        (struct file_series){.directory = directory,
+                             .stem = trace_name_stem(name),
+                             .files = g_array_new(false, false, sizeof(struct numbered_file))};
+    return series;
 }
 
 void file_series_free(struct file_series *series)
 {
-    if (series->unfinished)
-        file_series_finish(series, false, NULL);
-    close(series->directory);
-    g_hash_table_unref(series->strangers);
+    g_clear_pointer(&series->unfinished, file_draft_free);
+    g_array_unref(series->files);
     g_free(series->last_name);
     g_free(series->stem);
     g_free(series);
@@ -103,76 +41,56 @@ void file_series_free(struct file_series *series)
 
 static char *name_of(const struct file_series *series, unsigned number)
 {
-    return g_strdup_printf("%s-%04u" EXTENSION, series->stem, number);
-}
-
-static bool is_own(const struct file_series *series, unsigned number)
-{
-    return !g_hash_table_contains(series->strangers, GUINT_TO_POINTER(number));
+    return g_strdup_printf("%s-%04u" TRACE_EXTENSION, series->stem, number);
 }
 
 static bool refuse(const struct file_series *series, GError **error)
 {
-    return fail(error, EIO, "cannot make another %s-NNNN" EXTENSION ": %s", series->stem,
-                g_strerror(errno));
+    const int cause = errno;
+
+    return fail(error, cause == EINVAL ? EIO : cause,
+                "cannot make another %s-NNNN" TRACE_EXTENSION ": %s", series->stem,
+                g_strerror(cause));
 }
 
-static bool publish(struct file_series *series, struct file_draft *draft)
+static bool publish(struct file_series *series)
 {
-    for (unsigned number = series->newest + 1;; number++) {
-        g_autofree char *name = name_of(series, number);
+    for (;;) {
+        const struct numbered_file file = {++series->last_number,
+                                           file_draft_inode(series->unfinished)};
+        g_autofree char *name = name_of(series, file.number);
 
-        if (is_own(series, number) && file_draft_publish(draft, name, false)) {
-            series->newest = number;
+        if (file_draft_publish(series->unfinished, name, false)) {
+            g_array_append_val(series->files, file);
             g_free(series->last_name);
             series->last_name = g_steal_pointer(&name);
             return true;
         }
-        if (is_own(series, number) && errno != EEXIST)
+        if (errno != EEXIST)
             return false;
-        g_hash_table_add(series->strangers, GUINT_TO_POINTER(number));
     }
 }
 
-static bool conclude(struct file_series *series, struct file_draft *draft, bool is_wanted,
-                     GError **error)
+bool file_series_finish(struct file_series *series, bool is_wanted, GError **error)
 {
-    struct identity own;
+    const bool is_published = is_wanted && (publish(series) || refuse(series, error));
 
-    take_identity(series, &own);
-    const bool is_published = is_wanted && (publish(series, draft) || refuse(series, error));
-    file_draft_free(draft);
-    restore_identity(&own);
+    g_clear_pointer(&series->unfinished, file_draft_free);
     return is_published;
 }
 
 int file_series_add(struct file_series *series, bool is_unfinished, GError **error)
 {
-    struct identity own;
     int fd;
 
-    take_identity(series, &own);
-    struct file_draft *draft = file_draft_new(series->directory, &fd);
-    restore_identity(&own);
-    if (!draft) {
+    series->unfinished = file_draft_new(series->directory, &fd);
+    if (!series->unfinished) {
         refuse(series, error);
-        return -1;
-    }
-    /* Some filesystems have no owners. */
-    if (fchown(fd, series->owner, series->owning_group) != 0)
-        errno = 0;
-    if (is_unfinished) {
-        series->unfinished = draft;
-    } else if (!conclude(series, draft, true, error)) {
+    } else if (!is_unfinished && !file_series_finish(series, true, error)) {
         close(fd);
         return -1;
     }
     return fd;
-}
-
-bool file_series_finish(struct file_series *series, bool is_wanted, GError **error)
-{
-    return conclude(series, g_steal_pointer(&series->unfinished), is_wanted, error);
 }
 
 const char *file_series_last_name(const struct file_series *series)
@@ -180,42 +98,43 @@ const char *file_series_last_name(const struct file_series *series)
     return series->last_name ? series->last_name : "";
 }
 
-static void remove_up_to(struct file_series *series, unsigned last)
+static void remove_oldest(struct file_series *series, guint count)
 {
-    struct identity own;
+    for (guint i = 0; i < count; i++) {
+        const struct numbered_file *file = &g_array_index(series->files, struct numbered_file, i);
+        g_autofree char *name = name_of(series, file->number);
 
-    take_identity(series, &own);
-    while (series->removed < last) {
-        g_autofree char *name = name_of(series, ++series->removed);
-
-        if (!g_hash_table_remove(series->strangers, GUINT_TO_POINTER(series->removed)))
-            unlinkat(series->directory, name, 0);
+        if (directory_has_file(series->directory, name, file->inode, NULL))
+            unlinkat(series->directory->fd, name, 0);
     }
-    restore_identity(&own);
+    g_array_remove_range(series->files, 0, count);
 }
 
-void file_series_trim(struct file_series *series, uint64_t most_bytes)
+uint64_t file_series_trim(struct file_series *series, uint64_t max_bytes)
 {
-    unsigned number = series->newest;
-    struct identity own;
-    struct stat status;
+    g_auto(DirectoryRights) rights = directory_take_rights(series->directory);
+    guint surplus = series->files->len;
+    uint64_t total = 0;
 
-    take_identity(series, &own);
-    for (uint64_t total = 0; number > series->removed; number--) {
-        g_autofree char *name = name_of(series, number);
+    for (; surplus > 0; surplus--) {
+        const struct numbered_file *file =
+            &g_array_index(series->files, struct numbered_file, surplus - 1);
+        g_autofree char *name = name_of(series, file->number);
+        off_t size = 0;
 
-        if (is_own(series, number) &&
-            fstatat(series->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-            total += (uint64_t)status.st_size;
-        if (total > most_bytes && number != series->newest)
+        directory_has_file(series->directory, name, file->inode, &size);
+        if (total + (uint64_t)size > max_bytes && surplus < series->files->len)
             break;
+        total += (uint64_t)size;
     }
-    restore_identity(&own);
-    remove_up_to(series, number);
+    remove_oldest(series, surplus);
+    return total;
 }
 
 void file_series_withdraw(struct file_series *series)
 {
-    remove_up_to(series, series->newest);
+    g_auto(DirectoryRights) rights = directory_take_rights(series->directory);
+
+    remove_oldest(series, series->files->len);
     g_clear_pointer(&series->last_name, g_free);
 }

@@ -1,6 +1,5 @@
 #include "output/file_writer.h"
 
-#include "output/chunk_pool.h"
 #include "output/write_behind.h"
 
 #include <errno.h>
@@ -9,10 +8,11 @@
 #include <pthread.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 enum {
-    /* A blocking write says nothing until it ends, so a slow pipe is fed in pieces. */
-    PIPE_PIECE = 64 * 1024,
+    /* A blocking write says nothing until it ends, so a slow pipe gets small ones. */
+    MAX_PIPE_WRITE = 64 * 1024,
     /* The page cache is far cheaper to fill in whole, aligned runs of pages. */
     ALIGNMENT = 64 * 1024,
 };
@@ -72,7 +72,8 @@ static void write_after_tail(struct file_writer *writer, const uint8_t *bytes, s
         const size_t of_bytes = done - of_tail;
         const struct iovec parts[] = {
             {writer->tail + of_tail, tail_size - of_tail},
-            {(void *)(bytes + of_bytes), MIN(size - of_bytes, writer->behind ? size : PIPE_PIECE)}};
+            {(void *)(bytes + of_bytes),
+             MIN(size - of_bytes, writer->behind ? size : MAX_PIPE_WRITE)}};
         const ssize_t written = write_cancellably(writer->fd, parts);
 
         if (written < 0) {
@@ -81,8 +82,8 @@ static void write_after_tail(struct file_writer *writer, const uint8_t *bytes, s
         }
         done += (size_t)written;
         atomic_fetch_add(&writer->status->bytes, (uint64_t)written);
-        if (writer->settings.note_progress)
-            writer->settings.note_progress(writer->settings.data);
+        if (writer->settings.pool)
+            chunk_pool_note_progress(writer->settings.pool);
     }
 }
 
@@ -108,6 +109,26 @@ void file_writer_add(struct file_writer *writer, const uint8_t *packets, size_t 
     writer->tail_size = kept;
     if (writer->behind)
         write_behind_advance(writer->behind, writer->size - kept);
+}
+
+void file_writer_append(struct file_writer *writer, const uint8_t *packets, size_t size)
+{
+    writer->size += size;
+    write_after_tail(writer, packets, size);
+}
+
+void file_write_all(int fd, const uint8_t *packets, size_t size, struct file_status *status)
+{
+    for (size_t done = 0; done < size && !atomic_load(&status->error);) {
+        const ssize_t written = TEMP_FAILURE_RETRY(write(fd, packets + done, size - done));
+
+        if (written < 0) {
+            atomic_store(&status->error, errno);
+        } else {
+            done += (size_t)written;
+            atomic_fetch_add(&status->bytes, (uint64_t)written);
+        }
+    }
 }
 
 uint64_t file_writer_size(const struct file_writer *writer)

@@ -121,8 +121,9 @@ static void insert_by_time(struct lane *lane, struct kept_chunk *chunk)
     g_queue_insert_after_link(&lane->chunks, earlier, &chunk->link);
 }
 
-void memory_store_add(struct memory_store *store, const struct chunk *chunk)
+void memory_store_add(void *data, const struct chunk *chunk)
 {
+    struct memory_store *store = data;
     struct buffer *buffer = store->buffers->pdata[chunk->buffer];
     struct lane *lane = chunk->is_from_loop ? &buffer->loop : &buffer->threads;
 

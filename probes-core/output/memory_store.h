@@ -14,7 +14,8 @@ void memory_store_free(struct memory_store *store);
  */
 void memory_store_add_buffer(struct memory_store *store, size_t size, bool wraps);
 
-void memory_store_add(struct memory_store *store, const struct chunk *chunk);
+/* The output thread's `deliver`; `data` is the store. */
+void memory_store_add(void *data, const struct chunk *chunk);
 
 struct refusals {
     uint64_t since; /* 0 if there are none */

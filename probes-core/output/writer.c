@@ -1,12 +1,11 @@
 #include "output/writer.h"
 
 #include "lib/clock.h"
-#include "lib/frame.h"
 #include "output/interner.h"
 #include "trace_fields.h"
 
 enum {
-    DEFAULT_PATIENCE_MS = 2000,
+    DEFAULT_TIMEOUT_MS = 2000,
     LARGEST_ENVELOPE = 32,
 };
 
@@ -19,9 +18,11 @@ struct writer *writer_new(struct chunk_pool *pool, const struct probesd_host *ho
 
     writer->public.host = host;
     writer->pool = pool;
-    writer->request.patience_ms = DEFAULT_PATIENCE_MS;
+    writer->request.timeout_ms = DEFAULT_TIMEOUT_MS;
     writer->request.cancelled = &writer->closed;
-    writer->sequence_id = sequence_id;
+    writer->chunk_size = CHUNK_CAPACITY;
+    writer->sequence_id = writer->envelope_value = sequence_id;
+    writer->envelope_field = PACKET_SEQUENCE_ID;
     writer->track_epochs = g_array_new(false, true, sizeof(uint32_t));
     atomic_init(&writer->must_clear, true);
     chunk_pool_widen(pool);
@@ -38,8 +39,14 @@ void writer_free(struct writer *writer)
 
 void writer_make_urgent(struct writer *writer)
 {
-    writer->request.patience_ms = 0;
+    writer->request.timeout_ms = 0;
     writer->request.may_use_reserve = true;
+}
+
+void writer_mark_dependent(struct writer *writer)
+{
+    writer->envelope_field = PACKET_SEQUENCE_FLAGS;
+    writer->envelope_value = SEQUENCE_NEEDS_STATE;
 }
 
 void writer_set_closed(struct writer *writer, bool closed)
@@ -48,9 +55,9 @@ void writer_set_closed(struct writer *writer, bool closed)
     chunk_pool_interrupt(writer->pool);
 }
 
-void writer_set_patience(struct probesd_writer *public, uint32_t milliseconds)
+void writer_set_timeout(struct probesd_writer *public, uint32_t milliseconds)
 {
-    writer_of(public)->request.patience_ms = milliseconds;
+    writer_of(public)->request.timeout_ms = milliseconds;
 }
 
 static void note_gap(struct writer *writer)
@@ -62,7 +69,7 @@ static void note_gap(struct writer *writer)
 static void drop_open_packet(struct writer *writer)
 {
     if (UNLIKELY(writer->packet)) {
-        atomic_fetch_add(&writer->spoilt_packets, 1);
+        atomic_fetch_add(&writer->lost_packets[WRITER_SPOILT], 1);
         note_gap(writer);
     }
     writer->packet = writer->public.cursor = NULL;
@@ -92,20 +99,28 @@ void writer_count_events(struct probesd_writer *public, uint64_t count, uint64_t
     writer->counts_events = true;
 }
 
+static bool refuse(struct writer *writer, enum writer_loss cause)
+{
+    writer->refusal = &writer->lost_packets[cause];
+    return false;
+}
+
 static bool find_room(struct writer *writer, size_t room)
 {
     if (UNLIKELY(atomic_load_explicit(&writer->closed, memory_order_relaxed))) {
-        atomic_fetch_add(&writer->late_packets, 1);
+        atomic_fetch_add(&writer->lost_packets[WRITER_CLOSED], 1);
         return false;
     }
     if (UNLIKELY(room > PROBESD_MAX_PACKET_SIZE))
-        return false;
-    if (LIKELY(writer->chunk && CHUNK_CAPACITY - writer->chunk->size >= room + LARGEST_ENVELOPE))
+        return refuse(writer, WRITER_OVERSIZED);
+    if (LIKELY(writer->chunk && writer->capacity - writer->chunk->size >= room + LARGEST_ENVELOPE))
         return true;
     writer_commit(&writer->public);
     writer->chunk = chunk_pool_take(writer->pool, &writer->request);
     if (!writer->chunk)
-        return false;
+        return !atomic_load(&writer->closed) && refuse(writer, WRITER_NO_CHUNK);
+    /* Twice, so that a packet fits beside the one that describes it. */
+    writer->capacity = MIN(MAX(writer->chunk_size, 2 * (room + LARGEST_ENVELOPE)), CHUNK_CAPACITY);
     writer->chunk->buffer = writer->buffer;
     writer->chunk->sequence_id = writer->sequence_id;
     writer->chunk->is_from_loop = writer->request.may_use_reserve;
@@ -130,18 +145,16 @@ bool writer_begin_packet(struct probesd_writer *public, size_t room)
     struct writer *writer = writer_of(public);
 
     drop_open_packet(writer);
-    writer->was_refused = false;
+    writer->refusal = NULL;
     if (UNLIKELY(!find_room(writer, room))) {
-        writer->was_refused = !atomic_load(&writer->closed);
         note_gap(writer);
         return false;
     }
     uint8_t *at = writer->chunk->bytes + writer->chunk->size;
     writer->packet =
         probesd_encode_tag(at, TRACE_PACKET, PROBESD_WIRE_BYTES) + PROBESD_NESTED_LENGTH_SIZE;
-    at = probesd_encode_tag(writer->packet, PACKET_SEQUENCE_ID, PROBESD_WIRE_VARINT);
-    public->cursor = probesd_encode_varint(at, writer->sequence_id);
-    public->limit = writer->chunk->bytes + CHUNK_CAPACITY;
+    public->cursor = writer_put_envelope(writer, writer->packet);
+    public->limit = writer->chunk->bytes + writer->capacity;
     if (UNLIKELY(atomic_load_explicit(&writer->must_clear, memory_order_relaxed)))
         begin_epoch(writer);
     return true;
@@ -151,7 +164,7 @@ bool writer_end_packet(struct probesd_writer *public)
 {
     struct writer *writer = writer_of(public);
     const bool is_whole = writer->packet && public->cursor && public->cursor >= writer->packet &&
-                          public->cursor <= writer->chunk->bytes + CHUNK_CAPACITY;
+                          public->cursor <= writer->chunk->bytes + writer->capacity;
 
     if (LIKELY(is_whole)) {
         probesd_end_nested(public, writer->packet);
@@ -160,31 +173,9 @@ bool writer_end_packet(struct probesd_writer *public)
         writer->has_written = true;
         writer->has_gap = false;
         writer->packet = NULL;
-    } else if (writer->was_refused) {
-        atomic_fetch_add(&writer->lost_packets, 1);
+    } else if (writer->refusal) {
+        atomic_fetch_add(writer->refusal, 1);
     }
     drop_open_packet(writer);
     return is_whole;
-}
-
-struct chunk_walk chunk_walk_begin(const struct chunk *chunk)
-{
-    uint8_t bytes[LARGEST_ENVELOPE];
-    uint8_t *const id = probesd_encode_tag(bytes, PACKET_SEQUENCE_ID, PROBESD_WIRE_VARINT);
-
-    return (struct chunk_walk){.chunk = chunk,
-                               .envelope_size =
-                                   (size_t)(probesd_encode_varint(id, chunk->sequence_id) - bytes)};
-}
-
-bool chunk_next_payload(struct chunk_walk *walk, const uint8_t **payload, size_t *size)
-{
-    const void *packet;
-
-    if (next_frame(walk->chunk->bytes, walk->chunk->size, &walk->offset, &packet, size) <= 0)
-        return false;
-    const size_t envelope = MIN(*size, walk->envelope_size);
-    *payload = (const uint8_t *)packet + envelope;
-    *size -= envelope;
-    return true;
 }

@@ -14,6 +14,7 @@ enum {
     WIRE_LARGEST_MESSAGE = 128 * 1024,
     WIRE_LEVEL_WARNING = 1,
     WIRE_LEVEL_INFO = 2,
+    WIRE_LEVEL_SNAPSHOT = 3,
 };
 
 /* Fails if the path is empty or too long. */

@@ -19,11 +19,11 @@ enum {
 static int connect_to(const struct sockaddr *address, socklen_t size)
 {
     const int fd = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const struct timeval patience = {.tv_sec = CONNECT_SECONDS};
+    const struct timeval timeout = {.tv_sec = CONNECT_SECONDS};
 
     if (fd < 0)
         return -errno;
-    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     if (connect(fd, address, size) == 0)
         return fd;
     const int cause = errno == EINPROGRESS ? ETIMEDOUT : errno;

@@ -34,7 +34,7 @@ struct producer {
     bool is_shutting_down;
 
     /* While it is connected. */
-    struct lodging *lodging;
+    struct traced_connection *connection;
     uint64_t command_stream;
     GQueue flushes;
 };
@@ -51,14 +51,14 @@ static void on_flushed(void *data, bool is_complete)
         const Traced__Commit commit = {MESSAGE_OF(traced__commit), PRESENT(flush, flush->request)};
 
         if (flush->is_complete)
-            link_tell(producer->lodging->route.link, "CommitData", &commit.base);
+            link_tell(producer->connection->channel.link, "CommitData", &commit.base);
         g_free(g_queue_pop_head(&producer->flushes));
     }
 }
 
 static void flush_sources(struct producer *producer, const Traced__Command__Instances *instances)
 {
-    g_autoptr(GPtrArray) sessions = tenants_find_sessions(producer->lodging, instances);
+    g_autoptr(GPtrArray) sessions = traced_sessions_find(producer->connection, instances);
     struct flush *flush = g_new(struct flush, 1);
     const uint64_t reason = instances->flags & FLUSH_REASON_MASK;
 
@@ -68,17 +68,17 @@ static void flush_sources(struct producer *producer, const Traced__Command__Inst
         /* The trace is about to be read, and a ring may have overwritten its beginning. */
         if (reason == FLUSH_FOR_STOP || reason == FLUSH_FOR_CLONE) {
             session_describe_again(sessions->pdata[i]);
-            tenants_repeat_notes(producer->lodging, sessions->pdata[i]);
+            traced_sessions_repeat_notes(producer->connection, sessions->pdata[i]);
         }
         session_flush(sessions->pdata[i], on_flushed, flush);
     }
     on_flushed(flush, true);
 }
 
-static void clear_sources(const struct lodging *lodging,
+static void clear_sources(const struct traced_connection *connection,
                           const Traced__Command__Instances *instances)
 {
-    g_autoptr(GPtrArray) sessions = tenants_find_sessions(lodging, instances);
+    g_autoptr(GPtrArray) sessions = traced_sessions_find(connection, instances);
 
     for (guint i = 0; i < sessions->len; i++)
         session_describe_again(sessions->pdata[i]);
@@ -87,39 +87,39 @@ static void clear_sources(const struct lodging *lodging,
 static bool take_memory(const struct producer *producer, const Traced__Command__Memory *memory,
                         GError **error)
 {
-    struct lodging *lodging = producer->lodging;
-    const int fd = link_take_descriptor(lodging->route.link);
+    struct traced_connection *connection = producer->connection;
+    const int fd = link_take_descriptor(connection->channel.link);
 
     /* Without it, whoever we see may be a relay for another machine. */
     if (fd < 0) {
-        lodging->is_trusted = producer->settings.trusts_service;
+        connection->is_trusted = producer->settings.trusts_service;
         return true;
     }
     struct shared_memory *mapped =
         shared_memory_map(fd, (size_t)memory->page_size_kb * 1024, error);
-    if (mapped && (lodging->route.memory || lodging->tenants->len)) {
+    if (mapped && (connection->channel.memory || connection->sessions->len)) {
         shared_memory_free(mapped);
         return fail(error, EIO, "it changed its shared memory");
     }
-    return mapped && (lodging->route.memory = mapped);
+    return mapped && (connection->channel.memory = mapped);
 }
 
 static bool obey(struct producer *producer, const Traced__Command *command, GError **error)
 {
-    struct lodging *lodging = producer->lodging;
+    struct traced_connection *connection = producer->connection;
 
     if (command->memory)
         return take_memory(producer, command->memory, error);
     if (command->setup && !producer->is_shutting_down)
-        tenants_add_source(lodging, command->setup->id, command->setup->config);
+        traced_sessions_add_source(connection, command->setup->id, command->setup->config);
     else if (command->start)
-        tenants_start(lodging, command->start->id);
+        traced_sessions_start(connection, command->start->id);
     else if (command->stop)
-        tenants_stop(lodging, command->stop->id);
+        traced_sessions_stop(connection, command->stop->id);
     else if (command->flush)
         flush_sources(producer, command->flush);
     else if (command->clear)
-        clear_sources(lodging, command->clear);
+        clear_sources(connection, command->clear);
     return true;
 }
 
@@ -128,7 +128,7 @@ static bool on_reply(void *data, uint64_t request, ProtobufCBinaryData result, G
     struct producer *producer = data;
 
     if (request != producer->command_stream) {
-        tenants_note_reply(producer->lodging, request);
+        traced_sessions_note_reply(producer->connection, request);
         return true;
     }
     Traced__Command *command = traced__command__unpack(NULL, result.len, result.data);
@@ -150,7 +150,7 @@ static void on_ready(void *data)
                                        PRESENT(memory_size_hint, MEMORY_SIZE_HINT),
                                        PRESENT(scraping, SCRAPING_DISABLED)};
     struct producer *producer = data;
-    struct link *link = producer->lodging->route.link;
+    struct link *link = producer->connection->channel.link;
     const GPtrArray *plugins = producer->registry->plugins;
 
     g_clear_handle_id(&producer->answer_deadline, g_source_remove);
@@ -173,15 +173,15 @@ static void on_ready(void *data)
 
 static void disconnect(struct producer *producer)
 {
-    struct lodging *lodging = producer->lodging;
+    struct traced_connection *connection = producer->connection;
 
     g_clear_handle_id(&producer->answer_deadline, g_source_remove);
-    tenants_evict(lodging);
+    traced_sessions_abandon(connection);
     g_queue_clear_full(&producer->flushes, g_free);
-    g_ptr_array_unref(lodging->tenants);
-    g_clear_pointer(&lodging->route.memory, shared_memory_free);
-    link_free(lodging->route.link);
-    g_clear_pointer(&producer->lodging, g_free);
+    g_ptr_array_unref(connection->sessions);
+    g_clear_pointer(&connection->channel.memory, shared_memory_free);
+    link_free(connection->channel.link);
+    g_clear_pointer(&producer->connection, g_free);
 }
 
 static gboolean on_retry_due(void *data);
@@ -219,12 +219,13 @@ static bool try_to_connect(struct producer *producer, GError **error)
 
     if (socket < 0)
         return false;
-    struct lodging *lodging = producer->lodging = g_new0(struct lodging, 1);
-    lodging->registry = producer->registry;
-    lodging->is_trusted = producer->settings.trusts_service || address_peer_is_trusted(socket);
-    lodging->verbose = producer->settings.verbose;
-    lodging->tenants = g_ptr_array_new();
-    lodging->route.link =
+    struct traced_connection *connection = producer->connection =
+        g_new0(struct traced_connection, 1);
+    connection->registry = producer->registry;
+    connection->is_trusted = producer->settings.trusts_service || address_peer_is_trusted(socket);
+    connection->verbose = producer->settings.verbose;
+    connection->sessions = g_ptr_array_new();
+    connection->channel.link =
         link_new(socket, &(struct link_owner){on_ready, on_reply, on_closed, producer});
     producer->answer_deadline = g_timeout_add(ANSWER_MS, on_answer_due, producer);
     return true;
@@ -263,7 +264,7 @@ struct producer *producer_new(const struct registry *registry,
 
 void producer_free(struct producer *producer)
 {
-    if (producer->lodging)
+    if (producer->connection)
         disconnect(producer);
     g_clear_handle_id(&producer->retry, g_source_remove);
     g_free(producer->last_trouble);
@@ -273,11 +274,11 @@ void producer_free(struct producer *producer)
 void producer_shut_down(struct producer *producer)
 {
     producer->is_shutting_down = true;
-    if (producer->lodging)
-        tenants_stop_all(producer->lodging);
+    if (producer->connection)
+        traced_sessions_stop_all(producer->connection);
 }
 
 bool producer_has_sessions(const struct producer *producer)
 {
-    return producer->lodging && tenants_are_running(producer->lodging);
+    return producer->connection && traced_sessions_are_running(producer->connection);
 }

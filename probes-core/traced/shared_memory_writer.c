@@ -1,7 +1,9 @@
 #include "traced/shared_memory_writer.h"
 
+#include "lib/frame.h"
 #include "lib/message_init.h"
-#include "output/writer.h"
+
+#include <probesd/writer.h>
 
 enum {
     /* A slot holds a header, and then fragments of packets, each after its length. */
@@ -28,8 +30,8 @@ struct sequence {
     uint32_t slots;
 };
 
-struct courier {
-    struct route *route;
+struct shm_writer {
+    struct channel *channel;
     atomic_bool is_cancelled;
     GArray *sequences; /* by our sequence id */
     size_t filled_count;
@@ -39,101 +41,104 @@ struct courier {
 
 /* How far a chunk has been copied. */
 struct progress {
-    struct chunk_walk walk;
+    const struct chunk *chunk;
+    size_t offset;          /* of the next packet */
     const uint8_t *payload; /* what is left of the packet in hand */
     size_t payload_size;
     bool is_within_packet;
 };
 
-struct courier *courier_new(struct route *route)
+struct shm_writer *shm_writer_new(struct channel *channel)
 {
-    struct courier *courier = g_new0(struct courier, 1);
+    struct shm_writer *writer = g_new0(struct shm_writer, 1);
 
-    courier->route = route;
-    courier->sequences = g_array_new(false, true, sizeof(struct sequence));
-    return courier;
+    writer->channel = channel;
+    writer->sequences = g_array_new(false, true, sizeof(struct sequence));
+    return writer;
 }
 
-void courier_free(struct courier *courier)
+void shm_writer_free(struct shm_writer *writer)
 {
-    for (guint i = 0; i < courier->sequences->len; i++)
+    for (guint i = 0; i < writer->sequences->len; i++)
         atomic_store(
-            &courier->route
-                 ->writers_in_use[g_array_index(courier->sequences, struct sequence, i).writer],
+            &writer->channel
+                 ->writers_in_use[g_array_index(writer->sequences, struct sequence, i).writer],
             false);
-    g_array_unref(courier->sequences);
-    g_free(courier);
+    g_array_unref(writer->sequences);
+    g_free(writer);
 }
 
-void courier_cancel(struct courier *courier)
+void shm_writer_cancel(struct shm_writer *writer)
 {
-    atomic_store(&courier->is_cancelled, true);
+    atomic_store(&writer->is_cancelled, true);
 }
 
 /* Numbers are reused as late as possible. Returns 0 while all are taken. */
-static uint16_t claim_writer(struct route *route)
+static uint16_t claim_writer(struct channel *channel)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(route->writers_in_use); i++) {
-        const uint16_t writer =
-            atomic_fetch_add(&route->next_writer, 1) % G_N_ELEMENTS(route->writers_in_use);
+    for (size_t i = 0; i < G_N_ELEMENTS(channel->writers_in_use); i++) {
+        const uint16_t id =
+            atomic_fetch_add(&channel->next_writer, 1) % G_N_ELEMENTS(channel->writers_in_use);
 
-        if (writer && !atomic_exchange(&route->writers_in_use[writer], true))
-            return writer;
+        if (id && !atomic_exchange(&channel->writers_in_use[id], true))
+            return id;
     }
     return 0;
 }
 
-static struct sequence *sequence_of(struct courier *courier, uint32_t id)
+static struct sequence *sequence_of(struct shm_writer *writer, uint32_t id)
 {
-    g_array_set_size(courier->sequences, MAX(courier->sequences->len, id + 1));
-    return &g_array_index(courier->sequences, struct sequence, id);
+    g_array_set_size(writer->sequences, MAX(writer->sequences->len, id + 1));
+    return &g_array_index(writer->sequences, struct sequence, id);
 }
 
-static bool commit(struct courier *courier)
+static bool commit(struct shm_writer *writer)
 {
     Traced__Commit__Chunk *list[SLOTS_IN_A_COMMIT];
-    const Traced__Commit commit = {MESSAGE_OF(traced__commit), .n_chunks = courier->filled_count,
+    const Traced__Commit commit = {MESSAGE_OF(traced__commit), .n_chunks = writer->filled_count,
                                    .chunks = list};
 
-    for (size_t i = 0; i < courier->filled_count; i++)
-        list[i] = &courier->filled[i];
-    if (courier->filled_count)
-        link_tell(courier->route->link, "CommitData", &commit.base);
-    courier->filled_count = 0;
-    return link_drain(courier->route->link, &courier->is_cancelled);
+    for (size_t i = 0; i < writer->filled_count; i++)
+        list[i] = &writer->filled[i];
+    if (writer->filled_count)
+        link_tell(writer->channel->link, "CommitData", &commit.base);
+    writer->filled_count = 0;
+    return link_drain(writer->channel->link, &writer->is_cancelled);
 }
 
-static bool try_for_slot(struct courier *courier, struct sequence *sequence, size_t wanted,
+static bool try_for_slot(struct shm_writer *writer, struct sequence *sequence, size_t wanted,
                          struct slot *slot)
 {
-    struct route *route = courier->route;
+    struct channel *channel = writer->channel;
 
-    if (!sequence->writer && !(sequence->writer = claim_writer(route)))
+    if (!sequence->writer && !(sequence->writer = claim_writer(channel)))
         return false;
-    *slot = (struct slot){.bytes = courier->inline_slot, .size = sizeof courier->inline_slot};
-    return !route->memory || shared_memory_take(route->memory, wanted, slot);
+    *slot = (struct slot){.bytes = writer->inline_slot, .size = sizeof writer->inline_slot};
+    return !channel->memory || shared_memory_take(channel->memory, wanted, slot);
 }
 
 /* The service does not say when it has freed a page. */
-static bool wait_for_slot(struct courier *courier, struct sequence *sequence, size_t wanted,
+static bool wait_for_slot(struct shm_writer *writer, struct sequence *sequence, size_t wanted,
                           struct slot *slot)
 {
-    for (gulong nap_us = SHORTEST_NAP_US; !try_for_slot(courier, sequence, wanted, slot);
+    for (gulong nap_us = SHORTEST_NAP_US; !try_for_slot(writer, sequence, wanted, slot);
          nap_us = MIN(2 * nap_us, LONGEST_NAP_US)) {
-        if (!commit(courier))
+        if (!commit(writer))
             return false;
         g_usleep(nap_us);
     }
     return true;
 }
 
-/* The service sets the sequence id itself, and takes an empty packet for a fault. */
 static bool has_payload(struct progress *progress)
 {
-    while (!progress->payload_size)
-        if (!chunk_next_payload(&progress->walk, &progress->payload, &progress->payload_size))
-            return false;
-    return true;
+    const void *packet;
+
+    if (!progress->payload_size &&
+        next_frame(progress->chunk->bytes, progress->chunk->size, &progress->offset, &packet,
+                   &progress->payload_size) > 0)
+        progress->payload = packet;
+    return progress->payload_size != 0;
 }
 
 /* Returns how much of the slot it used. */
@@ -160,22 +165,22 @@ static size_t fill_slot(const struct slot *slot, struct sequence *sequence,
     return (size_t)(at - slot->bytes);
 }
 
-void courier_deliver(void *data, const struct chunk *chunk)
+void shm_writer_deliver(void *data, const struct chunk *chunk)
 {
-    struct courier *courier = data;
-    struct shared_memory *memory = courier->route->memory;
-    struct sequence *sequence = sequence_of(courier, chunk->sequence_id);
-    struct progress progress = {.walk = chunk_walk_begin(chunk)};
+    struct shm_writer *writer = data;
+    struct shared_memory *memory = writer->channel->memory;
+    struct sequence *sequence = sequence_of(writer, chunk->sequence_id);
+    struct progress progress = {.chunk = chunk};
 
-    while (!atomic_load(&courier->is_cancelled) && has_payload(&progress)) {
+    while (!atomic_load(&writer->is_cancelled) && has_payload(&progress)) {
         const size_t wanted = sizeof(struct slot_header) + LONGEST_LENGTH +
                               (size_t)(chunk->bytes + chunk->size - progress.payload);
         struct slot slot;
 
-        if (!wait_for_slot(courier, sequence, wanted, &slot))
+        if (!wait_for_slot(writer, sequence, wanted, &slot))
             return;
         const size_t used = fill_slot(&slot, sequence, &progress);
-        courier->filled[courier->filled_count++] =
+        writer->filled[writer->filled_count++] =
             (Traced__Commit__Chunk){MESSAGE_OF(traced__commit__chunk),
                                     PRESENT(page, slot.page),
                                     PRESENT(index, 0),
@@ -184,8 +189,8 @@ void courier_deliver(void *data, const struct chunk *chunk)
                                     .data = {used, slot.bytes}};
         if (memory)
             shared_memory_complete(memory, &slot);
-        if (!memory || courier->filled_count == SLOTS_IN_A_COMMIT)
-            commit(courier);
+        if (!memory || writer->filled_count == SLOTS_IN_A_COMMIT)
+            commit(writer);
     }
-    commit(courier);
+    commit(writer);
 }

@@ -8,22 +8,22 @@
 #include "traced/link.h"
 #include "traced/shared_memory.h"
 
-/* What the couriers of one connection share. */
-struct route {
+/* What the writers of one connection share. */
+struct channel {
     struct link *link;
     struct shared_memory *memory; /* or NULL */
     atomic_uint next_writer;
     atomic_bool writers_in_use[1 << 15]; /* by the service's number for a sequence */
 };
 
-struct courier;
+struct shm_writer;
 
-struct courier *courier_new(struct route *route);
-void courier_free(struct courier *courier);
+struct shm_writer *shm_writer_new(struct channel *channel);
+void shm_writer_free(struct shm_writer *writer);
 
-/* A sink's `deliver`; `data` is the courier. */
-void courier_deliver(void *data, const struct chunk *chunk);
+/* The output thread's `deliver`; `data` is the writer. */
+void shm_writer_deliver(void *data, const struct chunk *chunk);
 /* From any thread: makes it drop what it has, and all that follows. */
-void courier_cancel(struct courier *courier);
+void shm_writer_cancel(struct shm_writer *writer);
 
 #endif

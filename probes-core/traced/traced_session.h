@@ -6,34 +6,36 @@
 #include "host/session.h"
 #include "traced/shared_memory_writer.h"
 
-/* It must outlive its tenants. */
-struct lodging {
+/* It must outlive its sessions. */
+struct traced_connection {
     const struct registry *registry;
-    struct route route;
+    struct channel channel;
     bool is_trusted; /* with the options that are for root */
     bool verbose;
-    GPtrArray *tenants; /* each adds and removes itself */
+    GPtrArray *sessions; /* each adds and removes itself */
 };
 
-struct tenant;
+struct traced_session;
 
-/* Notes the data source with this id, in a tenant that is still gathering its sources. */
-void tenants_add_source(struct lodging *lodging, uint64_t id, ProtobufCBinaryData config);
+/* Notes the data source with this id, in a session that is still gathering its sources. */
+void traced_sessions_add_source(struct traced_connection *connection, uint64_t id,
+                                ProtobufCBinaryData config);
 /* The service has answered `request`, and so has said all that it had to say before. */
-void tenants_note_reply(const struct lodging *lodging, uint64_t request);
+void traced_sessions_note_reply(const struct traced_connection *connection, uint64_t request);
 
-void tenants_start(const struct lodging *lodging, uint64_t id);
-void tenants_stop(const struct lodging *lodging, uint64_t id);
+void traced_sessions_start(const struct traced_connection *connection, uint64_t id);
+void traced_sessions_stop(const struct traced_connection *connection, uint64_t id);
 /* Stops them unasked. */
-void tenants_stop_all(const struct lodging *lodging);
-bool tenants_are_running(const struct lodging *lodging);
+void traced_sessions_stop_all(const struct traced_connection *connection);
+bool traced_sessions_are_running(const struct traced_connection *connection);
 /* Ends them at once, with nothing more said to the service. */
-void tenants_evict(struct lodging *lodging);
+void traced_sessions_abandon(struct traced_connection *connection);
 
 /* The running sessions that have any of these sources. */
-GPtrArray *tenants_find_sessions(const struct lodging *lodging,
-                                 const Traced__Command__Instances *instances);
+GPtrArray *traced_sessions_find(const struct traced_connection *connection,
+                                const Traced__Command__Instances *instances);
 /* Writes again what went wrong while a running session was being set up. */
-void tenants_repeat_notes(const struct lodging *lodging, const struct session *session);
+void traced_sessions_repeat_notes(const struct traced_connection *connection,
+                                  const struct session *session);
 
 #endif

@@ -40,10 +40,13 @@ enum probesd_state {
 };
 
 enum probesd_output {
-    PROBESD_TO_BUFFER = 0,   /* for probesd_client_take_trace */
-    PROBESD_TO_STREAM = 1,   /* for probesd_client_next_packet */
-    PROBESD_TO_FD = 2,       /* a file, a pipe or a socket */
-    PROBESD_TO_DIRECTORY = 3 /* for a session that writes a series of files */
+    PROBESD_TO_BUFFER = 0,    /* for probesd_client_take_trace */
+    PROBESD_TO_STREAM = 1,    /* for probesd_client_next_packet */
+    PROBESD_TO_FD = 2,        /* a file, a pipe or a socket */
+    PROBESD_TO_DIRECTORY = 3, /* for a session that writes a series of files */
+    /* Since 0.3. The file `series_name` in a directory. An earlier trace there stays until the new
+     * one has content, and any other file that is not empty needs PROBESD_FORCE. */
+    PROBESD_TO_FILE = 4
 };
 
 /* Zero is the default of each member. The struct only grows. */
@@ -59,6 +62,7 @@ struct probesd_session_request {
 
 /* The session outlives this client. It needs a "unique_session_name", and a file or a directory. */
 #define PROBESD_DETACH 1u
+#define PROBESD_FORCE 2u
 
 /* The library makes these, and may add members. */
 struct probesd_session_info {
@@ -74,6 +78,7 @@ struct probesd_session_info {
 
 /* Callbacks must not call the client. What they are given lasts until they return. */
 typedef void probesd_message_fn(void *data, bool is_warning, const char *text);
+typedef void probesd_snapshot_fn(void *data, const char *name);
 typedef void probesd_session_fn(void *data, const struct probesd_session_info *session);
 
 /* Connecting */
@@ -87,6 +92,9 @@ const char *probesd_client_error(const struct probesd_client *client);
 /* Receives what the session has to say, such as its losses. */
 void probesd_client_on_message(struct probesd_client *client, probesd_message_fn *callback,
                                void *data);
+/* Receives the name of each file that a trigger saves, which is otherwise a message. Since 0.3. */
+void probesd_client_on_snapshot(struct probesd_client *client, probesd_snapshot_fn *callback,
+                                void *data);
 /* NULL is PROBESD_DEFAULT_SOCKET. */
 int probesd_client_connect(struct probesd_client *client, const char *socket_path);
 
@@ -172,7 +180,8 @@ int probesd_trace_next_packet(struct probesd_trace *trace, size_t *offset, const
 
 #define PROBESD_FOLLOW_LINKS 1u
 /* Makes or replaces a file of mode 0600, whole or not at all. Fails with -ELOOP at a symbolic link
- * anywhere in the path, unless `flags` has PROBESD_FOLLOW_LINKS. */
+ * anywhere in the path, unless `flags` has PROBESD_FOLLOW_LINKS, and with -EBUSY at a file that a
+ * running session is writing. */
 int probesd_trace_save(struct probesd_trace *trace, const char *path, unsigned flags);
 
 typedef void probesd_kernel_event_fn(void *data, const struct probesd_kernel_event *event);

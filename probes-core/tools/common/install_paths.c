@@ -3,7 +3,7 @@
 #include "lib/error.h"
 #include "lib/sort.h"
 
-static char *beside_program(const char *relative_path)
+char *beside_program(const char *relative_path)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *directory = program ? g_path_get_dirname(program) : g_strdup(BINDIR);

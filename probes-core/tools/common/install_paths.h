@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+char *beside_program(const char *relative_path);
 char *default_plugin_directory(void);
 char *find_preset(const char *name, GError **error);
 

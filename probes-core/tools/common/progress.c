@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -101,13 +102,32 @@ void progress_free(struct progress *progress)
     g_free(progress);
 }
 
-static char *how_to_open(const char *path)
+static char *shell_word(const char *path)
 {
     static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=@_";
     g_autofree char *word = path[strspn(path, plain)] ? g_shell_quote(path) : g_strdup(path);
 
-    return g_strdup_printf("open it at https://ui.perfetto.dev, or run: probesctl summary %s%s",
-                           *path == '-' ? "./" : "", word);
+    return g_strconcat(*path == '-' ? "./" : "", word, NULL);
+}
+
+static char *how_to_open(const char *path)
+{
+    g_autofree char *word = shell_word(path);
+
+    return g_strconcat("open it at https://ui.perfetto.dev, or run: probesctl summary ", word,
+                       NULL);
+}
+
+void announce_snapshot(const struct trace_file *file, const char *name, bool is_triggered)
+{
+    g_autofree char *path = trace_file_sibling(file, name);
+    g_autofree char *word = shell_word(path);
+
+    if (is_triggered)
+        log_message("saved %s; for the cause, run: probesctl why %s", path, word);
+    if (!is_triggered || !isatty(STDOUT_FILENO) || !isatty(STDERR_FILENO))
+        log_result("%s", path);
+    fflush(stdout);
 }
 
 void announce_trace(const struct trace_file *file, uint64_t bytes)
@@ -125,10 +145,7 @@ void announce_series(const struct trace_file *file, const char *last_name)
 {
     if (!isatty(STDERR_FILENO) || !*last_name)
         return;
-    const char *given = trace_file_name(file);
-    const char *slash = strrchr(given, '/');
-    g_autofree char *path =
-        g_strdup_printf("%.*s%s", slash ? (int)(slash + 1 - given) : 0, given, last_name);
+    g_autofree char *path = trace_file_sibling(file, last_name);
     g_autofree char *advice = how_to_open(path);
 
     log_message("the last file is %s; %s", path, advice);

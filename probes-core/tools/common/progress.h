@@ -1,5 +1,5 @@
 /* What a person at a terminal is told of a recording: a live line, and then where the trace is.
- * Nothing of this goes to a pipe or a file. */
+ * Neither goes to a pipe or a file. */
 #ifndef PROBESD_TOOLS_COMMON_PROGRESS_H
 #define PROBESD_TOOLS_COMMON_PROGRESS_H
 
@@ -24,6 +24,8 @@ struct progress *progress_new(const struct trace_file *file, bool has_command, p
                               void *data);
 void progress_free(struct progress *progress);
 
+/* Prints the path on standard output, for scripts too. `name` is beside `file`. */
+void announce_snapshot(const struct trace_file *file, const char *name, bool is_triggered);
 void announce_trace(const struct trace_file *file, uint64_t bytes);
 /* `last_name` is that of the newest file beside `file`, or "" if there is none. */
 void announce_series(const struct trace_file *file, const char *last_name);

@@ -65,34 +65,54 @@ static bool take_switch(void *flags, const struct flag *flag, const char *argume
     return config_set(session_of(flags), flag->key, json_true(), error);
 }
 
-static bool take_dry_run(void *flags, const struct flag *flag G_GNUC_UNUSED,
-                         const char *argument G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+static bool take_arguments(void *flags, const struct flag *flag, const char *argument G_GNUC_UNUSED,
+                           GError **error)
 {
-    ((struct session_flags *)flags)->dry_run = true;
+    return config_set(session_of(flags), "data_sources",
+                      json_pack("[{s{sss{sb}}}]", "config", "name", "linux.process_stats",
+                                "process_stats_config", flag->key, true),
+                      error);
+}
+
+static bool take_viewer(void *data, const struct flag *flag, const char *argument G_GNUC_UNUSED,
+                        GError **error)
+{
+    struct session_flags *flags = data;
+
+    if (flags->viewer && strcmp(flags->viewer, flag->key) != 0)
+        return fail(error, EINVAL, "--print and --top do not go together");
+    flags->viewer = flag->key;
     return true;
 }
 
-static bool take_print_config(void *flags, const struct flag *flag G_GNUC_UNUSED,
-                              const char *argument G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+/* For those that say how to run a session, and are no part of its configuration. */
+static bool take_setting(void *data, const struct flag *flag, const char *argument,
+                         GError **error G_GNUC_UNUSED)
 {
-    ((struct session_flags *)flags)->print_config = true;
-    return true;
-}
+    struct session_flags *flags = data;
 
-static bool take_nothing(void *flags G_GNUC_UNUSED, const struct flag *flag G_GNUC_UNUSED,
-                         const char *argument G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
-{
+    flags->force |= strcmp(flag->name, "force") == 0;
+    flags->dry_run |= strcmp(flag->name, "dry-run") == 0;
+    flags->print_config |= strcmp(flag->name, "print-config") == 0;
+    if (strcmp(flag->name, "user") == 0)
+        flags->user = argument;
     return true;
 }
 
 static const struct flag session_flags[] = {
     {"preset", 0, "NAME", take_file, NULL, "an installed configuration; by default, sched"},
     {"config", 'c', "FILE|-", take_file, NULL, "JSON or Perfetto's text form; flags add to it"},
-    {"txt", 0, NULL, take_nothing, NULL, "no effect: -c tells the two forms apart"},
+    {"txt", 0, NULL, take_setting, NULL, "no effect: -c tells the two forms apart"},
     {"time", 't', "500ms|5s|2m", take_duration, "duration_ms",
      "stop then, or else with COMMAND or Ctrl-C"},
     {"output", 'o', "FILE|-", take_output, "output_path",
      "where the trace goes; by default, trace.pftrace"},
+    {"force", 0, NULL, take_setting, NULL, "let it replace a file that is not a trace"},
+    {"print", 0, NULL, take_viewer, "dump", "show events as they happen; no file without -o"},
+    {"top", 0, NULL, take_viewer, "top", "the same, as a full-screen view of threads"},
+    {"user", 0, "NAME", take_setting, NULL, "run COMMAND as this user"},
+    {"arguments", 0, NULL, take_arguments, "record_arguments",
+     "record command lines, which may hold secrets"},
     {"ring", 0, "SIZE", take_ring, "buffers", "keep only the last SIZE; SIGUSR1 saves a copy"},
     {"compress", 'z', "zstd|deflate", take_codec, "compression", "compress the trace"},
     {"max-size", 0, "SIZE", take_size, "max_file_size_bytes", "stop when the file is this large"},
@@ -101,8 +121,8 @@ static const struct flag session_flags[] = {
     {"disk-cap", 0, "SIZE", take_size, "max_total_size_bytes", "and remove the oldest beyond this"},
     {"fail-on-loss", 0, NULL, take_switch, "fail_on_loss",
      "exit with status 3 if any data was lost"},
-    {"dry-run", 0, NULL, take_dry_run, NULL, "check and describe the session, and stop"},
-    {"print-config", 0, NULL, take_print_config, NULL, "print the JSON that the flags stand for"},
+    {"dry-run", 0, NULL, take_setting, NULL, "check and describe the session, and stop"},
+    {"print-config", 0, NULL, take_setting, NULL, "print the JSON that the flags stand for"},
     {0},
 };
 
@@ -127,6 +147,13 @@ void session_flags_clear(struct session_flags *flags)
     json_decref(flags->ftrace.last_events);
 }
 
+bool session_flags_are_given(const struct session_flags *flags)
+{
+    return flags->files->len || json_object_size(flags->session) ||
+           json_object_size(flags->ftrace.config) || flags->command || flags->force ||
+           flags->user || flags->viewer || flags->dry_run || flags->print_config;
+}
+
 void session_flags_explain(void)
 {
     flags_explain(session_flags);
@@ -137,7 +164,7 @@ void session_flags_explain_common(void)
 {
     static const char *const common[] = {"preset",   "config",       "time",    "output", "ring",
                                          "compress", "event",        "syscall", "filter", "stack",
-                                         "pid",      "command-only", NULL};
+                                         "pid",      "command-only", "print",   "top",    NULL};
 
     flags_explain_some(session_flags, common);
     flags_explain_some(ftrace_flags, common);

@@ -9,6 +9,9 @@ struct session_flags {
     GPtrArray *files; /* of -c and --preset, in order */
     json_t *session;  /* what the other flags say of the session itself */
     struct ftrace_flags ftrace;
+    bool force;
+    const char *user;   /* or NULL */
+    const char *viewer; /* the command of probesctl that shows the events, or NULL */
     bool dry_run;
     bool print_config;
     char **command; /* or NULL */
@@ -18,6 +21,7 @@ struct session_flags {
 bool session_flags_parse(struct session_flags *flags, char **argv, struct flag_group own,
                          GError **error);
 void session_flags_clear(struct session_flags *flags);
+bool session_flags_are_given(const struct session_flags *flags);
 void session_flags_explain(void);
 /* Only the dozen that most recordings need. */
 void session_flags_explain_common(void);

@@ -1,23 +1,16 @@
 #include "tools/probesctl/remote_record.h"
 
 #include "lib/log.h"
-#include "tools/common/progress.h"
-#include "tools/common/record.h"
-#include "tools/common/signals.h"
-#include "tools/common/traced_command.h"
+#include "tools/common/messages.h"
+#include "tools/common/recording.h"
 
-#include <errno.h>
 #include <glib-unix.h>
 
-struct recording {
+struct recorder {
     struct probesd_client *client;
     json_t *config;
-    bool writes_series;
-    struct trace_file *file;
-    struct file_series *snapshots; /* made at the first SIGUSR1 */
-    struct traced_command command;
-    guint signals;
-    bool must_stop;
+    struct recording recording;
+    int snapshot_fd; /* of the one that the daemon is writing, or -1 */
 };
 
 bool client_succeeded(const struct probesd_client *client, int result, GError **error)
@@ -54,54 +47,74 @@ static json_t *canonicalize(void *client, json_t *config, GError **error)
     return validate(client, config, NULL, error);
 }
 
-/* Into numbered files beside the output, as probesd does. */
-static bool save_snapshot(struct recording *recording, GError **error)
+static void end_snapshot(struct recorder *recorder, int result)
 {
-    if (!recording->snapshots)
-        recording->snapshots =
-            file_series_new(trace_file_directory(recording->file),
-                            trace_file_base_name(recording->file), geteuid(), getegid(), error);
-    const int fd = recording->snapshots ? file_series_add(recording->snapshots, true, error) : -1;
-    if (fd < 0)
-        return false;
-    const bool is_whole =
-        client_succeeded(recording->client, probesd_client_snapshot(recording->client, fd), error);
-    close(fd);
-    if (!file_series_finish(recording->snapshots, is_whole, error))
-        return false;
-    log_message("saved %s", file_series_last_name(recording->snapshots));
-    return true;
-}
-
-static void on_signal(void *data, int signal_number)
-{
-    struct recording *recording = data;
+    const struct trace_file *file = recorder->recording.file;
     g_autoptr(GError) error = NULL;
 
-    if (signal_number != SIGUSR1)
-        recording->must_stop |= traced_command_note_signal(&recording->command, signal_number);
-    else if (json_object_get(recording->config, "trigger_config"))
-        client_succeeded(recording->client, probesd_client_trigger(recording->client, NULL),
-                         &error);
+    if (result == -EINPROGRESS)
+        return;
+    close(recorder->snapshot_fd);
+    recorder->snapshot_fd = -1;
+    if (file_series_finish(trace_file_series(file),
+                           client_succeeded(recorder->client, result, &error), &error))
+        announce_snapshot(file, file_series_last_name(trace_file_series(file)), false);
     else
-        save_snapshot(recording, &error);
-    if (error)
         log_message("SIGUSR1 does nothing: %s", error->message);
 }
 
-static gboolean on_notice(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *client)
+/* Into numbered files beside the output, as probesd does. Signals are counted meanwhile. */
+static void begin_snapshot(struct recorder *recorder, GError **error)
 {
-    probesd_client_dispatch(client);
+    const struct trace_file *file = recorder->recording.file;
+
+    if (!file || !trace_file_series(file)) {
+        fail(error, EINVAL, "snapshots need a ring, and a file name for -o");
+    } else if ((recorder->snapshot_fd = file_series_add(trace_file_series(file), true, error)) >=
+               0) {
+        probesd_client_set_blocking(recorder->client, false);
+        end_snapshot(recorder, probesd_client_snapshot(recorder->client, recorder->snapshot_fd));
+        probesd_client_set_blocking(recorder->client, true);
+    }
+}
+
+static void serve_sigusr1(struct recorder *recorder)
+{
+    struct signals *signals = &recorder->recording.signals;
+
+    for (; signals->sigusr1_count && recorder->snapshot_fd < 0; signals->sigusr1_count--) {
+        g_autoptr(GError) error = NULL;
+
+        if (json_object_get(recorder->config, "trigger_config"))
+            client_succeeded(recorder->client, probesd_client_trigger(recorder->client, NULL),
+                             &error);
+        else
+            begin_snapshot(recorder, &error);
+        if (error)
+            log_message("SIGUSR1 does nothing: %s", error->message);
+    }
+}
+
+static gboolean on_notice(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *data)
+{
+    struct recorder *recorder = data;
+    const int result = probesd_client_dispatch(recorder->client);
+
+    if (recorder->snapshot_fd >= 0)
+        end_snapshot(recorder, result);
     return G_SOURCE_CONTINUE;
 }
 
-/* The command of a deferred session runs when somebody starts that. */
-static bool release_when_started(struct recording *recording, GError **error)
+static void on_triggered_snapshot(void *file, const char *name)
 {
-    const bool is_held = recording->command.pid && recording->command.gate >= 0;
+    announce_snapshot(file, name, true);
+}
 
-    return !is_held || probesd_client_state(recording->client) == PROBESD_PRIMED ||
-           traced_command_release(&recording->command, error);
+/* The command of a deferred session runs when somebody starts that. */
+static bool release_when_started(struct recorder *recorder)
+{
+    return probesd_client_state(recorder->client) != PROBESD_RECORDING ||
+           recording_release(&recorder->recording);
 }
 
 static void take_counts(void *counts, const struct probesd_session_info *session)
@@ -118,110 +131,129 @@ static bool count_progress(void *client, struct progress_counts *counts)
     return probesd_client_describe(client, take_counts, counts) == 0;
 }
 
-static bool follow(struct recording *recording, GError **error)
+/* Returns false if the command cannot be run. */
+static bool follow(struct recorder *recorder)
 {
-    struct probesd_client *client = recording->client;
-    const guint watch = g_unix_fd_add(probesd_client_fd(client), G_IO_IN, on_notice, client);
+    struct probesd_client *client = recorder->client;
+    const guint watch = g_unix_fd_add(probesd_client_fd(client), G_IO_IN, on_notice, recorder);
     struct progress *progress =
-        progress_new(recording->file, recording->command.pid != 0, count_progress, client);
+        recording_show_progress(&recorder->recording, count_progress, client);
     bool ok = true;
 
-    while (ok && !recording->must_stop && probesd_client_state(client) != PROBESD_ENDED) {
+    while (ok && (recorder->snapshot_fd >= 0 || (!recording_must_stop(&recorder->recording) &&
+                                                 probesd_client_state(client) != PROBESD_ENDED))) {
         g_main_context_iteration(NULL, true);
-        if (probesd_client_state(client) == PROBESD_RECORDING)
-            ok = release_when_started(recording, error);
+        serve_sigusr1(recorder);
+        ok = release_when_started(recorder);
     }
     g_clear_pointer(&progress, progress_free);
     g_source_remove(watch);
     return ok;
 }
 
-static int run(struct recording *recording, struct probesd_session_request *request, GError **error)
+static int give_up(struct recorder *recorder, const struct probesd_session_request *request)
 {
-    struct probesd_client *client = recording->client;
+    probesd_client_stop(recorder->client);
+    if (request->output == PROBESD_TO_DIRECTORY)
+        unlinkat(request->fd, probesd_client_last_file(recorder->client), 0);
+    return recording_withdraw(&recorder->recording);
+}
 
-    request->fd = recording->writes_series ? trace_file_directory(recording->file)
-                                           : trace_file_open(recording->file, error);
-    if (request->fd < 0 || !(recording->signals = watch_signals(on_signal, recording, error)) ||
-        !client_succeeded(client, probesd_client_create(client, request), error))
+static int conclude(struct recorder *recorder)
+{
+    struct probesd_client *client = recorder->client;
+    struct trace_file *file = recorder->recording.file;
+    g_autoptr(GError) error = NULL;
+    int status = status_of_session(client, probesd_client_stop(client), &error);
+
+    if (file && trace_file_awaits_content(file) && status != STATUS_FAILED &&
+        !trace_file_publish(file, &error))
+        status = STATUS_FAILED;
+    if (error)
+        log_message("%s", error->message);
+    return recording_finish(&recorder->recording,
+                            &(struct recording_result){status, probesd_client_bytes_written(client),
+                                                       probesd_client_last_file(client)});
+}
+
+static int run(struct recorder *recorder, struct probesd_session_request *request, GError **error)
+{
+    struct probesd_client *client = recorder->client;
+    struct recording *recording = &recorder->recording;
+
+    if (!recording_open(recording, request->output == PROBESD_TO_FD, error))
         return STATUS_FAILED;
-    if (!release_when_started(recording, error) || !trace_file_publish(recording->file, error)) {
-        probesd_client_stop(client);
-        if (recording->writes_series)
-            unlinkat(request->fd, probesd_client_last_file(client), 0);
+    request->fd =
+        request->output == PROBESD_TO_FD ? recording->fd : trace_file_directory(recording->file);
+    if (request->output == PROBESD_TO_FILE)
+        trace_file_release(recording->file);
+    probesd_client_on_snapshot(client, on_triggered_snapshot, recording->file);
+    if (!client_succeeded(client, probesd_client_create(client, request), error))
         return STATUS_FAILED;
-    }
+    const bool is_deferred = json_is_true(json_object_get(recorder->config, "deferred_start"));
+    if (!recording_claim(recording, error) || (!is_deferred && !recording_release(recording)))
+        return give_up(recorder, request);
     if (request->flags & PROBESD_DETACH)
         return STATUS_DONE;
-    if (!follow(recording, error))
-        return STATUS_FAILED;
+    return follow(recorder) ? conclude(recorder) : give_up(recorder, request);
+}
 
-    const int status = status_of_session(client, probesd_client_stop(client), error);
-    if (*error || !trace_file_close(recording->file, error))
-        return STATUS_FAILED;
-    traced_command_end(&recording->command);
+/* The daemon replaces an earlier trace, since this process may be gone by then. A viewer needs the
+ * descriptor of the new one. */
+static enum probesd_output output_of(const struct recording *recording)
+{
     if (recording->writes_series)
-        announce_series(recording->file, probesd_client_last_file(client));
-    else
-        announce_trace(recording->file, probesd_client_bytes_written(client));
-    return recording->command.failure ? recording->command.failure : status;
+        return PROBESD_TO_DIRECTORY;
+    return !recording->flags->viewer && trace_file_awaits_content(recording->file) ? PROBESD_TO_FILE
+                                                                                   : PROBESD_TO_FD;
 }
 
-static bool prepare(struct recording *recording, char *const *command, GError **error)
+static int submit(struct recorder *recorder, bool detach, GError **error)
 {
-    const char *path = json_string_value(json_object_get(recording->config, "output_path"));
+    const struct recording *recording = &recorder->recording;
 
-    recording->file = trace_file_prepare(path ? path : "", error);
     /* The daemon gets a descriptor instead. */
-    json_object_del(recording->config, "output_path");
-    if (!recording->file)
-        return false;
-    if (recording->writes_series && trace_file_directory(recording->file) < 0)
-        return fail(error, EINVAL, "a session that writes several files needs a file name for -o");
-    return !command || traced_command_hold(&recording->command, command,
-                                           trace_file_is_stdout(recording->file), error);
-}
-
-static int submit(struct recording *recording, bool dry_run, bool detach, GError **error)
-{
-    g_autofree char *text = json_dumps(recording->config, JSON_COMPACT);
+    json_object_del(recorder->config, "output_path");
+    g_autofree char *text = json_dumps(recorder->config, JSON_COMPACT);
     struct probesd_session_request request = {
         .size = sizeof request,
-        .output = recording->writes_series ? PROBESD_TO_DIRECTORY : PROBESD_TO_FD,
+        .output = output_of(recording),
         .config = text,
-        .series_name = trace_file_base_name(recording->file),
+        .series_name = recording->file ? trace_file_base_name(recording->file) : NULL,
         .command_pid = recording->command.pid,
-        .flags = detach ? PROBESD_DETACH : 0,
+        .flags = (detach ? PROBESD_DETACH : 0) | (recording->flags->force ? PROBESD_FORCE : 0),
     };
 
-    if (!dry_run)
-        return run(recording, &request, error);
-    if (!client_succeeded(recording->client, probesd_client_check(recording->client, &request),
+    if (!recording->flags->dry_run)
+        return run(recorder, &request, error);
+    if (!client_succeeded(recorder->client, probesd_client_check(recorder->client, &request),
                           error))
         return STATUS_FAILED;
-    log_message("the session is valid, and would write %s", trace_file_name(recording->file));
+    recording_describe(recording);
     return STATUS_DONE;
 }
 
 int remote_record(struct probesd_client *client, const struct session_flags *flags, bool detach,
                   GError **error)
 {
-    struct recording recording = {.client = client};
+    bool writes_series = false;
     g_autoptr(json_t) given = session_flags_to_json(flags, canonicalize, client, error);
-    g_autoptr(json_t) config =
-        given ? validate(client, given, &recording.writes_series, error) : NULL;
-    int status = STATUS_FAILED;
+    g_autoptr(json_t) config = given ? validate(client, given, &writes_series, error) : NULL;
+    struct recorder recorder = {.client = client, .config = config, .snapshot_fd = -1};
 
-    recording.config = config;
-    if (config && flags->print_config) {
+    if (!config)
+        return STATUS_FAILED;
+    if (flags->print_config) {
         print_config(config);
-        status = STATUS_DONE;
-    } else if (config && prepare(&recording, flags->command, error)) {
-        status = submit(&recording, flags->dry_run, detach, error);
+        return STATUS_DONE;
     }
-    traced_command_end(&recording.command);
-    g_clear_pointer(&recording.snapshots, file_series_free);
-    g_clear_pointer(&recording.file, trace_file_free);
-    g_clear_handle_id(&recording.signals, g_source_remove);
+    if (detach && flags->viewer) {
+        fail(error, EINVAL, "--detach goes with neither --print nor --top");
+        return STATUS_BAD_USAGE;
+    }
+    const int status = recording_prepare(&recorder.recording, flags, config, writes_series, error)
+                           ? submit(&recorder, detach, error)
+                           : STATUS_FAILED;
+    recording_clear(&recorder.recording);
     return status;
 }

@@ -99,16 +99,19 @@ static void inspect_trace(const struct trial *trial)
                    findings->plugin_name);
 }
 
-static void begin_trial(struct trial *trial, const struct plan *plan)
+static void begin_trial(struct trial *trial, const struct session_config *config)
 {
-    const struct session_owner owner = {
-        .message = on_message, .ended = on_ended, .data = trial, .linger_ms = STEP_MS};
+    const struct session_owner owner = {.message = on_message,
+                                        .ended = on_ended,
+                                        .data = trial,
+                                        .uid = geteuid(),
+                                        .linger_ms = STEP_MS};
     g_autoptr(GError) error = NULL;
 
     trial->fd = memfd_create("trace", MFD_CLOEXEC);
     if (trial->fd < 0)
         fail(&error, EIO, "cannot make a scratch file: %s", g_strerror(errno));
-    else if ((trial->session = session_new(plan, &owner, &error)) &&
+    else if ((trial->session = session_new(config, &owner, &error)) &&
              session_setup(trial->session, &error))
         session_start(trial->session, trial->fd, &error);
     if (error) {
@@ -146,13 +149,13 @@ static void flush_then_wait(struct trial *trial, bool stops)
         g_main_context_iteration(NULL, true);
 }
 
-static void run_round(struct findings *findings, const struct plan *plan)
+static void run_round(struct findings *findings, const struct session_config *config)
 {
     struct trial trials[SESSIONS];
 
     for (size_t i = 0; i < SESSIONS; i++) {
         trials[i] = (struct trial){.findings = findings};
-        begin_trial(&trials[i], plan);
+        begin_trial(&trials[i], config);
     }
     for (size_t i = 0; i < SESSIONS; i++) {
         let_time_pass();
@@ -171,13 +174,13 @@ static void run_round(struct findings *findings, const struct plan *plan)
     }
 }
 
-bool check_plugin(const struct plugin *plugin, const struct plan *plan)
+bool check_plugin(const struct plugin *plugin, const struct session_config *config)
 {
     g_autoptr(GHashTable) faults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct findings findings = {.plugin_name = plugin->entry.name, .faults = faults};
 
     for (int round = 0; round < ROUNDS; round++)
-        run_round(&findings, plan);
+        run_round(&findings, config);
     const guint count = g_hash_table_size(faults);
     log_result("%s: %u %s in %d sessions, which wrote %" PRIu64 " packets", plugin->entry.name,
                count, count == 1 ? "fault" : "faults", ROUNDS * SESSIONS, findings.packets);

@@ -6,6 +6,6 @@
 #include "host/session_config.h"
 
 /* Returns whether it found nothing. */
-bool check_plugin(const struct plugin *plugin, const struct plan *plan);
+bool check_plugin(const struct plugin *plugin, const struct session_config *config);
 
 #endif

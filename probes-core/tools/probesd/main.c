@@ -3,12 +3,13 @@
 #include "config/schema.h"
 #include "config/session_options.h"
 #include "host/guard.h"
+#include "host/session.h"
 #include "lib/log.h"
 #include "tools/common/install_paths.h"
-#include "tools/common/record.h"
-#include "tools/common/session_flags.h"
+#include "tools/common/messages.h"
+#include "tools/common/signals.h"
 #include "tools/probesd/check_plugin.h"
-#include "tools/probesd/join_traced.h"
+#include "tools/probesd/record.h"
 #include "tools/probesd/serve.h"
 
 #include <errno.h>
@@ -150,7 +151,8 @@ static void print_schema(const struct registry *registry)
 
 static void act(struct invocation *invocation, GError **error)
 {
-    const struct session_owner owner = {.message = print_message, .data = &invocation->verbose};
+    const struct session_owner owner = {
+        .message = print_message, .data = &invocation->verbose, .uid = geteuid()};
 
     if (invocation->registry->plugins->len == 0)
         fail(error, EIO, "no plugin is loaded; name their directory with --plugin-dir");
@@ -159,30 +161,28 @@ static void act(struct invocation *invocation, GError **error)
                    error);
 }
 
-static json_t *canonicalize(void *registry, json_t *config, GError **error)
+static json_t *canonicalize(void *registry, json_t *given, GError **error)
 {
-    return plan_validate(registry, config, true, error);
+    return config_validate(registry, given, true, error);
 }
 
 static int run_session(const struct invocation *invocation, GError **error)
 {
     const struct session_flags *flags = &invocation->session;
-    g_autoptr(json_t) config =
+    g_autoptr(json_t) given =
         session_flags_to_json(flags, canonicalize, invocation->registry, error);
     /* Without a daemon a session has only its user's own rights, so no option is held back. */
-    struct plan *plan = config ? plan_new(invocation->registry, config, true, error) : NULL;
+    struct session_config *config =
+        given ? session_config_new(invocation->registry, given, true, error) : NULL;
     int status = STATUS_DONE;
 
-    if (!plan)
+    if (!config)
         return STATUS_BAD_USAGE;
-    if (flags->print_config) {
-        print_config(plan->json);
-    } else {
-        status = record(
-            &(struct record_request){plan, flags->command, flags->dry_run, invocation->verbose},
-            error);
-    }
-    plan_free(plan);
+    if (flags->print_config)
+        print_config(config->json);
+    else
+        status = record(invocation->registry, config, flags, invocation->verbose, error);
+    session_config_free(config);
     return status;
 }
 
@@ -193,39 +193,35 @@ static int run_check(const struct invocation *invocation, GError **error)
 
     if (!plugin || !load_plugins(invocation, error))
         return STATUS_FAILED;
-    g_autoptr(json_t) config =
+    g_autoptr(json_t) given =
         json_pack("{sisis{si}s[{s{ss}}]}", "flush_timeout_ms", 1000, "data_source_stop_timeout_ms",
                   3000, "incremental_state_config", "clear_period_ms", 200, "data_sources",
                   "config", "name", plugin->entry.name);
     if (invocation->session.files->len) {
-        g_autoptr(json_t) given =
+        g_autoptr(json_t) added =
             session_flags_to_json(&invocation->session, canonicalize, invocation->registry, error);
 
-        if (!given)
+        if (!added)
             return STATUS_BAD_USAGE;
-        merge_sessions(config, given);
+        merge_sessions(given, added);
     }
-    struct plan *plan = plan_new(invocation->registry, config, true, error);
-    const bool is_sound = plan && check_plugin(plugin, plan);
-    g_clear_pointer(&plan, plan_free);
+    struct session_config *config = session_config_new(invocation->registry, given, true, error);
+    /* It takes seconds at most, and its sessions must be taken down. */
+    struct signals signals = {0};
+    const bool is_sound = config && signals_watch(&signals, error) && check_plugin(plugin, config);
+    signals_unwatch(&signals);
+    g_clear_pointer(&config, session_config_free);
     return is_sound ? STATUS_DONE : STATUS_FAILED;
-}
-
-static bool describes_session(const struct session_flags *flags)
-{
-    return flags->files->len || json_object_size(flags->session) ||
-           json_object_size(flags->ftrace.config) || flags->command || flags->dry_run ||
-           flags->print_config;
 }
 
 static void run_daemon(struct invocation *invocation, GError **error)
 {
     invocation->daemon.socket_path = invocation->mode_argument;
     invocation->daemon.verbose = invocation->verbose;
-    if (describes_session(&invocation->session))
+    if (session_flags_are_given(&invocation->session))
         fail(error, EINVAL, "--listen takes no session; give that to probesctl record");
     else
-        serve(invocation->registry, &invocation->daemon, error);
+        serve_clients(invocation->registry, &invocation->daemon, error);
 }
 
 static void run_producer(const struct invocation *invocation, GError **error)
@@ -233,10 +229,10 @@ static void run_producer(const struct invocation *invocation, GError **error)
     const struct producer_settings settings = {invocation->mode_argument, invocation->trusts_traced,
                                                invocation->verbose};
 
-    if (describes_session(&invocation->session))
+    if (session_flags_are_given(&invocation->session))
         fail(error, EINVAL, "--traced takes no session; give that to perfetto");
     else
-        join_traced(invocation->registry, &settings, error);
+        serve_traced(invocation->registry, &settings, error);
 }
 
 static int run(struct invocation *invocation, GError **error)
@@ -292,5 +288,6 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     session_flags_clear(&invocation.session);
     registry_free(invocation.registry);
     g_ptr_array_unref(invocation.plugin_directories);
+    guard_allow_exit();
     return status;
 }

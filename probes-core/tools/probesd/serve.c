@@ -1,13 +1,15 @@
 #include "tools/probesd/serve.h"
 
 #include "config/units.h"
-#include "lib/error.h"
+#include "lib/descriptor_limit.h"
 #include "lib/log.h"
-#include "tools/probesd/service_loop.h"
+#include "tools/common/signals.h"
 
 enum {
     /* The list of sessions must fit in a message. */
     MAX_SESSIONS = 512,
+    /* Clients choose their sessions' own deadlines, so those do not bound a shutdown. */
+    SHUTDOWN_SECONDS = 15,
 };
 
 bool take_daemon_setting(struct daemon_settings *settings, const struct flag *flag,
@@ -22,42 +24,64 @@ bool take_daemon_setting(struct daemon_settings *settings, const struct flag *fl
     if (strcmp(flag->name, "max-memory") == 0) {
         if (!parse_size(argument, 1024, &number, error))
             return false;
-        settings->most_memory_kb = number;
+        settings->max_memory_kb = number;
         return number || fail(error, EINVAL, "--max-memory must be more than 0");
     }
     if (!g_ascii_string_to_signed(argument, 10, 1, MAX_SESSIONS, &number, NULL))
         return fail(error, EINVAL, "--max-sessions takes a number from 1 to %d", MAX_SESSIONS);
-    settings->most_sessions = number;
+    settings->max_sessions = number;
     return true;
 }
 
-static void *start(const struct registry *registry, const void *settings, GError **error)
+static bool begin(struct signals *signals, GError **error)
 {
-    struct daemon *daemon = daemon_new(registry, settings, error);
-
-    if (daemon)
-        log_message("listening on %s", ((const struct daemon_settings *)settings)->socket_path);
-    return daemon;
+    raise_descriptor_limit();
+    return signals_watch(signals, error);
 }
 
-static void shut_down(void *daemon)
+/* Returns until when the sessions may take to stop. */
+static gint64 await_signal(const struct signals *signals)
 {
-    daemon_shut_down(daemon);
+    while (!signals->stop_count)
+        g_main_context_iteration(NULL, true);
+    return g_get_monotonic_time() + (gint64)SHUTDOWN_SECONDS * G_USEC_PER_SEC;
 }
 
-static bool has_sessions(const void *daemon)
+static bool may_wait(const struct signals *signals, gint64 deadline_us)
 {
-    return daemon_has_sessions(daemon);
+    return signals->stop_count == 1 && g_get_monotonic_time() < deadline_us;
 }
 
-static void free_daemon(void *daemon)
+void serve_clients(const struct registry *registry, const struct daemon_settings *settings,
+                   GError **error)
 {
-    daemon_free(daemon);
+    struct signals signals = {0};
+    struct daemon *daemon = begin(&signals, error) ? daemon_new(registry, settings, error) : NULL;
+
+    if (daemon) {
+        log_message("listening on %s", settings->socket_path);
+        const gint64 deadline_us = await_signal(&signals);
+        daemon_shut_down(daemon);
+        while (daemon_has_sessions(daemon) && may_wait(&signals, deadline_us))
+            wait_for_event(deadline_us);
+        daemon_free(daemon);
+    }
+    signals_unwatch(&signals);
 }
 
-bool serve(const struct registry *registry, const struct daemon_settings *settings, GError **error)
+void serve_traced(const struct registry *registry, const struct producer_settings *settings,
+                  GError **error)
 {
-    static const struct service_kind kind = {start, shut_down, has_sessions, free_daemon};
+    struct signals signals = {0};
+    struct producer *producer =
+        begin(&signals, error) ? producer_new(registry, settings, error) : NULL;
 
-    return run_service(&kind, registry, settings, error);
+    if (producer) {
+        const gint64 deadline_us = await_signal(&signals);
+        producer_shut_down(producer);
+        while (producer_has_sessions(producer) && may_wait(&signals, deadline_us))
+            wait_for_event(deadline_us);
+        producer_free(producer);
+    }
+    signals_unwatch(&signals);
 }

@@ -128,7 +128,7 @@ START_TEST(a_failed_start_destroys_the_source_and_keeps_the_old_file)
 {
     write_file("out/old", "precious");
     write_session("", failing_starts[_i]);
-    g_autoptr(Run) run = RUN_PROBESD(SESSION_FLAGS, "-v", "-o", "out/old");
+    g_autoptr(Run) run = RUN_PROBESD(SESSION_FLAGS, "-v", "--force", "-o", "out/old");
     g_autofree char *text = read_file("out/old");
 
     assert_status(run, 1);

@@ -40,7 +40,7 @@ static void assert_holds(const char *path, const char *wanted)
 
 START_TEST(a_trace_is_private_even_over_a_public_file)
 {
-    write_file(OUTPUT, "old");
+    write_file(OUTPUT, "");
     umask(0);
     g_autoptr(Run) run = record_to(OUTPUT, NULL);
 
@@ -194,9 +194,9 @@ END_TEST
 START_TEST(a_missing_command_keeps_the_old_file)
 {
     write_file(OUTPUT, "old");
-    g_autoptr(Run) run = RUN_PROBESD(SESSION_FLAGS, "-o", OUTPUT, "--", "./missing");
+    g_autoptr(Run) run = RUN_PROBESD(SESSION_FLAGS, "--force", "-o", OUTPUT, "--", "./missing");
 
-    assert_status(run, 1);
+    assert_status(run, 127);
     assert_contains(run->err, "cannot run ./missing: No such file");
     assert_holds(OUTPUT, "old");
 }
@@ -209,7 +209,7 @@ START_TEST(the_duration_ends_the_session_and_its_command)
         RUN_PROBESD(SESSION_FLAGS, "-o", OUTPUT, "-t", "10ms", "--", "sleep", "999");
 
     assert_status(run, 0);
-    ck_assert_str_eq(run->err, "");
+    ck_assert_str_eq(run->err, "probesd: the time is up, so SIGTERM ends sleep\n");
     assert_steps(OUTPUT, "steps", "start stop");
 }
 END_TEST

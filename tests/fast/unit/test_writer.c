@@ -76,11 +76,11 @@ static const Pftrace__Packet *packet_at(const Trace *trace, uint64_t index)
     return trace->packets->pdata[index];
 }
 
-static struct writer *impatient_writer(void)
+static struct writer *nonblocking_writer(void)
 {
     struct writer *writer = writer_new(pool, NULL, SEQUENCE);
 
-    writer_set_patience(&writer->public, 0);
+    writer_set_timeout(&writer->public, 0);
     return writer;
 }
 
@@ -89,7 +89,7 @@ START_TEST(packets_stay_whole_and_in_order_across_chunks)
     enum {
         COUNT = 1000
     };
-    struct writer *writer = impatient_writer();
+    struct writer *writer = nonblocking_writer();
 
     /* Nothing drains it before the end. */
     chunk_pool_widen(pool);
@@ -110,7 +110,7 @@ END_TEST
 
 START_TEST(a_full_pool_loses_packets_and_marks_the_gap)
 {
-    struct writer *writer = impatient_writer();
+    struct writer *writer = nonblocking_writer();
     const uint64_t kept = exhaust_pool(writer);
     const uint32_t epoch = writer->public.epoch;
 
@@ -133,7 +133,7 @@ END_TEST
 
 START_TEST(the_event_loop_has_a_bounded_reserve)
 {
-    struct writer *reader = impatient_writer();
+    struct writer *reader = nonblocking_writer();
     struct writer *loop = writer_new(pool, NULL, SEQUENCE + 1);
 
     writer_make_urgent(loop);
@@ -147,7 +147,7 @@ END_TEST
 
 START_TEST(a_packet_that_outgrows_its_room_costs_only_itself)
 {
-    struct writer *writer = impatient_writer();
+    struct writer *writer = nonblocking_writer();
 
     ck_assert(write_packet(writer, 1, 1));
     ck_assert(writer_begin_packet(&writer->public, 16));
@@ -168,7 +168,7 @@ END_TEST
 
 START_TEST(an_abandoned_packet_leaves_nothing)
 {
-    struct writer *writer = impatient_writer();
+    struct writer *writer = nonblocking_writer();
 
     ck_assert(writer_begin_packet(&writer->public, 16));
     probesd_put_uint(&writer->public, TIMESTAMP_FIELD, 1);
@@ -189,13 +189,13 @@ static void *write_one_more(void *writer)
 /* By room in the first round, and by being closed in the second. */
 START_TEST(a_waiting_writer_is_woken)
 {
-    struct writer *writer = impatient_writer();
+    struct writer *writer = nonblocking_writer();
     pthread_t thread;
     void *has_written;
 
     exhaust_pool(writer);
     const uint64_t waits = chunk_pool_status(pool).waits;
-    writer_set_patience(&writer->public, PATIENCE_UNLIMITED);
+    writer_set_timeout(&writer->public, NO_TIMEOUT);
     ck_assert_int_eq(pthread_create(&thread, NULL, write_one_more, writer), 0);
     while (chunk_pool_status(pool).waits == waits)
         g_thread_yield();

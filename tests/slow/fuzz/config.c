@@ -1,5 +1,5 @@
-/* A configuration in either form, through parsing and validation to a plan. The input is the file.
- * No source is set up, so nothing that it names is touched. */
+/* A configuration in either form, through parsing and validation to a config. The input is the
+ * file. No source is set up, so nothing that it names is touched. */
 #include "config/config_file.h"
 #include "config/lexer.h"
 #include "config/locate.h"
@@ -20,20 +20,20 @@ static void check_canonical(json_t *clean, bool is_root)
     g_autoptr(json_t) parsed = config_parse(text, &error);
 
     g_assert_no_error(error);
-    g_autoptr(json_t) again = plan_validate(staged_plugins(), parsed, is_root, &error);
+    g_autoptr(json_t) again = config_validate(staged_plugins(), parsed, is_root, &error);
     g_assert_no_error(error);
     g_assert_true(json_equal(again, clean));
 }
 
-static void validate(const GString *text, json_t *config, bool is_root)
+static void validate(const GString *text, json_t *given, bool is_root)
 {
     g_autoptr(GError) error = NULL;
-    struct plan *plan = plan_new(staged_plugins(), config, is_root, &error);
+    struct session_config *config = session_config_new(staged_plugins(), given, is_root, &error);
 
-    g_assert_true(!plan == (error != NULL));
-    if (plan) {
-        check_canonical(plan->json, is_root);
-        plan_free(plan);
+    g_assert_true(!config == (error != NULL));
+    if (config) {
+        check_canonical(config->json, is_root);
+        session_config_free(config);
         return;
     }
     const char *place = locate_refusal(text, error->message);
@@ -47,11 +47,11 @@ static void run(struct input input)
 {
     g_autoptr(GString) text = g_string_new_len((const char *)input.bytes, (gssize)input.size);
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) config = config_parse(text, &error);
+    g_autoptr(json_t) given = config_parse(text, &error);
 
     g_assert_true(!config == (error != NULL));
-    if (config)
-        validate(text, config, input.size % 4);
+    if (given)
+        validate(text, given, input.size % 4);
     else
         g_assert_true(g_ascii_isdigit(*error->message));
 }

@@ -3,7 +3,7 @@
  * has only the plugin below, so no request reaches the kernel's tracing or opens a path. */
 #include "config/session_options.h"
 #include "daemon/connection.h"
-#include "daemon/daemon_state.h"
+#include "daemon/daemon.h"
 #include "slow/fuzz/target.h"
 
 #include <fcntl.h>
@@ -119,7 +119,7 @@ static void remove_outputs(void)
 static void run(struct input input)
 {
     const struct daemon_settings settings = {
-        .socket_path = SOCKET, .most_sessions = 4, .most_memory_kb = 64 << 10};
+        .socket_path = SOCKET, .max_sessions = 4, .max_memory_kb = 64 << 10};
     struct daemon *daemon = daemon_new(registry, &settings, NULL);
     int clients[CLIENTS] = {-1, -1, -1, -1};
 

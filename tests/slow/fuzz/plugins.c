@@ -15,24 +15,24 @@ const struct registry *staged_plugins(void)
     return registry;
 }
 
-struct planned_source source_from_json(const char *config)
+struct source_config source_from_json(const char *config)
 {
     g_autofree char *text = g_strdup_printf("{'data_sources': [{'config': %s}]}", config);
     g_autoptr(json_t) json = json_loads(g_strdelimit(text, "'", '"'), 0, NULL);
     g_autoptr(GError) error = NULL;
-    static GSList *plans;
-    struct plan *plan = plan_new(staged_plugins(), json, true, &error);
+    static GSList *configs;
+    struct session_config *config = session_config_new(staged_plugins(), json, true, &error);
 
     g_assert_no_error(error);
-    plans = g_slist_prepend(plans, plan);
-    return g_array_index(plan->sources, struct planned_source, 0);
+    configs = g_slist_prepend(configs, config);
+    return g_array_index(config->sources, struct source_config, 0);
 }
 
-void run_source(const struct planned_source *planned, void (*once_started)(FakeHost *, void *data),
+void run_source(const struct source_config *config, void (*once_started)(FakeHost *, void *data),
                 void *data)
 {
-    const struct probesd_plugin *plugin = &planned->plugin->entry;
-    g_autoptr(FakeHost) host = fake_host_new(planned->options);
+    const struct probesd_plugin *plugin = &config->plugin->entry;
+    g_autoptr(FakeHost) host = fake_host_new(config->options);
     struct probesd_source *source = &host->source;
     g_autofree void *state = g_malloc0(plugin->state_size);
 

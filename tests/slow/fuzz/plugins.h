@@ -8,11 +8,11 @@
 const struct registry *staged_plugins(void);
 
 /* A source with validated options, from a "config" object with ' for ". It lasts for good. */
-struct planned_source source_from_json(const char *config);
+struct source_config source_from_json(const char *config);
 
 /* Drives a source through its lifecycle on a fake host, and checks what it wrote. `once_started`
  * is called between start and flush. */
-void run_source(const struct planned_source *planned, void (*once_started)(FakeHost *, void *data),
+void run_source(const struct source_config *config, void (*once_started)(FakeHost *, void *data),
                 void *data);
 
 #endif
