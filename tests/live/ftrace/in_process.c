@@ -45,17 +45,17 @@ static void on_ended(void *data, enum status status)
 
 struct recorder *recorder_start_json(const char *json)
 {
-    g_autoptr(json_t) config = json_loads(json, 0, NULL);
+    g_autoptr(json_t) given = json_loads(json, 0, NULL);
     g_autoptr(GError) error = NULL;
     struct recorder *recorder = g_new0(struct recorder, 1);
     const struct session_owner owner = {.message = on_message, .ended = on_ended, .data = recorder};
 
-    ck_assert_msg(config, "not JSON: %s", json);
+    ck_assert_msg(given, "not JSON: %s", json);
     recorder->messages = g_string_new(NULL);
     recorder->path = g_strdup("XXXXXX.pftrace");
     recorder->output = g_mkstemp(recorder->path);
-    if (!(recorder->plan = plan_new(staged_registry(), config, true, &error)) ||
-        !(recorder->session = session_new(recorder->plan, &owner, &error)) ||
+    if (!(recorder->config = session_config_new(staged_registry(), given, true, &error)) ||
+        !(recorder->session = session_new(recorder->config, &owner, &error)) ||
         !session_setup(recorder->session, &error) ||
         !session_start(recorder->session, recorder->output, &error))
         ck_abort_msg("%s", error->message);
@@ -87,7 +87,7 @@ uint64_t recorder_flush(struct recorder *recorder)
 
     session_flush(recorder->session, on_flushed, &is_done);
     run_loop_until(&is_done);
-    return session_bytes_written(recorder->session);
+    return session_counts(recorder->session).bytes;
 }
 
 Trace *recorder_stop(struct recorder *recorder)
@@ -102,7 +102,7 @@ Trace *recorder_stop(struct recorder *recorder)
 void recorder_free(struct recorder *recorder)
 {
     session_free(recorder->session);
-    plan_free(recorder->plan);
+    session_config_free(recorder->config);
     close(recorder->output);
     g_string_free(recorder->messages, true);
     g_free(recorder->path);

@@ -6,7 +6,7 @@
 #include "live/ftrace/recording.h"
 
 struct recorder {
-    struct plan *plan;
+    struct session_config *config;
     struct session *session;
     char *path;
     int output;
