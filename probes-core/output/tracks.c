@@ -95,10 +95,10 @@ static uint8_t *put_event_head(struct probesd_writer *writer, uint64_t uuid, uin
                                uint32_t type)
 {
     probesd_put_uint(writer, PACKET_TIMESTAMP, time);
+    if (UNLIKELY(type & PROBESD_EVENT_IS_LATE))
+        probesd_put_uint(writer, PACKET_IS_LATE, true);
     uint8_t *event = probesd_begin_nested(writer, PACKET_TRACK_EVENT);
     probesd_put_uint(writer, TRACK_EVENT_TYPE, type & ~(uint32_t)PROBESD_EVENT_IS_LATE);
-    if (UNLIKELY(type & PROBESD_EVENT_IS_LATE))
-        probesd_put_uint(writer, TRACK_EVENT_IS_LATE, true);
     probesd_put_uint(writer, TRACK_EVENT_TRACK_UUID, uuid);
     return event;
 }
