@@ -1,252 +1,402 @@
 #include "model/scheduling.h"
 
-enum thread_state {
-    STATE_UNKNOWN,
-    STATE_RUNNING,
-    STATE_WOKEN,
-    STATE_YIELDED,   /* left the CPU as R */
-    STATE_PREEMPTED, /* left it as R+ */
-    STATE_BLOCKED,
+#include "lib/cpus.h"
+
+enum {
+    /* Where events may be missing, a wait this short is still taken as it appears: it leaves no
+     * time to run unseen, block and be woken again. */
+    SHORT_WAIT_NS = 100000,
 };
 
 struct life {
-    struct thread_times times;
-    enum thread_state state;
-    uint64_t since;
-    struct thread *waker;
-    uint64_t wakeup_time; /* of a sched_wakeup since it was blocked, or 0 */
+    struct stretch open;
+    bool is_followed;
+    bool is_unseen; /* no event has been about it yet */
+    bool is_dead;
+    bool is_preempted;
+    /* A waking that came while it ran. Either it went on running, or it was already on its way off
+     * the CPU and is runnable from the switch. Its next event tells which. */
+    bool has_early_waking;
+    struct waking early_waking;
+    uint64_t early_waking_time;
 };
 
-struct scheduling *scheduling_new(const struct survey *survey, size_t most_wakeups)
+struct cpu {
+    struct thread *running; /* NULL if it is not known */
+    uint64_t since;
+    bool has_switched;
+    bool is_in_gap;
+    bool was_cut;
+};
+
+struct scheduling {
+    struct threads *threads;
+    const struct trace_facts *facts;
+    stretch_fn *take;
+    void *data;
+    struct scheduling_coverage coverage;
+
+    GHashTable *followed_ids; /* NULL if all threads are followed */
+    size_t ids_read;
+    bool follows_children;
+    bool lacks_cpus;
+    bool lacks_switches;
+    bool lacks_wakings;
+    uint32_t open_gaps;
+    uint64_t last_gap_end;
+    struct cpu cpus[MAX_CPUS];
+};
+
+struct scheduling *scheduling_new(struct threads *threads, stretch_fn *take, void *data)
 {
     struct scheduling *scheduling = g_new0(struct scheduling, 1);
 
-    scheduling->recorded_from = survey->facts.started_at;
-    scheduling->counted_from = MAX(survey->all_cpus_from, survey->facts.started_at);
-    scheduling->times = g_array_new(false, false, sizeof(struct thread_times));
-    latencies_init(&scheduling->from_waking, most_wakeups);
-    latencies_init(&scheduling->from_wakeup, most_wakeups);
-    scheduling->dialect = dialect_of(&survey->facts);
-    scheduling->threads = threads_new(&survey->facts);
+    scheduling->threads = threads;
+    scheduling->facts = threads->facts;
+    scheduling->take = take;
+    scheduling->data = data;
+    scheduling->coverage.from = NO_TIME;
     return scheduling;
 }
 
 void scheduling_free(struct scheduling *scheduling)
 {
-    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
-        g_free(scheduling->cpus[cpu]);
-    g_array_unref(scheduling->times);
-    latencies_clear(&scheduling->from_waking);
-    latencies_clear(&scheduling->from_wakeup);
-    threads_free(scheduling->threads);
+    g_clear_pointer(&scheduling->followed_ids, g_hash_table_unref);
     g_free(scheduling);
 }
 
-static inline struct life *life_of(struct thread *thread)
+const struct scheduling_coverage *scheduling_coverage(const struct scheduling *scheduling)
 {
-    if (G_UNLIKELY(!thread->data))
-        thread->data = g_new0(struct life, 1);
-    return thread->data;
+    return &scheduling->coverage;
 }
 
-static inline struct cpu_times *cpu_of(struct scheduling *scheduling, uint32_t cpu)
+static void read_scope(struct scheduling *scheduling, const Pftrace__FtraceScope *scope)
 {
-    if (G_UNLIKELY(!scheduling->cpus[cpu]))
-        scheduling->cpus[cpu] = g_new0(struct cpu_times, 1);
-    return scheduling->cpus[cpu];
+    scheduling->lacks_cpus = scope->n_cpus > 0;
+    scheduling->follows_children = scope->follows_children;
+    for (size_t i = 0; i < scope->n_filters; i++) {
+        const char *event = scope->filters[i]->event ? scope->filters[i]->event : "";
+
+        scheduling->lacks_switches |= strcmp(event, "sched/sched_switch") == 0;
+        scheduling->lacks_wakings |= g_str_has_prefix(event, "sched/sched_wak");
+    }
+    if (scope->has_thread_filter)
+        scheduling->followed_ids = g_hash_table_new(NULL, NULL);
 }
 
-/* After this, the id stands for another thread. */
-static void end_life(struct scheduling *scheduling, struct thread *thread)
+/* A stream names more threads as they join a cgroup. */
+static void read_followed_ids(struct scheduling *scheduling)
 {
-    g_autofree struct life *life = g_steal_pointer(&thread->data);
+    const Pftrace__FtraceScope *scope = scheduling->facts->scope;
 
-    if (!life || thread->identity.id <= 0 ||
-        !(life->times.runs || life->times.waits || life->times.unfinished))
-        return;
-    life->times.identity = thread->identity;
-    g_array_append_val(scheduling->times, life->times);
+    for (; scheduling->ids_read < scope->n_threads; scheduling->ids_read++) {
+        void *id = GINT_TO_POINTER(scope->threads[scheduling->ids_read]);
+        const struct thread *thread = g_hash_table_lookup(scheduling->threads->by_id, id);
+
+        g_hash_table_add(scheduling->followed_ids, id);
+        if (thread && thread->life)
+            thread->life->is_followed = true;
+    }
 }
 
-static inline void enter(struct life *life, enum thread_state state, uint64_t time)
+static struct life *begin_life(const struct scheduling *scheduling, struct thread *thread)
 {
-    life->state = state;
-    life->since = time;
+    GHashTable *ids = scheduling->followed_ids;
+    const int32_t id = thread->identity.id;
+
+    thread->life = g_new0(struct life, 1);
+    thread->life->open = (struct stretch){.thread = thread,
+                                          .start = MAX(scheduling->coverage.from, thread->born_at)};
+    thread->life->is_unseen = true;
+    /* Under a filter, only the threads that are followed are seen to make others. */
+    thread->life->is_followed =
+        id >= 0 && (!ids || g_hash_table_contains(ids, GINT_TO_POINTER(id)) ||
+                    (thread->creator && scheduling->follows_children));
+    return thread->life;
 }
 
-static inline void end_wait(struct life *life, uint64_t time)
+static inline struct life *life_of(const struct scheduling *scheduling, struct thread *thread)
 {
-    const uint64_t wait = time - MIN(life->since, time);
-
-    life->times.waiting += wait;
-    life->times.waits++;
-    life->times.longest_wait = MAX(life->times.longest_wait, wait);
+    return G_LIKELY(thread->life) ? thread->life : begin_life(scheduling, thread);
 }
 
-static inline uint64_t end_run(const struct scheduling *scheduling, struct cpu_times *cpu,
+/* Whether the thread would have been seen, had it run since its open stretch began. */
+static inline bool was_watched(const struct scheduling *scheduling, const struct life *life,
                                uint64_t time)
 {
-    if (cpu->running_since > time || cpu->running_since < scheduling->start)
-        return 0;
-    if (cpu->running->identity.id != 0) {
-        cpu->busy += time - cpu->running_since;
-        activity_add_span(&cpu->activity, cpu->running_since - scheduling->start,
-                          time - scheduling->start);
+    return !scheduling->open_gaps && scheduling->last_gap_end <= life->open.start &&
+           (!scheduling->lacks_cpus || time - life->open.start <= SHORT_WAIT_NS);
+}
+
+/* Ends the open stretch, as unknown unless it is certain, and opens the next. */
+static inline void change_state(const struct scheduling *scheduling, struct life *life,
+                                bool is_certain, enum thread_state next, uint64_t time)
+{
+    struct stretch *open = &life->open;
+
+    open->end = MAX(open->start, time);
+    if (G_UNLIKELY(!is_certain || scheduling->lacks_switches))
+        open->state = STATE_UNKNOWN;
+    if (G_LIKELY(life->is_followed && !life->is_dead) &&
+        (open->end > open->start || (open->is_whole && open->state != STATE_UNKNOWN)))
+        scheduling->take(scheduling->data, open);
+    open->state = next;
+    open->start = open->end;
+    open->is_whole = true;
+    life->is_unseen = false;
+    life->is_dead = false;
+}
+
+static void end_idle_run(struct scheduling *scheduling, struct thread *idle, uint32_t number,
+                         uint64_t time, bool is_whole)
+{
+    const struct stretch run = {.thread = idle,
+                                .state = STATE_RUNNING,
+                                .start = scheduling->cpus[number].since,
+                                .end = MAX(time, scheduling->cpus[number].since),
+                                .is_whole = is_whole,
+                                .cpu = number};
+
+    if (!scheduling->followed_ids && !scheduling->lacks_switches)
+        scheduling->take(scheduling->data, &run);
+}
+
+/* The thread that had the CPU has left it unseen. */
+static void forget_running(struct scheduling *scheduling, uint32_t number)
+{
+    struct thread *running = g_steal_pointer(&scheduling->cpus[number].running);
+    struct life *life = running ? running->life : NULL;
+
+    if (life && life->open.state == STATE_RUNNING && life->open.cpu == number)
+        life->open.state = STATE_UNKNOWN;
+}
+
+/* What a CPU's first switch takes off it has been there from the start. */
+static void assume_running(struct scheduling *scheduling, uint32_t number, struct thread *thread)
+{
+    struct life *life = life_of(scheduling, thread);
+
+    scheduling->cpus[number].running = thread;
+    scheduling->cpus[number].since = scheduling->coverage.from;
+    scheduling->cpus[number].was_cut = true;
+    if (life->is_unseen && thread->identity.id) {
+        life->open.state = STATE_RUNNING;
+        life->open.cpu = number;
     }
-    return time - cpu->running_since;
 }
 
-static inline void note_latency(const struct scheduling *scheduling, struct latencies *latencies,
-                                uint64_t woken_at, uint64_t time, const struct raw_event *event,
-                                const struct thread *thread)
+static inline void switch_out(struct scheduling *scheduling, const struct kernel_event *event,
+                              struct thread *thread, bool was_seen_running)
 {
-    const struct life *life = thread->data;
-
-    if (G_LIKELY(!latencies_count(latencies, time - MIN(woken_at, time))))
-        return;
-    latencies_keep(
-        latencies,
-        &(struct wakeup){
-            .woken_at = woken_at,
-            .latency = time - MIN(woken_at, time),
-            .cpu = event->cpu,
-            .is_doubtful = scheduling->last_gap >= woken_at || life->times.is_doubtful,
-            .thread = thread->identity,
-            .waker = life->waker->identity,
-            .predecessor = threads_find(scheduling->threads, event->task.previous_pid)->identity});
-}
-
-static inline void start_running(struct scheduling *scheduling, const struct raw_event *event,
-                                 struct thread *thread, uint64_t time)
-{
-    struct life *life = life_of(thread);
-
-    if (life->state == STATE_WOKEN)
-        note_latency(scheduling, &scheduling->from_waking, life->since, time, event, thread);
-    if (life->wakeup_time)
-        note_latency(scheduling, &scheduling->from_wakeup, life->wakeup_time, time, event, thread);
-    if (life->state >= STATE_WOKEN && life->state <= STATE_PREEMPTED) {
-        life->times.is_doubtful |= scheduling->last_gap >= life->since;
-        end_wait(life, time);
-    }
-    life->wakeup_time = 0;
-    enter(life, STATE_RUNNING, time);
-}
-
-static inline void stop_running(struct scheduling *scheduling, const struct raw_event *event,
-                                struct cpu_times *cpu, uint64_t time)
-{
+    const struct thread_states *bits = &scheduling->facts->states;
     const uint64_t state = event->task.detail;
-    struct thread *told = threads_find(scheduling->threads, event->task.previous_pid);
-    /* Perfetto sees only the row, so it takes the CPU's last thread to be the one that leaves. */
-    struct thread *leaving = event->is_row ? cpu->running : told;
-    struct life *life = life_of(leaving);
+    struct life *life = life_of(scheduling, thread);
+    const bool is_runnable = !(state & ~bits->preempted);
 
-    if (G_UNLIKELY(cpu->running && (told != cpu->running || cpu->has_gap))) {
-        scheduling->unexplained_switches += !cpu->has_gap;
-        life_of(cpu->running)->times.is_doubtful = true;
-        cpu->is_doubtful |= cpu->running->identity.id != 0;
+    change_state(scheduling, life,
+                 was_seen_running && life->open.state == STATE_RUNNING &&
+                     life->open.cpu == event->cpu,
+                 is_runnable ? STATE_RUNNABLE : STATE_BLOCKED, event->time);
+    life->open.is_woken = false;
+    life->open.is_uninterruptible = state & bits->uninterruptible;
+    life->is_preempted = is_runnable && state;
+    life->is_dead = !is_runnable && state & bits->dead;
+    life->has_early_waking &= !is_runnable;
+}
+
+static inline void switch_in(struct scheduling *scheduling, const struct kernel_event *event,
+                             struct thread *thread, struct thread *predecessor)
+{
+    struct life *life = life_of(scheduling, thread);
+    struct stretch *open = &life->open;
+
+    if (G_UNLIKELY(life->has_early_waking) && open->state == STATE_BLOCKED &&
+        !scheduling->lacks_wakings) {
+        open->state = STATE_RUNNABLE;
+        open->is_woken = true;
+        open->waking = life->early_waking;
     }
-    if (leaving == cpu->running && cpu->running_since != NO_TIME) {
-        life->times.running += end_run(scheduling, cpu, time);
-        life->times.runs++;
+    life->has_early_waking = false;
+    open->cpu = event->cpu;
+    open->predecessor = predecessor;
+    change_state(scheduling, life,
+                 open->state == STATE_RUNNABLE && was_watched(scheduling, life, event->time),
+                 STATE_RUNNING, event->time);
+}
+
+static inline void add_switch(struct scheduling *scheduling, const struct kernel_event *event,
+                              struct thread *next)
+{
+    struct cpu *cpu = &scheduling->cpus[event->cpu];
+    struct thread *previous = threads_find(scheduling->threads, event->task.previous_pid);
+
+    if (G_UNLIKELY(scheduling->followed_ids)) {
+        /* A filter passes a switch only for the sake of one of its two threads. */
+        life_of(scheduling, next)->is_followed |= previous->identity.id == 0;
+        life_of(scheduling, previous)->is_followed |= next->identity.id == 0;
     }
-    life->wakeup_time = 0;
-    enter(life,
-          !state_is_runnable(scheduling->dialect, state) ? STATE_BLOCKED
-          : state                                        ? STATE_PREEMPTED
-                                                         : STATE_YIELDED,
-          time);
+    if (G_UNLIKELY(!cpu->has_switched) && previous->identity.id >= 0)
+        assume_running(scheduling, event->cpu, previous);
+    const bool was_seen_running = cpu->running == previous;
+    if (G_UNLIKELY(!was_seen_running))
+        forget_running(scheduling, event->cpu);
+    if (previous->identity.id > 0)
+        switch_out(scheduling, event, previous, was_seen_running);
+    else if (was_seen_running)
+        end_idle_run(scheduling, previous, event->cpu, event->time, !cpu->was_cut);
+    if (next->identity.id > 0)
+        switch_in(scheduling, event, next, previous->identity.id >= 0 ? previous : NULL);
+    *cpu = (struct cpu){.running = next, .since = event->time, .has_switched = true};
+    scheduling->coverage.has_switches = true;
 }
 
-static inline void add_switch(struct scheduling *scheduling, const struct raw_event *event,
-                              struct thread *next, uint64_t time)
+/* Without flags, all that is known is that the idle thread wakes nobody by itself. */
+static inline enum context context_of(const struct kernel_event *event)
 {
-    struct cpu_times *cpu = cpu_of(scheduling, event->cpu);
-    const bool counts = time >= scheduling->counted_from && (cpu->running || !event->is_row);
+    const uint32_t flags = event->has_flags ? event->flags : 0;
 
-    if (!counts && !event->is_row)
+    if (flags & (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ))
+        return flags & EVENT_IN_HARDIRQ ? CONTEXT_HARDIRQ : CONTEXT_SOFTIRQ;
+    return event->pid == 0 ? CONTEXT_HARDIRQ : CONTEXT_THREAD;
+}
+
+static inline void add_waking(struct scheduling *scheduling, const struct kernel_event *event,
+                              struct thread *thread, bool tells_waker)
+{
+    struct life *life = life_of(scheduling, thread);
+    struct stretch *open = &life->open;
+    const struct waking waking = {
+        tells_waker && event->pid >= 0 ? threads_find(scheduling->threads, event->pid) : NULL,
+        event->cpu, context_of(event)};
+
+    life->has_early_waking = open->state == STATE_RUNNING;
+    if (G_UNLIKELY(life->has_early_waking)) {
+        life->early_waking = waking;
+        life->early_waking_time = event->time;
         return;
-    if (counts) {
-        scheduling->switches++;
-        cpu->has_switched = true;
-        stop_running(scheduling, event, cpu, time);
-        if (next->identity.id != 0)
-            start_running(scheduling, event, next, time);
     }
-    cpu->running = next;
-    cpu->running_since = counts ? time : NO_TIME;
-    cpu->has_gap = false;
+    /* Only a preempted thread can be runnable and about to block. Another has run unseen. */
+    const bool is_repeated = open->state == STATE_RUNNABLE && !life->is_preempted;
+    if (G_UNLIKELY(is_repeated) && event->time - open->start <= SHORT_WAIT_NS)
+        return;
+    if (G_UNLIKELY(life->is_unseen))
+        open->state = STATE_BLOCKED;
+    if (open->state == STATE_BLOCKED) {
+        open->is_woken = true;
+        open->waking = waking;
+    }
+    open->predecessor = NULL;
+    change_state(scheduling, life, !is_repeated && was_watched(scheduling, life, event->time),
+                 STATE_RUNNABLE, event->time);
+    open->is_woken = true;
+    open->waking = waking;
+    life->is_preempted = false;
 }
 
-static inline void wake(struct scheduling *scheduling, const struct raw_event *event,
-                        struct life *life, uint64_t time)
+static bool starts_coverage(struct scheduling *scheduling, const struct kernel_event *event)
 {
-    if (life->state == STATE_PREEMPTED)
-        end_wait(life, time);
-    else if (life->state != STATE_BLOCKED && life->state != STATE_UNKNOWN)
-        return;
-    life->waker = threads_find(scheduling->threads, event->pid);
-    enter(life, STATE_WOKEN, time);
+    const struct trace_facts *facts = scheduling->facts;
+
+    if (event->time < MAX(facts->all_cpus_from, facts->started_at))
+        return false;
+    scheduling->coverage.from =
+        facts->all_cpus_from ? MAX(facts->all_cpus_from, facts->started_at) : event->time;
+    if (facts->scope)
+        read_scope(scheduling, facts->scope);
+    return true;
 }
 
-static void add_wakeup(struct scheduling *scheduling, const struct raw_event *event,
-                       struct life *life, uint64_t time)
+void scheduling_add(struct scheduling *scheduling, const struct kernel_event *event,
+                    struct thread *thread)
 {
-    if (life->state != STATE_BLOCKED && life->state != STATE_UNKNOWN)
-        return;
-    life->waker = threads_find(scheduling->threads, event->pid);
-    life->wakeup_time = time;
-}
+    struct scheduling_coverage *coverage = &scheduling->coverage;
+    const enum event_role role = event->type->role;
 
-void scheduling_add(struct scheduling *scheduling, const struct raw_event *event, uint64_t time)
-{
-    const enum event_role role = event->layout->role;
-    const bool counts = time >= scheduling->counted_from;
-
-    if (G_UNLIKELY(role == ROLE_NEW_TASK) && counts)
-        end_life(scheduling, threads_find(scheduling->threads, event->task.pid));
-    struct thread *thread = threads_note(scheduling->threads, event);
-    if (role == ROLE_SWITCH && time >= scheduling->recorded_from) {
-        add_switch(scheduling, event, thread, time);
-    } else if (!counts) {
+    if (G_UNLIKELY(coverage->from == NO_TIME) && !starts_coverage(scheduling, event))
         return;
-    } else if (role == ROLE_WAKING) {
-        scheduling->has_wakings = true;
-        if (!event->is_row || cpu_of(scheduling, event->cpu)->running)
-            wake(scheduling, event, life_of(thread), time);
-    } else if (role == ROLE_NEW_TASK) {
-        wake(scheduling, event, life_of(thread), time);
-    } else if (role == ROLE_WAKEUP && !scheduling->has_wakings) {
-        add_wakeup(scheduling, event, life_of(thread), time);
+    if (G_UNLIKELY(scheduling->followed_ids))
+        read_followed_ids(scheduling);
+    if (role == ROLE_SWITCH) {
+        add_switch(scheduling, event, thread);
+    } else if (thread->identity.id <= 0) {
+        return;
+    } else if (role == ROLE_WAKING || role == ROLE_NEW_TASK) {
+        coverage->has_wakings |= role == ROLE_WAKING;
+        add_waking(scheduling, event, thread, true);
+    } else if (role == ROLE_WAKEUP && !coverage->has_wakings) {
+        /* It may come on the CPU of the woken thread, and so does not name the waker. */
+        coverage->has_wakeups = true;
+        add_waking(scheduling, event, thread, false);
     } else if (role == ROLE_FREE) {
-        end_life(scheduling, thread);
+        life_of(scheduling, thread)->is_dead = true;
     }
 }
 
-void scheduling_add_gap(struct scheduling *scheduling, uint32_t cpu, uint64_t time)
+void scheduling_begin_gap(struct scheduling *scheduling, uint32_t number, uint64_t time)
 {
-    cpu_of(scheduling, cpu)->has_gap = true;
-    scheduling->last_gap = time;
+    struct cpu *cpu = &scheduling->cpus[number];
+    struct life *life = cpu->running ? cpu->running->life : NULL;
+
+    if (cpu->running && cpu->running->identity.id == 0) {
+        end_idle_run(scheduling, cpu->running, number, time, false);
+    } else if (life && life->open.state == STATE_RUNNING && life->open.cpu == number) {
+        life->open.is_whole = false;
+        change_state(scheduling, life, true, STATE_UNKNOWN, time);
+    }
+    scheduling->open_gaps += !cpu->is_in_gap;
+    *cpu = (struct cpu){.has_switched = true, .is_in_gap = true};
 }
 
-static void end_thread(void *id G_GNUC_UNUSED, void *thread, void *scheduling)
+void scheduling_end_gap(struct scheduling *scheduling, uint32_t number, uint64_t time)
 {
-    end_life(scheduling, thread);
+    struct cpu *cpu = &scheduling->cpus[number];
+
+    forget_running(scheduling, number);
+    scheduling->open_gaps -= cpu->is_in_gap;
+    scheduling->last_gap_end = time;
+    *cpu = (struct cpu){.has_switched = true};
 }
 
-void scheduling_finish(struct scheduling *scheduling, uint64_t end)
+static bool is_certain_so_far(const struct scheduling *scheduling, const struct life *life,
+                              uint64_t time)
 {
-    for (size_t i = 0; i < MAX_CPUS; i++) {
-        struct cpu_times *cpu = scheduling->cpus[i];
+    const struct scheduling_coverage *coverage = &scheduling->coverage;
+    const struct stretch *open = &life->open;
 
-        if (!cpu || !cpu->running)
+    if (open->state == STATE_RUNNING)
+        return true;
+    if (!coverage->has_switches || !was_watched(scheduling, life, time))
+        return false;
+    return open->state == STATE_RUNNABLE ||
+           ((coverage->has_wakings || coverage->has_wakeups) && !scheduling->lacks_wakings &&
+            !(life->has_early_waking && open->start - life->early_waking_time <= SHORT_WAIT_NS));
+}
+
+void scheduling_cut(struct scheduling *scheduling, uint64_t time)
+{
+    const GPtrArray *all = scheduling->threads->all;
+
+    for (uint32_t number = 0; number < MAX_CPUS; number++) {
+        struct cpu *cpu = &scheduling->cpus[number];
+
+        if (!cpu->running || cpu->running->identity.id != 0)
             continue;
-        struct thread_times *times = &life_of(cpu->running)->times;
-        times->unfinished += end_run(scheduling, cpu, end);
-        times->is_doubtful |= cpu->has_gap || scheduling->unexplained_switches;
+        end_idle_run(scheduling, cpu->running, number, time, false);
+        cpu->since = MAX(cpu->since, time);
+        cpu->was_cut = true;
     }
-    g_hash_table_foreach(scheduling->threads->by_id, end_thread, scheduling);
-    latencies_finish(&scheduling->from_waking);
-    latencies_finish(&scheduling->from_wakeup);
+    for (guint i = 0; i < all->len; i++) {
+        struct thread *thread = all->pdata[i];
+        struct life *life = thread->life;
+
+        if (!life || life->is_unseen || life->is_dead ||
+            threads_find(scheduling->threads, thread->identity.id) != thread)
+            continue;
+        const bool is_certain = is_certain_so_far(scheduling, life, time);
+        life->open.is_whole = false;
+        life->open.predecessor = NULL;
+        change_state(scheduling, life, is_certain, is_certain ? life->open.state : STATE_UNKNOWN,
+                     time);
+        life->open.is_whole = false;
+    }
 }

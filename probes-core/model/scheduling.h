@@ -1,60 +1,68 @@
-/* Who ran and who waited, by the rules of Perfetto's sched and thread_state tables, so that the two
- * give the same numbers. Where those rules have to guess, the result is marked as doubtful. */
+/* The thread model: turns switches and wakings into the stretches of each thread's time. What the
+ * trace cannot show, because of a filter, a loss or a missing switch, is STATE_UNKNOWN. */
 #ifndef PROBESD_MODEL_SCHEDULING_H
 #define PROBESD_MODEL_SCHEDULING_H
 
-#include "model/activity.h"
-#include "model/latencies.h"
-#include "model/value_names.h"
-#include "reader/survey.h"
+#include "model/threads.h"
 
-struct thread_times {
-    struct thread_identity identity;
-    uint64_t running;
-    uint64_t unfinished; /* from its last switch to the end of the trace; not part of `running` */
-    uint64_t runs;
-    uint64_t waiting;
-    uint64_t waits;
-    uint64_t longest_wait;
-    bool is_doubtful;
+enum thread_state {
+    STATE_UNKNOWN,
+    STATE_RUNNING,
+    STATE_RUNNABLE,
+    STATE_BLOCKED,
 };
 
-struct cpu_times {
-    uint64_t busy; /* including the unfinished run */
-    struct activity activity;
-    bool has_switched;
-    struct thread *running;
-    uint64_t running_since; /* NO_TIME if this run does not count */
-    bool has_gap;
-    bool is_doubtful;
+enum context {
+    CONTEXT_THREAD,
+    CONTEXT_SOFTIRQ,
+    CONTEXT_HARDIRQ,
 };
 
-struct scheduling {
-    uint64_t start; /* of the trace; for the caller to set */
-    uint64_t counted_from;
-    uint64_t recorded_from;
-    uint64_t switches;
-    uint64_t unexplained_switches; /* from a thread that was not seen to start running */
-    struct cpu_times *cpus[MAX_CPUS];
-    GArray *times; /* struct thread_times; whole only after scheduling_finish */
-    struct latencies from_waking;
-    struct latencies from_wakeup; /* for traces without sched_waking */
-    bool has_wakings;
-    uint64_t last_gap;
-    struct dialect dialect;
-    struct threads *threads;
+struct waking {
+    /* NULL if it is not known. In an interrupt, the thread that happened to be running. */
+    struct thread *waker;
+    uint32_t cpu;
+    enum context context;
 };
 
-struct scheduling *scheduling_new(const struct survey *survey, size_t most_wakeups);
+/* A thread's stretches follow each other without holes. A thread that a filter did not follow has
+ * none. The idle thread has only running ones, on every CPU at once. */
+struct stretch {
+    struct thread *thread;
+    enum thread_state state;
+    uint64_t start;
+    uint64_t end;
+    bool is_whole;           /* the trace has both of its ends */
+    bool is_uninterruptible; /* if blocked */
+    bool is_woken; /* a waking ends it if it is blocked, and begins it if it is runnable */
+    struct waking waking;
+    uint32_t cpu;               /* where it runs or, if runnable, where it runs next */
+    struct thread *predecessor; /* if runnable: which had that CPU until the end; or NULL */
+};
+
+typedef void stretch_fn(void *data, const struct stretch *stretch);
+
+struct scheduling;
+
+/* `take` gets each stretch when it ends; at a switch, the one that was running comes first. */
+struct scheduling *scheduling_new(struct threads *threads, stretch_fn *take, void *data);
 void scheduling_free(struct scheduling *scheduling);
-/* For events that have a role. */
-void scheduling_add(struct scheduling *scheduling, const struct raw_event *event, uint64_t time);
-void scheduling_add_gap(struct scheduling *scheduling, uint32_t cpu, uint64_t time);
-void scheduling_finish(struct scheduling *scheduling, uint64_t end);
 
-static inline const struct latencies *scheduling_latencies(const struct scheduling *scheduling)
-{
-    return scheduling->has_wakings ? &scheduling->from_waking : &scheduling->from_wakeup;
-}
+/* For events that have a role. `thread` is what threads_note gave. */
+void scheduling_add(struct scheduling *scheduling, const struct kernel_event *event,
+                    struct thread *thread);
+void scheduling_begin_gap(struct scheduling *scheduling, uint32_t cpu, uint64_t time);
+void scheduling_end_gap(struct scheduling *scheduling, uint32_t cpu, uint64_t time);
+/* Ends the open stretches at `time`. They go on from there if more events are added. */
+void scheduling_cut(struct scheduling *scheduling, uint64_t time);
+
+struct scheduling_coverage {
+    uint64_t from; /* of the first event that counts; NO_TIME before it */
+    bool has_switches;
+    bool has_wakings; /* sched_waking */
+    bool has_wakeups; /* sched_wakeup, which stands in for it */
+};
+
+const struct scheduling_coverage *scheduling_coverage(const struct scheduling *scheduling);
 
 #endif

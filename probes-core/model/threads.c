@@ -7,7 +7,7 @@ static void free_thread(void *data)
     struct thread *thread = data;
 
     g_free(thread->label.text);
-    g_free(thread->data);
+    g_free(thread->life);
     g_free(thread);
 }
 
@@ -16,13 +16,15 @@ struct threads *threads_new(const struct trace_facts *facts)
     struct threads *threads = g_new0(struct threads, 1);
 
     threads->facts = facts;
-    threads->by_id = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    threads->all = g_ptr_array_new_with_free_func(free_thread);
+    threads->by_id = g_hash_table_new(NULL, NULL);
     return threads;
 }
 
 void threads_free(struct threads *threads)
 {
     g_hash_table_unref(threads->by_id);
+    g_ptr_array_unref(threads->all);
     g_free(threads);
 }
 
@@ -35,45 +37,101 @@ static inline void rename_thread(struct thread *thread, struct wire name)
         (size == thread->name_size && memcmp(thread->identity.name, name.at, size) == 0))
         return;
     *(char *)mempcpy(thread->identity.name, name.at, size) = '\0';
-    thread->name_size = size;
+    thread->name_size = (uint32_t)size;
     thread->label.size = 0;
+}
+
+static struct thread *add_thread(struct threads *threads, int32_t id)
+{
+    const struct described_thread *described =
+        g_hash_table_lookup(threads->facts->threads, GINT_TO_POINTER(id));
+    struct thread *thread = g_new0(struct thread, 1);
+
+    thread->identity.id = id;
+    thread->identity.process = described ? described->process : 0;
+    thread->index = threads->all->len;
+    if (id == 0)
+        thread->name_size = (uint32_t)g_strlcpy(thread->identity.name, "<idle>", THREAD_NAME_ROOM);
+    else if (described && described->name)
+        rename_thread(thread, wire_of(described->name, strlen(described->name)));
+    g_ptr_array_add(threads->all, thread);
+    g_hash_table_insert(threads->by_id, GINT_TO_POINTER(id), thread);
+    return threads->recent[(uint32_t)id % RECENT_THREADS] = thread;
 }
 
 struct thread *threads_find_slowly(struct threads *threads, int32_t id)
 {
     struct thread *thread = g_hash_table_lookup(threads->by_id, GINT_TO_POINTER(id));
 
-    if (!thread) {
-        const struct described_thread *described =
-            g_hash_table_lookup(threads->facts->threads, GINT_TO_POINTER(id));
-
-        thread = g_new0(struct thread, 1);
-        thread->identity.id = id;
-        thread->identity.process = described ? described->process : 0;
-        if (id == 0)
-            thread->name_size = g_strlcpy(thread->identity.name, "<idle>", THREAD_NAME_ROOM);
-        else if (described && described->name)
-            rename_thread(thread, wire_of(described->name, strlen(described->name)));
-        g_hash_table_insert(threads->by_id, GINT_TO_POINTER(id), thread);
-    }
-    return threads->recent[(uint32_t)id % RECENT_THREADS] = thread;
+    return thread ? threads->recent[(uint32_t)id % RECENT_THREADS] = thread
+                  : add_thread(threads, id);
 }
 
-struct thread *threads_note(struct threads *threads, const struct raw_event *event)
+static struct thread *add_child(struct threads *threads, const struct kernel_event *event)
+{
+    struct thread *creator = threads_find(threads, event->pid);
+    struct thread *child = add_thread(threads, event->task.pid);
+
+    child->born_at = event->time;
+    child->creator = creator;
+    if (!(event->task.detail & CLONE_THREAD))
+        child->identity.process = child->identity.id;
+    else if (creator->identity.process)
+        child->identity.process = creator->identity.process;
+    return child;
+}
+
+struct thread *threads_note(struct threads *threads, const struct kernel_event *event)
 {
     const struct task_change *task = &event->task;
-    const enum event_role role = event->layout->role;
-    struct thread *thread = threads_find(threads, task->pid);
+    const enum event_role role = event->type->role;
+    struct thread *thread = G_UNLIKELY(role == ROLE_NEW_TASK && task->pid > 0)
+                                ? add_child(threads, event)
+                                : threads_find(threads, task->pid);
 
     rename_thread(thread, task->name);
-    if (role == ROLE_SWITCH && event->payload.at) {
+    if (role == ROLE_SWITCH && event->payload.at)
         rename_thread(threads_find(threads, task->previous_pid), task->previous_name);
-    } else if (role == ROLE_NEW_TASK && !(task->detail & CLONE_THREAD)) {
-        thread->identity.process = task->pid;
-    } else if (role == ROLE_NEW_TASK) {
-        const int32_t parents = threads_find(threads, event->pid)->identity.process;
-
-        thread->identity.process = parents ? parents : thread->identity.process;
-    }
     return thread;
+}
+
+static void note_task(struct threads *threads, int32_t id, int32_t process, const char *name)
+{
+    struct thread *thread = threads_find(threads, id);
+
+    if (process > 0 && id > 0)
+        thread->identity.process = process;
+    if (name)
+        rename_thread(thread, wire_of(name, strlen(name)));
+}
+
+void threads_note_sample(struct threads *threads, const struct stack_sample *sample)
+{
+    note_task(threads, sample->thread, sample->process, sample->name);
+    if (sample->block.has_waking)
+        note_task(threads, sample->waking.thread, sample->waking.process, sample->waking.name);
+}
+
+struct thread *threads_leader(struct threads *threads, struct thread *thread)
+{
+    const int32_t process = thread->identity.process;
+
+    /* By way of its creators, since the id may have been used again. */
+    for (struct thread *each = thread; each; each = each->creator)
+        if (each->identity.id == process)
+            return each;
+    return process ? threads_find(threads, process) : thread;
+}
+
+const struct described_process *threads_cgroup(const struct threads *threads,
+                                               const struct thread *thread, uint64_t time)
+{
+    for (; thread; thread = thread->creator) {
+        const struct described_process *process =
+            facts_process(threads->facts, thread->identity.process, time);
+
+        if (process && process->cgroup)
+            return process;
+    }
+    return NULL;
 }

@@ -2,8 +2,7 @@
 #ifndef PROBESD_MODEL_THREADS_H
 #define PROBESD_MODEL_THREADS_H
 
-#include "reader/facts.h"
-#include "reader/raw_event.h"
+#include "reader/trace_facts.h"
 #include "reports/printer.h"
 
 enum {
@@ -17,15 +16,20 @@ struct thread_identity {
     char name[THREAD_NAME_ROOM]; /* empty if it is not known */
 };
 
+/* It lasts as long as its `struct threads`. An id that is used again is another thread. */
 struct thread {
     struct thread_identity identity;
-    size_t name_size;
-    struct label label; /* for a dump to fill; its size goes back to 0 when the name changes */
-    void *data;         /* for a summary; freed with g_free */
+    uint32_t index; /* in threads.all */
+    uint32_t name_size;
+    uint64_t born_at;       /* 0 if the trace does not show it */
+    struct thread *creator; /* or NULL */
+    struct label label;     /* for a dump to fill; its size goes back to 0 when the name changes */
+    struct life *life;      /* for scheduling.c; freed with g_free */
 };
 
 struct threads {
     const struct trace_facts *facts;
+    GPtrArray *all;
     GHashTable *by_id;
     struct thread *recent[RECENT_THREADS];
 };
@@ -44,6 +48,25 @@ static inline struct thread *threads_find(struct threads *threads, int32_t id)
 }
 
 /* Learns names and processes from an event that has a role. Returns the thread that it is about. */
-struct thread *threads_note(struct threads *threads, const struct raw_event *event);
+struct thread *threads_note(struct threads *threads, const struct kernel_event *event);
+
+/* Likewise from a sample, for traces without events. */
+void threads_note_sample(struct threads *threads, const struct stack_sample *sample);
+
+/* The first thread of its process, or itself if that is not known. */
+struct thread *threads_leader(struct threads *threads, struct thread *thread);
+
+/* The description that has its cgroup at `time`, or NULL. A process that was too brief to be looked
+ * at is in its creator's. */
+const struct described_process *threads_cgroup(const struct threads *threads,
+                                               const struct thread *thread, uint64_t time);
+
+/* The element for a thread in an array that clears new elements. It moves when the array grows. */
+static inline void *thread_entry(GArray *by_index, const struct thread *thread, size_t size)
+{
+    if (G_UNLIKELY(thread->index >= by_index->len))
+        g_array_set_size(by_index, thread->index + 1);
+    return by_index->data + thread->index * size;
+}
 
 #endif

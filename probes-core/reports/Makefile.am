@@ -1,12 +1,37 @@
 noinst_LTLIBRARIES += probes-core/libreports.la
-probes_core_libreports_la_CPPFLAGS = $(CORE_CPPFLAGS)
+probes_core_libreports_la_CPPFLAGS = $(CORE_CPPFLAGS) $(filter -I%,$(NCURSES_CFLAGS))
 probes_core_libreports_la_SOURCES = \
+	%D%/analysis.c \
+	%D%/analysis.h \
+	%D%/cells.c \
+	%D%/cells.h \
+	%D%/coverage.c \
+	%D%/coverage.h \
 	%D%/escape.c \
 	%D%/escape.h \
+	%D%/faults.c \
+	%D%/faults.h \
 	%D%/filter.c \
 	%D%/filter.h \
+	%D%/histogram.c \
+	%D%/histogram.h \
+	%D%/json.c \
+	%D%/json.h \
+	%D%/listing.c \
+	%D%/listing.h \
 	%D%/printer.c \
-	%D%/printer.h
+	%D%/printer.h \
+	%D%/report.c \
+	%D%/report.h \
+	%D%/report_set.c \
+	%D%/report_set.h \
+	%D%/table.c \
+	%D%/table.h \
+	%D%/table_listing.c \
+	%D%/table_listing.h
 
+include %D%/diff/Makefile.am
 include %D%/dump/Makefile.am
+include %D%/kinds/Makefile.am
 include %D%/summary/Makefile.am
+include %D%/top/Makefile.am

@@ -11,65 +11,115 @@ static inline void count_name(GArray *counts, uint32_t index, const char *group,
     }
 }
 
-static inline void add_event(Summary *summary, const struct trace_record *record)
+static inline bool is_in_window(const Summary *summary, uint64_t time)
 {
-    const struct raw_event *event = record->event;
-    const struct layout *layout = event->layout;
+    return time >= summary->analysis->from && time <= summary->analysis->to;
+}
 
-    if (G_UNLIKELY(!summary->cpus[event->cpu]))
-        summary->cpus[event->cpu] = g_new0(struct cpu_count, 1);
-    struct cpu_count *cpu = summary->cpus[event->cpu];
+/* Returns NULL for a CPU that the filter leaves out. */
+static inline struct cpu_summary *cpu_of(Summary *summary, uint32_t cpu)
+{
+    if (G_UNLIKELY(!summary->cpus[cpu]) && filter_wants_cpu(summary->analysis->filter, cpu)) {
+        summary->cpus[cpu] = g_new0(struct cpu_summary, 1);
+        summary->start = analysis_start(summary->analysis);
+    }
+    return summary->cpus[cpu];
+}
+
+static void add_event(void *data, const struct trace_record *record)
+{
+    Summary *summary = data;
+    Analysis *analysis = summary->analysis;
+    const struct kernel_event *event = record->event;
+    struct cpu_summary *cpu = cpu_of(summary, event->cpu);
+
+    if (!cpu || !is_in_window(summary, record->time) ||
+        (analysis->picks_threads &&
+         !analysis_wants_thread(analysis, threads_find(analysis->threads, event->pid))))
+        return;
     summary->event_count++;
     cpu->events++;
-    activity_count(&cpu->activity, record->time - MIN(summary->start, record->time));
-    count_name(summary->events, layout->index, layout->group, layout->name);
-    if (layout->role)
-        scheduling_add(summary->scheduling, event, record->time);
+    activity_count(&cpu->event_activity, record->time - MIN(summary->start, record->time));
+    count_name(summary->events, event->type->index, event->type->group, event->type->name);
 }
 
-static void add_loss(Summary *summary, struct trace_loss loss)
+static void add_point(void *data, const struct trace_record *record)
 {
-    summary->lost_count += loss.count;
-    summary->has_uncounted_loss |= !loss.count;
-    if (++summary->loss_count > MAX_LISTED_LOSSES)
-        return;
-    loss.source = g_string_chunk_insert_const(summary->strings, loss.source);
-    loss.stage = g_string_chunk_insert_const(summary->strings, loss.stage);
-    g_array_append_val(summary->losses, loss);
+    Summary *summary = data;
+    const struct track *track = record->point.track;
+
+    if (is_in_window(summary, record->time))
+        count_name(summary->tracks, track->index, "track", track->name);
 }
 
-static void add_gap(Summary *summary, const struct trace_record *record)
+static void list_loss(Summary *summary, const struct trace_loss *loss)
 {
+    if (++summary->loss_count <= MAX_LISTED_LOSSES)
+        g_array_append_vals(summary->losses, loss, 1);
+}
+
+static void add_loss(void *summary, const struct trace_record *record)
+{
+    if (analysis_wants_loss(((Summary *)summary)->analysis, record))
+        list_loss(summary, &record->loss);
+}
+
+static void add_gap(void *data, const struct trace_record *record)
+{
+    Summary *summary = data;
     const struct gap gap = {record->event->cpu, record->event->gap_start, record->time};
 
-    scheduling_add_gap(summary->scheduling, gap.cpu, gap.end);
-    if (++summary->gap_count <= MAX_LISTED_LOSSES)
+    if (analysis_wants_loss(summary->analysis, record) && ++summary->gap_count <= MAX_LISTED_LOSSES)
         g_array_append_val(summary->gaps, gap);
 }
 
-static void add_records(Summary *summary, OrderedReader *reader, GError **error)
+static inline void add_wakeup(Summary *summary, const struct stretch *wait)
 {
-    const struct trace_facts *facts = &summary->survey->facts;
-    const struct trace_record *record = ordered_reader_next(reader, error);
-    const uint64_t start = MIN(record ? record->time : NO_TIME, facts->first_sample);
+    static const struct thread_identity nobody = {.id = TRACE_UNKNOWN_PID};
+    const uint64_t latency = wait->end - wait->start;
 
-    summary->start = summary->scheduling->start = start == NO_TIME ? 0 : start;
-    summary->end = facts->last_sample;
-    for (; record; record = ordered_reader_next(reader, error)) {
-        summary->end = MAX(summary->end, record->time);
-        if (G_LIKELY(record->kind == RECORD_EVENT))
-            add_event(summary, record);
-        else if (record->kind == RECORD_POINT)
-            count_name(summary->tracks, record->point.track->index, "track",
-                       record->point.track->name);
-        else if (record->kind == RECORD_LOSS)
-            add_loss(summary, record->loss);
-        else
-            add_gap(summary, record);
+    summary->wakeup_count++;
+    summary->wakeup_total += latency;
+    histogram_add(&summary->wakeup_histogram, latency);
+    if (G_UNLIKELY(worst_wants(&summary->worst_wakeups, latency)))
+        worst_add(&summary->worst_wakeups,
+                  &(struct wakeup){latency, wait->start, wait->cpu, wait->thread->identity,
+                                   wait->waking.waker ? wait->waking.waker->identity : nobody,
+                                   wait->predecessor ? wait->predecessor->identity : nobody});
+}
+
+static void add_stretch(void *data, const struct stretch *stretch)
+{
+    Summary *summary = data;
+    const Analysis *analysis = summary->analysis;
+    const uint64_t start = MAX(stretch->start, analysis->from);
+    const uint64_t end = MIN(stretch->end, analysis->to);
+
+    if (stretch->state == STATE_BLOCKED || start > end)
+        return;
+    struct cpu_summary *cpu =
+        stretch->state == STATE_UNKNOWN ? NULL : cpu_of(summary, stretch->cpu);
+    if (stretch->state == STATE_RUNNING && cpu)
+        cpu->known += end - start;
+    if (stretch->thread->identity.id == 0 || !analysis_wants_thread(analysis, stretch->thread))
+        return;
+    struct thread_times *times = thread_entry(summary->times, stretch->thread, sizeof *times);
+    times->thread = stretch->thread;
+    if (stretch->state == STATE_UNKNOWN) {
+        times->unknown += end - start;
+    } else if (stretch->state == STATE_RUNNING && cpu) {
+        *(stretch->is_whole ? &times->running : &times->unfinished) += end - start;
+        times->runs += stretch->is_whole;
+        cpu->busy += end - start;
+        activity_add_span(&cpu->busy_activity, start - MIN(start, summary->start),
+                          end - MIN(end, summary->start));
+    } else if (cpu && stretch->is_whole) {
+        times->waiting += end - start;
+        times->waits++;
+        times->longest_wait = MAX(times->longest_wait, end - start);
+        if (stretch->is_woken && stretch->predecessor)
+            add_wakeup(summary, stretch);
     }
-    for (guint i = 0; i < facts->untimed_losses->len; i++)
-        add_loss(summary, g_array_index(facts->untimed_losses, struct trace_loss, i));
-    summary->has_uncounted_loss |= summary->gap_count && !summary->loss_count;
 }
 
 static int compare_descending(uint64_t first, uint64_t second)
@@ -129,12 +179,12 @@ static int compare_threads(const void *left, const void *right, void *data)
     const struct ranking *ranking = data;
     const int order = compare_descending(ranking->measure(first), ranking->measure(second));
 
-    return order ? order : first->identity.id - second->identity.id;
+    return order ? order : first->thread->identity.id - second->thread->identity.id;
 }
 
 static GPtrArray *rank_threads(const Summary *summary, struct ranking ranking)
 {
-    GArray *all = summary->scheduling->times;
+    GArray *all = summary->times;
     GPtrArray *ranked = g_ptr_array_new();
 
     for (guint i = 0; i < all->len; i++)
@@ -145,28 +195,47 @@ static GPtrArray *rank_threads(const Summary *summary, struct ranking ranking)
     return ranked;
 }
 
-Summary *summary_new(OrderedReader *reader, size_t top, GError **error)
+static void finish(Summary *summary)
 {
-    Summary *summary = g_new0(Summary, 1);
+    const Analysis *analysis = summary->analysis;
+    const GArray *untimed = analysis->facts->untimed_losses;
+    const uint64_t from = scheduling_coverage(analysis->scheduling)->from;
 
-    summary->survey = ordered_reader_survey(reader);
+    summary->start = analysis_start(analysis);
+    summary->end = analysis_end(analysis);
+    summary->scheduling_from =
+        from == NO_TIME ? summary->start : CLAMP(from, summary->start, summary->end);
+    for (guint i = 0; i < untimed->len; i++)
+        list_loss(summary, &g_array_index(untimed, struct trace_loss, i));
+    rank_names(summary->events);
+    rank_names(summary->tracks);
+    summary->by_running = rank_threads(summary, (struct ranking){running_time});
+    summary->by_waiting = rank_threads(summary, (struct ranking){waiting_time});
+    worst_sort(&summary->worst_wakeups);
+}
+
+Summary *summary_new(Analysis *analysis, size_t top, GError **error)
+{
+    g_autoptr(Summary) summary = g_new0(Summary, 1);
+
+    summary->analysis = analysis;
     summary->top = top;
     summary->events = g_array_new(false, true, sizeof(struct name_count));
     summary->tracks = g_array_new(false, true, sizeof(struct name_count));
     summary->losses = g_array_new(false, false, sizeof(struct trace_loss));
     summary->gaps = g_array_new(false, false, sizeof(struct gap));
-    summary->strings = g_string_chunk_new(256);
-    summary->scheduling = scheduling_new(summary->survey, top);
+    summary->times = g_array_new(false, true, sizeof(struct thread_times));
+    summary->wakeup_histogram.unit = UNIT_DURATION;
+    worst_init(&summary->worst_wakeups, sizeof(struct wakeup), top);
 
-    add_records(summary, reader, error);
-    scheduling_finish(summary->scheduling, summary->end);
-    rank_names(summary->events);
-    rank_names(summary->tracks);
-    summary->by_running = rank_threads(summary, (struct ranking){running_time});
-    summary->by_waiting = rank_threads(summary, (struct ranking){waiting_time});
-    if (*error)
-        g_clear_pointer(&summary, summary_free);
-    return summary;
+    analysis_on_records(analysis, RECORD_EVENT, add_event, summary);
+    analysis_on_records(analysis, RECORD_POINT, add_point, summary);
+    analysis_on_records(analysis, RECORD_LOSS, add_loss, summary);
+    analysis_on_records(analysis, RECORD_GAP, add_gap, summary);
+    analysis_on_stretches(analysis, add_stretch, summary);
+    const bool is_read = analysis_run(analysis, error);
+    finish(summary);
+    return is_read ? g_steal_pointer(&summary) : NULL;
 }
 
 void summary_free(Summary *summary)
@@ -177,30 +246,29 @@ void summary_free(Summary *summary)
     g_array_unref(summary->tracks);
     g_array_unref(summary->losses);
     g_array_unref(summary->gaps);
-    g_string_chunk_free(summary->strings);
+    g_array_unref(summary->times);
     g_ptr_array_unref(summary->by_running);
     g_ptr_array_unref(summary->by_waiting);
-    scheduling_free(summary->scheduling);
+    worst_clear(&summary->worst_wakeups);
     g_free(summary);
 }
 
 struct strips *summary_strips(const Summary *summary)
 {
-    const struct scheduling *scheduling = summary->scheduling;
+    const bool has_switches = summary_has_switches(summary);
     const uint64_t duration = summary->end - summary->start;
     struct strips *strips = g_new0(struct strips, 1);
-    double whole = scheduling->switches ? ((double)duration + 1) / STRIP_PARTS : 1e-9;
+    double whole = has_switches ? ((double)duration + 1) / STRIP_PARTS : 1e-9;
 
-    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
-        double *parts = strips->parts[cpu];
+    for (size_t i = 0; i < MAX_CPUS; i++) {
+        const struct cpu_summary *cpu = summary->cpus[i];
 
-        if (scheduling->switches && scheduling->cpus[cpu]) {
-            activity_divide(&scheduling->cpus[cpu]->activity, duration, parts, STRIP_PARTS);
-        } else if (!scheduling->switches && summary->cpus[cpu]) {
-            activity_divide(&summary->cpus[cpu]->activity, duration, parts, STRIP_PARTS);
-            for (size_t i = 0; i < STRIP_PARTS; i++)
-                whole = MAX(whole, parts[i]);
-        }
+        if (!cpu)
+            continue;
+        activity_divide(has_switches ? &cpu->busy_activity : &cpu->event_activity, duration,
+                        strips->parts[i], STRIP_PARTS);
+        for (size_t part = 0; !has_switches && part < STRIP_PARTS; part++)
+            whole = MAX(whole, strips->parts[i][part]);
     }
     for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
         for (size_t i = 0; summary->cpus[cpu] && i < STRIP_PARTS; i++)

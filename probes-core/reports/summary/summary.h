@@ -2,8 +2,11 @@
 #ifndef PROBESD_REPORTS_SUMMARY_SUMMARY_H
 #define PROBESD_REPORTS_SUMMARY_SUMMARY_H
 
-#include "model/scheduling.h"
-#include "reader/ordered_reader.h"
+#include "lib/cpus.h"
+#include "model/activity.h"
+#include "model/worst.h"
+#include "reports/analysis.h"
+#include "reports/histogram.h"
 
 enum {
     STRIP_PARTS = 50,
@@ -16,9 +19,32 @@ struct name_count {
     uint64_t count;
 };
 
-struct cpu_count {
+struct cpu_summary {
     uint64_t events;
-    struct activity activity;
+    struct activity event_activity;
+    uint64_t busy;
+    uint64_t known; /* busy, idle, or with a thread that the filter leaves out */
+    struct activity busy_activity;
+};
+
+struct thread_times {
+    const struct thread *thread;
+    uint64_t running;
+    uint64_t unfinished; /* in runs of which the trace lacks an end; not part of `running` */
+    uint64_t runs;
+    uint64_t waiting;
+    uint64_t waits;
+    uint64_t longest_wait;
+    uint64_t unknown;
+};
+
+struct wakeup {
+    uint64_t latency;
+    uint64_t woken_at;
+    uint32_t cpu; /* where it ran in the end */
+    struct thread_identity thread;
+    struct thread_identity waker;
+    struct thread_identity predecessor; /* which had the CPU until then */
 };
 
 struct gap {
@@ -28,32 +54,46 @@ struct gap {
 };
 
 typedef struct summary {
-    const struct survey *survey;
-    size_t top;     /* the length of rankings */
-    uint64_t start; /* of the first record; both are 0 without any */
+    Analysis *analysis;
+    size_t top; /* the length of rankings */
+    uint64_t start;
     uint64_t end;
+    uint64_t scheduling_from; /* before this, as at the start of a ring, no state counts */
     uint64_t event_count;
     GArray *events; /* struct name_count, the most frequent first */
     GArray *tracks; /* likewise */
-    struct cpu_count *cpus[MAX_CPUS];
+    struct cpu_summary *cpus[MAX_CPUS];
 
-    uint64_t lost_count;
-    bool has_uncounted_loss;
     uint64_t loss_count;
     uint64_t gap_count;
     GArray *losses; /* struct trace_loss */
     GArray *gaps;   /* struct gap */
-    GStringChunk *strings;
 
-    struct scheduling *scheduling;
-    GPtrArray *by_running; /* the top struct thread_times */
+    GArray *times;         /* struct thread_times, by the thread's index */
+    GPtrArray *by_running; /* the top of those */
     GPtrArray *by_waiting;
+    uint64_t wakeup_count;
+    uint64_t wakeup_total;
+    struct histogram wakeup_histogram;
+    struct worst worst_wakeups; /* struct wakeup */
 } Summary;
 
-/* The reader must outlive it. */
-Summary *summary_new(OrderedReader *reader, size_t top, GError **error);
+/* Runs the analysis, which must outlive it. */
+Summary *summary_new(Analysis *analysis, size_t top, GError **error);
 void summary_free(Summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
+
+static inline bool summary_has_switches(const Summary *summary)
+{
+    return scheduling_coverage(summary->analysis->scheduling)->has_switches;
+}
+
+static inline uint64_t summary_unknown_time(const Summary *summary, const struct cpu_summary *cpu)
+{
+    const uint64_t counted = summary->end - summary->scheduling_from;
+
+    return counted - MIN(counted, cpu->known);
+}
 
 /* For each part of the trace, from 0 to 1: how busy a CPU was or, in a trace without switches, its
  * events as a share of the most that any CPU had. */
@@ -64,6 +104,6 @@ struct strips *summary_strips(const Summary *summary);
 
 /* `path` is the trace's, for the commands that the text suggests. The caller frees the result. */
 char *summary_as_text(const Summary *summary, const char *path);
-char *summary_as_json(const Summary *summary);
+json_t *summary_as_json(const Summary *summary);
 
 #endif

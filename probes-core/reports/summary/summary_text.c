@@ -1,49 +1,17 @@
-#include "reports/escape.h"
+#include "reports/coverage.h"
 #include "reports/summary/summary.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum {
-    BAR_WIDTH = 40,
     /* What a suggested dump shows before and after a wait. */
     MARGIN_NS = 100000,
 };
 
-/* Small enough to return, and so to use among the arguments of a printf. */
-struct cell {
-    char text[ESCAPE_GROWTH * THREAD_NAME_ROOM + 16];
-};
-
-static struct cell duration(uint64_t nanoseconds)
-{
-    struct cell cell;
-
-    *put_duration(cell.text, nanoseconds) = '\0';
-    return cell;
-}
-
 static struct cell seconds(uint64_t time)
 {
-    struct cell cell;
-
-    *put_seconds(cell.text, time) = '\0';
-    return cell;
-}
-
-static struct cell thread_cell(const struct thread_identity *thread)
-{
-    const char *name = *thread->name ? thread->name : "<...>";
-    struct cell cell;
-    char *at = PUT_LITERAL(put_escaped(cell.text, name, strlen(name), AS_TEXT), "-");
-
-    *(thread->id < 0 ? PUT_LITERAL(at, "?") : put_signed(at, thread->id)) = '\0';
-    return cell;
-}
-
-static double percent(uint64_t part, uint64_t whole)
-{
-    return whole ? 100 * (double)part / (double)whole : 0;
+    return number_cell(time, UNIT_TIME);
 }
 
 static void add_escaped(GString *text, const char *before, const char *value)
@@ -55,24 +23,22 @@ static void add_escaped(GString *text, const char *before, const char *value)
 
 static void add_overview(GString *text, const Summary *summary)
 {
-    const struct trace_facts *facts = &summary->survey->facts;
+    const struct trace_facts *facts = summary->analysis->facts;
+    g_autofree char *filter = describe_recording_filter(facts);
+    g_autofree char *loss = describe_loss(summary->analysis);
 
     g_string_append_printf(text, "Duration  %s, from %s to %s\n",
-                           duration(summary->end - summary->start).text,
+                           duration_cell(summary->end - summary->start).text,
                            seconds(summary->start).text, seconds(summary->end).text);
     if (facts->kernel_release) {
         add_escaped(text, "Kernel    ", facts->kernel_release);
         add_escaped(text, " ", facts->machine ? facts->machine : "");
         g_string_append_c(text, '\n');
     }
-    g_string_append_printf(text, "Events    %" PRIu64 "\nLost      ", summary->event_count);
-    if (summary->lost_count)
-        g_string_append_printf(text, "%s%" PRIu64 " events\n",
-                               summary->has_uncounted_loss ? "more than " : "",
-                               summary->lost_count);
-    else
-        g_string_append(text, summary->has_uncounted_loss ? "an unknown number of events\n"
-                                                          : "nothing\n");
+    if (filter)
+        g_string_append_printf(text, "Filter    %s\n", filter);
+    g_string_append_printf(text, "Events    %" PRIu64 "\nLost      %s\n", summary->event_count,
+                           loss);
 }
 
 static void add_losses(GString *text, const Summary *summary)
@@ -97,8 +63,8 @@ static void add_losses(GString *text, const Summary *summary)
         const struct gap *gap = &g_array_index(summary->gaps, struct gap, i);
 
         g_string_append_printf(text, "%12s %4" PRIu32 " %17s %17s\n",
-                               gap->start ? duration(gap->end - gap->start).text : "-", gap->cpu,
-                               gap->start ? seconds(gap->start).text : "the start",
+                               gap->start ? duration_cell(gap->end - gap->start).text : "-",
+                               gap->cpu, gap->start ? seconds(gap->start).text : "the start",
                                seconds(gap->end).text);
     }
     if (MAX(summary->loss_count, summary->gap_count) > MAX_LISTED_LOSSES)
@@ -119,7 +85,8 @@ static void add_names(GString *text, const Summary *summary, const GArray *count
         if (are_tracks) {
             add_escaped(text, "         ", entry->name);
         } else {
-            g_string_append_printf(text, " %5.1f%%", percent(entry->count, summary->event_count));
+            g_string_append_printf(text, " %5.1f%%",
+                                   percent_of(entry->count, summary->event_count));
             add_escaped(text, "  ", entry->group);
             add_escaped(text, *entry->group ? "/" : "", entry->name);
         }
@@ -129,54 +96,60 @@ static void add_names(GString *text, const Summary *summary, const GArray *count
         g_string_append_printf(text, "%21sand %zu more; see --top\n", "", counts->len - shown);
 }
 
-/* Returns a mark for a row, and notes that it needs explaining. */
-static char doubt_mark(bool is_doubtful, bool *has_doubts)
+static bool has_unknown_cpu_time(const Summary *summary)
 {
-    *has_doubts |= is_doubtful;
-    return is_doubtful ? '?' : ' ';
+    for (size_t i = 0; i < MAX_CPUS && summary_has_switches(summary); i++)
+        if (summary->cpus[i] && percent_of(summary_unknown_time(summary, summary->cpus[i]),
+                                           summary->end - summary->scheduling_from) >= 0.05)
+            return true;
+    return false;
 }
 
-static void add_cpus(GString *text, const Summary *summary, bool *has_doubts)
+static void add_cpus(GString *text, const Summary *summary)
 {
     static const char levels[] = " .:-=+*#@";
     g_autofree struct strips *strips = summary_strips(summary);
-    /* Before this, as at the start of a ring, nothing counts as busy or as idle. */
-    const uint64_t from = CLAMP(summary->scheduling->counted_from, summary->start, summary->end);
+    const uint64_t counted = summary->end - summary->scheduling_from;
+    const bool has_unknown = has_unknown_cpu_time(summary);
 
     if (summary->event_count)
-        g_string_append_printf(text, "\n%4s %11s %6s  %s over time, from \"%c\" to \"%c\"\n", "CPU",
-                               "Events", "Busy", summary->scheduling->switches ? "Load" : "Events",
-                               levels[1], levels[sizeof levels - 2]);
-    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
-        const struct cpu_times *times = summary->scheduling->cpus[cpu];
+        g_string_append_printf(text, "\n%4s %11s %6s%s  %s over time, from \"%c\" to \"%c\"\n",
+                               "CPU", "Events", "Busy", has_unknown ? " Unknown" : "",
+                               summary_has_switches(summary) ? "Load" : "Events", levels[1],
+                               levels[sizeof levels - 2]);
+    for (size_t index = 0; index < MAX_CPUS && summary->event_count; index++) {
+        const struct cpu_summary *cpu = summary->cpus[index];
 
-        if (!summary->cpus[cpu])
+        if (!cpu)
             continue;
-        g_string_append_printf(text, "%4zu %11" PRIu64, cpu, summary->cpus[cpu]->events);
-        if (times && times->has_switched)
-            g_string_append_printf(text, " %5.1f%%%c |", percent(times->busy, summary->end - from),
-                                   doubt_mark(times->is_doubtful, has_doubts));
+        g_string_append_printf(text, "%4zu %11" PRIu64, index, cpu->events);
+        if (cpu->known)
+            g_string_append_printf(text, " %5.1f%%", percent_of(cpu->busy, counted));
         else
-            g_string_append_printf(text, " %6s  |", "-");
+            g_string_append_printf(text, " %6s", "-");
+        if (has_unknown)
+            g_string_append_printf(text, " %6.1f%%",
+                                   percent_of(summary_unknown_time(summary, cpu), counted));
+        g_string_append(text, "  |");
         for (size_t i = 0; i < STRIP_PARTS; i++)
             g_string_append_c(text,
-                              levels[(size_t)ceil(strips->parts[cpu][i] * (sizeof levels - 2))]);
+                              levels[(size_t)ceil(strips->parts[index][i] * (sizeof levels - 2))]);
         g_string_append(text, "|\n");
     }
 }
 
-static void add_threads(GString *text, const Summary *summary, bool *has_doubts)
+static void add_threads(GString *text, const Summary *summary)
 {
     if (summary->by_running->len)
         g_string_append_printf(text, "\n%12s  %9s  Thread\n", "CPU time", "Runs");
     for (guint i = 0; i < summary->by_running->len; i++) {
         const struct thread_times *times = summary->by_running->pdata[i];
 
-        g_string_append_printf(text, "%12s%c %9" PRIu64 "  %s", duration(times->running).text,
-                               doubt_mark(times->is_doubtful, has_doubts), times->runs,
-                               thread_cell(&times->identity).text);
+        g_string_append_printf(text, "%12s  %9" PRIu64 "  %s", duration_cell(times->running).text,
+                               times->runs, thread_cell(&times->thread->identity).text);
         if (times->unfinished)
-            g_string_append_printf(text, ", and the last %s", duration(times->unfinished).text);
+            g_string_append_printf(text, ", and %s in unfinished runs",
+                                   duration_cell(times->unfinished).text);
         g_string_append_c(text, '\n');
     }
     if (summary->by_waiting->len)
@@ -186,102 +159,77 @@ static void add_threads(GString *text, const Summary *summary, bool *has_doubts)
         const struct thread_times *times = summary->by_waiting->pdata[i];
 
         g_string_append_printf(
-            text, "%12s%c %9" PRIu64 " %11s  %s\n", duration(times->waiting).text,
-            doubt_mark(times->is_doubtful, has_doubts), times->waits,
-            duration(times->longest_wait).text, thread_cell(&times->identity).text);
+            text, "%12s  %9" PRIu64 " %11s  %s\n", duration_cell(times->waiting).text, times->waits,
+            duration_cell(times->longest_wait).text, thread_cell(&times->thread->identity).text);
     }
 }
 
-static void add_histogram(GString *text, const struct latencies *latencies)
+static void add_wakeups(GString *text, const Summary *summary)
 {
-    const uint64_t *counts = latencies->histogram;
-    size_t first = LATENCY_BUCKETS;
-    size_t last = 0;
-    uint64_t most = 0;
+    const GArray *worst = summary->worst_wakeups.cases;
+    json_auto_t *bins = histogram_as_json(&summary->wakeup_histogram);
 
-    for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
-        first = counts[i] ? MIN(first, i) : first;
-        last = counts[i] ? i : last;
-        most = MAX(most, counts[i]);
-    }
     g_string_append_printf(text, "\nWake-up latency: %" PRIu64 " wake-ups, %s on average\n",
-                           latencies->count, duration(latencies->total / latencies->count).text);
-    for (size_t i = first; i <= last; i++) {
-        const int bar = (int)ceil(percent(counts[i], most) * BAR_WIDTH / 100);
-
-        g_string_append_printf(text, "  < %10s %10" PRIu64 "%s%.*s\n",
-                               duration(latency_bucket_start(i + 1)).text, counts[i],
-                               bar ? "  " : "", bar, "########################################");
-    }
-}
-
-static void add_worst(GString *text, const GArray *worst, bool *has_doubts)
-{
+                           summary->wakeup_count,
+                           duration_cell(summary->wakeup_total / summary->wakeup_count).text);
+    histogram_add_as_text(bins, UNIT_DURATION, text);
     g_string_append_printf(text, "\n%12s  %17s %4s  %-21s %s\n", "Latency", "Woken at", "CPU",
                            "Thread", "Ran after");
     for (guint i = 0; i < worst->len; i++) {
         const struct wakeup *wakeup = &g_array_index(worst, struct wakeup, i);
 
-        g_string_append_printf(
-            text, "%12s%c %17s %4" PRIu32 "  %-21s %s\n", duration(wakeup->latency).text,
-            doubt_mark(wakeup->is_doubtful, has_doubts), seconds(wakeup->woken_at).text,
-            wakeup->cpu, thread_cell(&wakeup->thread).text, thread_cell(&wakeup->predecessor).text);
+        g_string_append_printf(text, "%12s  %17s %4" PRIu32 "  %-21s %s\n",
+                               duration_cell(wakeup->latency).text, seconds(wakeup->woken_at).text,
+                               wakeup->cpu, thread_cell(&wakeup->thread).text,
+                               thread_cell(&wakeup->predecessor).text);
     }
 }
 
 static void add_suggestion(GString *text, const struct wakeup *wakeup, const char *path)
 {
-    const bool is_plain = !path[strspn(path, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+")];
-    g_autofree char *quoted = is_plain ? g_strdup(path) : g_shell_quote(path);
+    g_autofree char *operand = show_as_operand(path);
 
     g_string_append_printf(text, "\nTo see the worst:\n  probesctl dump --from %s --to %s",
                            seconds(wakeup->woken_at - MIN(wakeup->woken_at, MARGIN_NS)).text,
                            seconds(wakeup->woken_at + wakeup->latency + MARGIN_NS).text);
-    add_escaped(text, path[0] == '-' && path[1] ? " -- " : " ", quoted);
-    g_string_append_c(text, '\n');
+    g_string_append_printf(text, " %s\n", operand);
 }
 
-static void add_notes(GString *text, const Summary *summary, bool has_doubts)
+static void add_notes(GString *text, const Summary *summary)
 {
-    const struct scheduling *scheduling = summary->scheduling;
+    const struct scheduling_coverage *coverage = scheduling_coverage(summary->analysis->scheduling);
 
-    if (!scheduling->switches) {
+    if (!coverage->has_switches) {
         if (summary->event_count)
             g_string_append(text, "\nThreads' times need sched_switch, which this trace lacks.\n");
         return;
     }
-    if (!scheduling->has_wakings)
-        g_string_append(text, scheduling->from_wakeup.count
-                                  ? "\nWithout sched_waking, latency counts from sched_wakeup, and "
-                                    "waits leave it out.\n"
+    if (!coverage->has_wakings)
+        g_string_append(text, coverage->has_wakeups
+                                  ? "\nWithout sched_waking, waits count from sched_wakeup.\n"
                                   : "\nWake-ups need sched_waking, which this trace lacks.\n");
-    if (summary->survey->all_cpus_from > summary->start)
+    if (summary->analysis->facts->all_cpus_from > summary->start)
         g_string_append_printf(
             text, "\nLoads and threads' times count from %s, when every CPU has events.\n",
-            seconds(scheduling->counted_from).text);
-    if (has_doubts)
-        g_string_append_printf(text, "\n? Switches were %s, so this may be too large.\n",
-                               summary->gap_count ? "lost" : "filtered out or not recorded");
+            seconds(summary->scheduling_from).text);
+    if (has_unknown_cpu_time(summary))
+        g_string_append(text, "\nRuns and waits that the trace does not show are left out.\n");
 }
 
 char *summary_as_text(const Summary *summary, const char *path)
 {
-    const struct latencies *latencies = scheduling_latencies(summary->scheduling);
     GString *text = g_string_new(NULL);
-    bool has_doubts = false;
 
     add_overview(text, summary);
     add_losses(text, summary);
     add_names(text, summary, summary->events, false);
     add_names(text, summary, summary->tracks, true);
-    add_cpus(text, summary, &has_doubts);
-    add_threads(text, summary, &has_doubts);
-    if (latencies->count) {
-        add_histogram(text, latencies);
-        add_worst(text, latencies->worst, &has_doubts);
-    }
-    add_notes(text, summary, has_doubts);
-    if (latencies->count)
-        add_suggestion(text, &g_array_index(latencies->worst, struct wakeup, 0), path);
+    add_cpus(text, summary);
+    add_threads(text, summary);
+    if (summary->wakeup_count)
+        add_wakeups(text, summary);
+    add_notes(text, summary);
+    if (summary->wakeup_count)
+        add_suggestion(text, &g_array_index(summary->worst_wakeups.cases, struct wakeup, 0), path);
     return g_string_free(text, false);
 }

@@ -1,10 +1,18 @@
 bin_PROGRAMS += probesctl
 probesctl_CPPFLAGS = $(CORE_CPPFLAGS)
 probesctl_LDADD = probes-core/libreports.la probes-core/libclient.la probes-core/libcore.la \
-	probes-core/libhelpers.la
+	probes-core/libhelpers.la $(NCURSES_LIBS)
 probesctl_SOURCES = \
+	%D%/commands.h \
+	%D%/diff.c \
+	%D%/dump.c \
 	%D%/main.c \
-	%D%/read_trace.c \
-	%D%/read_trace.h \
+	%D%/reading.c \
+	%D%/reading.h \
 	%D%/remote_record.c \
-	%D%/remote_record.h
+	%D%/remote_record.h \
+	%D%/report.c \
+	%D%/summary.c \
+	%D%/table_flags.c \
+	%D%/table_flags.h \
+	%D%/top.c

@@ -1,7 +1,9 @@
+#include "lib/error.h"
 #include "lib/log.h"
 #include "lib/nearest.h"
-#include "tools/common/record.h"
-#include "tools/probesctl/read_trace.h"
+#include "output/trace_file.h"
+#include "tools/common/messages.h"
+#include "tools/probesctl/commands.h"
 #include "tools/probesctl/remote_record.h"
 
 #include <errno.h>
@@ -12,6 +14,9 @@ static const char usage[] =
     "Usage: probesctl COMMAND [OPTION]...\n"
     "\n"
     "Read a trace, with no daemon or privilege:\n"
+    "  report [KIND] FILE         functions, waits, system calls, files, disks and more\n"
+    "  diff BEFORE AFTER          what changed between two traces\n"
+    "  top FILE|-                 the reports on a full screen\n"
     "  summary FILE               events, losses, top threads and wake-up latency\n"
     "  dump FILE                  the events in order, as text or JSON\n"
     "\n"
@@ -30,6 +35,7 @@ struct invocation {
     const char *name;
     const char *output;
     bool detach;
+    bool force;
     bool is_for_all;
     bool verbose;
     bool wants_help;
@@ -60,6 +66,7 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
         invocation->name = argument;
     else if (flag->letter == 'o')
         invocation->output = argument;
+    invocation->force |= strcmp(flag->name, "force") == 0;
     invocation->detach |= strcmp(flag->name, "detach") == 0;
     invocation->is_for_all |= strcmp(flag->name, "all") == 0;
     invocation->wants_version |= strcmp(flag->name, "version") == 0;
@@ -82,6 +89,7 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
 static const struct flag common_flags[] = {COMMON_FLAGS, {0}};
 static const struct flag snapshot_flags[] = {
     {"output", 'o', "FILE|-", take_setting, NULL, NULL},
+    {"force", 0, NULL, take_setting, NULL, NULL},
     COMMON_FLAGS,
     {0},
 };
@@ -190,6 +198,9 @@ static int run_snapshot(struct invocation *invocation, GError **error)
 {
     struct trace_file *file =
         trace_file_prepare(invocation->output ? invocation->output : "", error);
+
+    if (file && invocation->force)
+        trace_file_force(file);
     const int fd = file && attach(invocation, error) ? trace_file_open(file, error) : -1;
     const bool is_saved =
         fd >= 0 &&
@@ -274,7 +285,10 @@ static const struct verb verbs[] = {
 static const struct {
     const char *name;
     int (*run)(char **argv, GError **error);
-} file_verbs[] = {{"dump", run_dump}, {"summary", run_summary}};
+} file_verbs[] = {
+    {"diff", run_diff},       {"dump", run_dump}, {"report", run_report},
+    {"summary", run_summary}, {"top", run_top},
+};
 
 /* Removes the verb from the words, where only the common flags may come before it. */
 static const char *take_verb(char **argv)
@@ -328,7 +342,7 @@ static void explain(const struct invocation *invocation, const struct verb *verb
     if (!verb || verb->run != run_record) {
         fputs(usage, stdout);
         flags_explain(common_flags);
-        puts("\nFor more, give --help after summary, dump or record.");
+        puts("\nFor more, give --help after a command.");
         return;
     }
     puts("Usage: probesctl record [OPTION]... [-- COMMAND ARG...]\n"

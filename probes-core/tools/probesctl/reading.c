@@ -1,9 +1,7 @@
-#include "tools/probesctl/read_trace.h"
+#include "tools/probesctl/reading.h"
 
 #include "lib/error.h"
-#include "reports/dump/dump.h"
 #include "reports/faults.h"
-#include "reports/summary/summary.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -115,78 +113,8 @@ int reading_run(const struct reading_command *command, void *data, char **argv, 
     return is_done ? STATUS_DONE : STATUS_FAILED;
 }
 
-static bool take_events(void *choice, const struct flag *flag G_GNUC_UNUSED, const char *argument,
-                        GError **error)
+void print_text(struct printer *printer, char *text)
 {
-    return event_choice_add(choice, argument, error);
-}
-
-static bool print_dump(struct reading *reading, void *choice, GError **error)
-{
-    const struct dump_options options = {&reading->filter, choice, reading->as_json};
-    Reader *reader = reading_open(reading, reading->operands->pdata[0], error);
-
-    return reader && dump_trace(reader, &options, reading->printer, error);
-}
-
-int run_dump(char **argv, GError **error)
-{
-    static const struct flag flags[] = {
-        {"event", 'e', "GROUP/EVENT", take_events, NULL,
-         "only these: names, groups, globs or track/NAME"},
-        {0},
-    };
-    static const struct reading_command command = {
-        .name = "dump",
-        .purpose = "Prints a trace's events in the order of time. The filters take lists.",
-        .json_help = "a JSON object on each line",
-        .flags = flags,
-        .run = print_dump};
-    g_autoptr(EventChoice) choice = event_choice_new();
-
-    return reading_run(&command, choice, argv, error);
-}
-
-enum {
-    USUAL_TOP = 10,
-    LARGEST_TOP = 1000000,
-};
-
-static bool take_top(void *top, const struct flag *flag G_GNUC_UNUSED, const char *argument,
-                     GError **error)
-{
-    return g_ascii_string_to_unsigned(argument, 10, 1, LARGEST_TOP, top, NULL) ||
-           fail(error, EINVAL, "--top takes a number from 1 to %d, not \"%s\"", LARGEST_TOP,
-                argument);
-}
-
-static bool print_summary(struct reading *reading, void *top, GError **error)
-{
-    const char *path = reading->operands->pdata[0];
-    Reader *reader = reading_open(reading, path, error);
-    g_autoptr(Summary) summary = reader ? summary_new(reader, *(guint64 *)top, error) : NULL;
-
-    if (!summary)
-        return false;
-    g_autofree char *text =
-        reading->as_json ? summary_as_json(summary) : summary_as_text(summary, path);
-    printer_add(reading->printer, text);
-    return true;
-}
-
-int run_summary(char **argv, GError **error)
-{
-    static const struct flag flags[] = {
-        {"top", 0, "N", take_top, NULL, "how many threads and wake-ups; by default, 10"},
-        {0},
-    };
-    static const struct reading_command command = {
-        .name = "summary",
-        .purpose = "Prints what a trace holds and lost, and which threads ran and waited.",
-        .json_help = "one JSON object, with times in nanoseconds",
-        .flags = flags,
-        .run = print_summary};
-    guint64 top = USUAL_TOP;
-
-    return reading_run(&command, &top, argv, error);
+    printer_add(printer, text);
+    g_free(text);
 }

@@ -1,7 +1,7 @@
 /* What the commands that read traces share: the filters' flags, the help, standard output, and the
  * report of what could not be read. */
-#ifndef PROBESD_TOOLS_PROBESCTL_READ_TRACE_H
-#define PROBESD_TOOLS_PROBESCTL_READ_TRACE_H
+#ifndef PROBESD_TOOLS_PROBESCTL_READING_H
+#define PROBESD_TOOLS_PROBESCTL_READING_H
 
 #include "reader/reader.h"
 #include "reports/filter.h"
@@ -33,7 +33,7 @@ int reading_run(const struct reading_command *command, void *data, char **argv, 
 /* The reader lasts until the command has run, and its faults are reported then. */
 Reader *reading_open(struct reading *reading, const char *path, GError **error);
 
-int run_dump(char **argv, GError **error);
-int run_summary(char **argv, GError **error);
+/* It frees `text`. */
+void print_text(struct printer *printer, char *text);
 
 #endif

@@ -1,0 +1,25 @@
+#ifndef PROBESD_MODEL_TIME_SEARCH_H
+#define PROBESD_MODEL_TIME_SEARCH_H
+
+#include <glib.h>
+#include <stdint.h>
+
+/* For an array whose elements begin with a uint64_t time, in rising order: the index of the first
+ * that is not before `time`, or the length. `array` may be NULL. */
+static inline guint first_at_or_after(GArray *array, uint64_t time)
+{
+    const size_t size = array ? g_array_get_element_size(array) : 0;
+    guint first = 0;
+
+    for (guint beyond = array ? array->len : 0; first < beyond;) {
+        const guint middle = first + (beyond - first) / 2;
+
+        if (*(const uint64_t *)(const void *)(array->data + middle * size) < time)
+            first = middle + 1;
+        else
+            beyond = middle;
+    }
+    return first;
+}
+
+#endif

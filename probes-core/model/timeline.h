@@ -1,0 +1,51 @@
+/* A tag for each moment, kept in two or three bytes for each change. */
+#ifndef PROBESD_MODEL_TIMELINE_H
+#define PROBESD_MODEL_TIMELINE_H
+
+#include <glib.h>
+#include <stdint.h>
+
+enum {
+    TIMELINE_BLOCK = 64, /* entries that are decoded together */
+    RECENT_TAGS = 3,
+    CACHED_BLOCKS = 64,
+};
+
+struct timeline_entry {
+    uint64_t start;
+    uint64_t end;
+    uint64_t tag;
+};
+
+/* It starts zeroed. */
+struct timeline {
+    uint64_t start;
+    uint64_t end;
+    uint64_t count;
+    uint8_t *bytes;
+    size_t size;
+    size_t room;
+    GArray *blocks;
+    uint64_t recent_tags[RECENT_TAGS];
+};
+
+void timeline_clear(struct timeline *timeline);
+/* In the order of time. What lies between two entries gets the tag 0. */
+void timeline_add(struct timeline *timeline, uint64_t start, uint64_t end, uint64_t tag);
+
+/* It starts zeroed, and serves any number of timelines that no longer change or move. */
+struct timeline_cache {
+    struct decoded_block {
+        const struct timeline *timeline;
+        uint32_t count;
+        uint32_t latest;
+        struct timeline_entry entries[TIMELINE_BLOCK];
+    } blocks[CACHED_BLOCKS];
+};
+
+/* The entry that has `time`. Before the first and after the last, one with the tag 0. Neighbouring
+ * times are the cheapest. */
+struct timeline_entry timeline_at(const struct timeline *timeline, struct timeline_cache *cache,
+                                  uint64_t time);
+
+#endif

@@ -1,1 +1,0 @@
-#include "reader/raw_event.h"

@@ -1,0 +1,57 @@
+#include "reports/diff/diff.h"
+#include "lib/error.h"
+#include "tools/probesctl/commands.h"
+#include "tools/probesctl/reading.h"
+#include "tools/probesctl/table_flags.h"
+
+enum {
+    USUAL_CHANGES = 20
+};
+
+static const struct flag flags[] = {
+    {"by", 0, "GROUP", take_grouping, NULL, "compare each name or cgroup by itself; or none"},
+    {"top", 0, "N", take_top, NULL, "how many changes; by default, 20"},
+    {0},
+};
+
+static ReportSet *read_side(struct reading *reading, const char *path, enum grouping grouping,
+                            GError **error)
+{
+    Reader *reader = reading_open(reading, path, error);
+    const struct table_options options = {.grouping = grouping, .ignores_ids = true};
+    g_autoptr(ReportSet) set =
+        reader ? report_set_new(reader, &reading->filter, NULL, options) : NULL;
+
+    return set && report_set_run(set, error) ? g_steal_pointer(&set) : NULL;
+}
+
+static bool compare(struct reading *reading, void *data, GError **error)
+{
+    const struct table_options *options = data;
+    const char *const *paths = (const char *const *)reading->operands->pdata;
+
+    if (strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0)
+        return fail(error, EINVAL, "only one of the two traces can be standard input");
+    g_autoptr(ReportSet) before = read_side(reading, paths[0], options->grouping, error);
+    g_autoptr(ReportSet) after =
+        before ? read_side(reading, paths[1], options->grouping, error) : NULL;
+    return after &&
+           print_diff(before, after, options->row_limit, reading->as_json, reading->printer, error);
+}
+
+int run_diff(char **argv, GError **error)
+{
+    static const struct reading_command command = {
+        .name = "diff",
+        .usage = "BEFORE AFTER",
+        .purpose = "Prints what changed between two traces, by names and for each second, the "
+                   "largest first.",
+        .json_help = "one JSON object, with times in nanoseconds",
+        .flags = flags,
+        .run = compare,
+        .fewest_operands = 2,
+        .most_operands = 2,
+    };
+
+    return reading_run(&command, &(struct table_options){.row_limit = USUAL_CHANGES}, argv, error);
+}
