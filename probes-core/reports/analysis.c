@@ -27,7 +27,13 @@ struct stretch_subscriber {
     void *data;
 };
 
+struct owned_state {
+    GDestroyNotify release;
+    void *data;
+};
+
 struct subscriptions {
+    GArray *owned;
     GArray *to_events;
     GArray *to_records;
     GArray *to_stretches;
@@ -45,6 +51,13 @@ static void clear_event_subscriber(void *data)
 
     g_strfreev(subscriber->events);
     g_strfreev(subscriber->fields);
+}
+
+static void release_state(void *data)
+{
+    const struct owned_state *state = data;
+
+    state->release(state->data);
 }
 
 static void clear_route(void *route)
@@ -123,6 +136,8 @@ Analysis *analysis_new(Reader *reader, struct filter *filter)
     analysis->picks_threads = filter_picks_threads(filter);
     analysis->strings = g_string_chunk_new(4096);
     analysis->subscriptions = subscriptions;
+    subscriptions->owned = g_array_new(false, false, sizeof(struct owned_state));
+    g_array_set_clear_func(subscriptions->owned, release_state);
     subscriptions->to_events = g_array_new(false, false, sizeof(struct event_subscriber));
     g_array_set_clear_func(subscriptions->to_events, clear_event_subscriber);
     subscriptions->to_records = g_array_new(false, false, sizeof(struct record_subscriber));
@@ -137,6 +152,7 @@ void analysis_free(Analysis *analysis)
 {
     struct subscriptions *subscriptions = analysis->subscriptions;
 
+    g_array_unref(subscriptions->owned);
     g_array_unref(subscriptions->to_events);
     g_array_unref(subscriptions->to_records);
     g_array_unref(subscriptions->to_stretches);
@@ -189,6 +205,11 @@ void analysis_on_stretches(Analysis *analysis, stretch_fn *take, void *data)
     analysis->scheduling = subscribers->len == 1
                                ? scheduling_new(analysis->threads, take, data)
                                : scheduling_new(analysis->threads, share_stretch, subscribers);
+}
+
+void analysis_on_release(Analysis *analysis, GDestroyNotify release, void *data)
+{
+    g_array_append_vals(analysis->subscriptions->owned, &(struct owned_state){release, data}, 1);
 }
 
 const char *analysis_intern(Analysis *analysis, const char *text)

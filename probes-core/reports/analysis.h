@@ -49,6 +49,8 @@ void analysis_on_events(Analysis *analysis, const char *events, const char *fiel
 /* For any kind. RECORD_EVENT brings every event. */
 void analysis_on_records(Analysis *analysis, enum record_kind kind, record_fn *take, void *data);
 void analysis_on_stretches(Analysis *analysis, stretch_fn *take, void *data);
+/* Frees a subscriber's state with the analysis. */
+void analysis_on_release(Analysis *analysis, GDestroyNotify release, void *data);
 
 static inline uint64_t match_number(const struct event_match *match, size_t field)
 {
