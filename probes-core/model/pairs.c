@@ -23,7 +23,9 @@ struct pairs {
     uint8_t *slots;
     struct slot *ended;
     uint64_t dropped;
+    uint32_t cpus_in_gaps; /* a thread may go there and back unseen */
     uint64_t gap_counts[CPU_SLOTS];
+    bool is_in_gap[CPU_SLOTS];
 };
 
 struct pairs *pairs_new(size_t size, enum pair_scope scope)
@@ -52,8 +54,14 @@ static size_t cpu_slot(const struct pairs *pairs, uint64_t cpu)
 
 void pairs_note(struct pairs *pairs, const struct trace_record *record)
 {
-    if (record->kind == RECORD_GAP)
-        pairs->gap_counts[cpu_slot(pairs, record->event->cpu)]++;
+    if (record->kind != RECORD_GAP_START && record->kind != RECORD_GAP)
+        return;
+    bool *is_in_gap = &pairs->is_in_gap[record->event->cpu % CPU_SLOTS];
+
+    pairs->gap_counts[cpu_slot(pairs, record->event->cpu)]++;
+    pairs->cpus_in_gaps -= *is_in_gap;
+    *is_in_gap = record->kind == RECORD_GAP_START && pairs->scope == PAIRS_ON_ANY_CPU;
+    pairs->cpus_in_gaps += *is_in_gap;
 }
 
 static struct slot *slot_at(const struct pairs *pairs, size_t index)
@@ -63,7 +71,8 @@ static struct slot *slot_at(const struct pairs *pairs, size_t index)
 
 static bool is_open(const struct pairs *pairs, const struct slot *slot)
 {
-    return slot->gap_count == pairs->gap_counts[cpu_slot(pairs, slot->key.first)] + 1;
+    return !pairs->cpus_in_gaps &&
+           slot->gap_count == pairs->gap_counts[cpu_slot(pairs, slot->key.first)] + 1;
 }
 
 static size_t home_of(const struct pairs *pairs, struct pair_key key)

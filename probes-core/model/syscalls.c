@@ -100,11 +100,12 @@ static struct pair_key key_of(int32_t thread)
 
 const struct syscall *syscalls_note(struct syscalls *syscalls, const struct trace_record *record)
 {
-    if (record->kind != RECORD_EVENT) {
-        pairs_note(syscalls->open, record);
-        return NULL;
-    }
-    const struct kernel_event *event = record->event;
+    pairs_note(syscalls->open, record);
+    return record->kind == RECORD_EVENT ? syscalls_add(syscalls, record->event) : NULL;
+}
+
+const struct syscall *syscalls_add(struct syscalls *syscalls, const struct kernel_event *event)
+{
     const struct call_type *type = call_type_of(syscalls, event->type);
 
     if (type->side == SIDE_ENTRY) {

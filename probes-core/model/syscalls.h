@@ -5,6 +5,9 @@
 
 #include "reader/record.h"
 
+/* Globs of those events. */
+#define SYSCALL_EVENTS "raw_syscalls/sys_enter raw_syscalls/sys_exit syscalls/sys_e*"
+
 enum {
     MAX_SYSCALL_ARGUMENTS = 6
 };
@@ -31,6 +34,8 @@ bool is_syscall_exit(const struct trace_event_type *type);
 /* May be shown any record, and must be shown those of gaps. Returns the call that the record
  * finishes, which lasts until the next record; or NULL. */
 const struct syscall *syscalls_note(struct syscalls *syscalls, const struct trace_record *record);
+/* The same for an event. */
+const struct syscall *syscalls_add(struct syscalls *syscalls, const struct kernel_event *event);
 /* The call that a thread is in, which has no end or result yet; or NULL. */
 const struct syscall *syscalls_current(const struct syscalls *syscalls, int32_t thread);
 /* How many calls have been left out because a gap fell inside them. */
