@@ -7,9 +7,11 @@
 #include <stdint.h>
 
 typedef struct mount_line {
+    uint64_t id;
     uint64_t device;
     char *path;
     char *type;
+    char *options; /* the filesystem's, as the kernel has escaped them */
 } MountLine;
 
 /* Leaves `mount` alone if it fails. */

@@ -3,6 +3,7 @@
 #include "inode_file_map/search.h"
 #include "lib/payload_packet.h"
 #include "lib/text_file.h"
+#include "trace_fields.h"
 
 #include <errno.h>
 #include <linux/ioprio.h>
@@ -12,14 +13,6 @@
 #include <unistd.h>
 
 enum {
-    PACKET_INODE_FILE_MAP = 4,
-    MAP_DEVICE = 1,
-    MAP_ENTRY = 3,
-    ENTRY_INODE = 1,
-    ENTRY_PATH = 2,
-    ENTRY_TYPE = 3,
-    TYPE_FILE = 1,
-    TYPE_DIRECTORY = 2,
     FRAMING_ROOM = 128,
     MAX_FILES = 256 * 1024, /* in each of the two sets */
 };
@@ -78,11 +71,12 @@ static void write_path(void *state, struct probesd_inode file, const char *path,
     uint8_t *payload =
         begin_payload(map->writer, FRAMING_ROOM + strlen(text), now, PACKET_INODE_FILE_MAP);
 
-    probesd_put_uint(map->writer, MAP_DEVICE, file.device);
-    uint8_t *entry = probesd_begin_nested(map->writer, MAP_ENTRY);
-    probesd_put_uint(map->writer, ENTRY_INODE, file.inode);
-    probesd_put_string(map->writer, ENTRY_PATH, text);
-    probesd_put_uint(map->writer, ENTRY_TYPE, is_directory ? TYPE_DIRECTORY : TYPE_FILE);
+    probesd_put_uint(map->writer, INODE_FILE_MAP_DEVICE, file.device);
+    uint8_t *entry = probesd_begin_nested(map->writer, INODE_FILE_MAP_ENTRIES);
+    probesd_put_uint(map->writer, INODE_FILE_MAP_ENTRY_INODE, file.inode);
+    probesd_put_string(map->writer, INODE_FILE_MAP_ENTRY_PATHS, text);
+    probesd_put_uint(map->writer, INODE_FILE_MAP_ENTRY_TYPE,
+                     is_directory ? INODE_FILE_MAP_ENTRY_DIRECTORY : INODE_FILE_MAP_ENTRY_FILE);
     probesd_end_nested(map->writer, entry);
     end_payload(map->writer, payload);
     /* Perfetto's own viewer has no table for that packet. */
@@ -176,7 +170,12 @@ static int check(struct probesd_source *source, void *state)
                               .unsearched = inode_set_new(),
                               .searched = inode_set_new(),
                               .handover = DONE};
-    source->host->subscribe(source, PROBESD_TOPIC_INODES, on_inodes);
+    if (!source->is_restricted)
+        source->host->subscribe(source, PROBESD_TOPIC_INODES, on_inodes);
+    else if (probesd_get_bool(map->config, "optional"))
+        probesd_log(source, PROBESD_LOG_WARNING, "files will have no names: only root gets those");
+    else
+        return probesd_fail(source, -EINVAL, "only root may record the paths of files");
     return 0;
 }
 
@@ -237,6 +236,8 @@ static const struct probesd_option *const members[] = {
     PROBESD_OPTION("do_not_scan", PROBESD_BOOL,
                    .help =
                        "List no directories, and take only the paths that the kernel has at hand"),
+    PROBESD_OPTION("optional", PROBESD_BOOL,
+                   .help = "In a session that is not root's, do nothing instead of refusing"),
     PROBESD_OPTION("scan_batch_size", PROBESD_INT, .max = UINT32_MAX,
                    .help = "No effect: a search runs in the background, within scan_budget_ms"),
     PROBESD_OPTION("mount_point_mapping", PROBESD_OBJECT, .flags = PROBESD_UNSUPPORTED,
@@ -248,11 +249,10 @@ const struct probesd_plugin probesd_plugin_entry = {
     .size = sizeof(struct probesd_plugin),
     .abi_major = PROBESD_ABI_MAJOR,
     .name = "linux.inode_file_map",
-    .help = "The paths of the files in other sources' events",
+    .help = "The paths of the files in other sources' events; for root",
     .options =
         PROBESD_OPTIONS(PROBESD_OPTION("inode_file_config", PROBESD_OBJECT, .members = members)),
     .state_size = sizeof(struct inode_map),
-    .flags = PROBESD_FOR_ROOT,
     .min_host_size = sizeof(struct probesd_host),
     .check = check,
     .start = start,

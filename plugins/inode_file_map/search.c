@@ -1,20 +1,21 @@
 #include "inode_file_map/search.h"
 
-#include "inode_file_map/mount_line.h"
+#include "inode_file_map/by_number.h"
+#include "inode_file_map/overlay.h"
+#include "lib/files.h"
 #include "lib/text_file.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define HANDLE_OF_32_BIT_INODE 1
-
 struct mount {
     const struct search *search;
+    const GArray *all; /* MountLine */
     const char *path;
     uint64_t device;   /* as the kernel's events have it */
     dev_t stat_device; /* which differs on some filesystems */
@@ -43,55 +44,38 @@ bool inode_set_add(GHashTable *set, struct probesd_inode file)
     return g_hash_table_add(set, g_memdup2(&file, sizeof file));
 }
 
-/* ext4 opens a file by its number alone, and knows its path while that is in the cache. Returns
- * whether that settles it, as it does for a file that is deleted. */
-static bool settle_by_handle(const struct mount *mount, int directory, struct probesd_inode file)
+static void report(const struct mount *mount, struct probesd_inode file, const char *path,
+                   bool is_directory)
 {
-    union {
-        struct file_handle handle;
-        char room[sizeof(struct file_handle) + 2 * sizeof(uint32_t)];
-    } key = {
-        .handle = {.handle_bytes = 2 * sizeof(uint32_t), .handle_type = HANDLE_OF_32_BIT_INODE}};
-    const uint32_t number_and_generation[] = {(uint32_t)file.inode, 0};
-    struct stat status;
+    g_autofree char *merged = overlay_path(mount->all, path);
 
-    memcpy(key.room + offsetof(struct file_handle, f_handle), number_and_generation,
-           sizeof number_and_generation);
-    const int fd = open_by_handle_at(directory, &key.handle, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return errno == ESTALE;
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autofree char *path = g_file_read_link(link, NULL);
-    const bool is_deleted = fstat(fd, &status) == 0 && status.st_nlink == 0;
-    const bool is_found = path && g_str_has_prefix(path, mount->path) &&
-                          lstat(path, &status) == 0 && status.st_ino == file.inode &&
-                          status.st_dev == mount->stat_device;
-    close(fd);
-    if (is_found)
-        mount->search->found(mount->search->data, file, path, S_ISDIR(status.st_mode));
-    return is_found || is_deleted;
+    mount->search->found(mount->search->data, file, merged ? merged : path, is_directory);
 }
 
-static void try_handles(struct mount *mount, int directory)
+/* Takes out the files that the filesystem can settle by their numbers, and counts the others. */
+static void look_up_numbers(struct mount *mount, int directory, bool is_btrfs, bool is_ext4)
 {
     const struct search *search = mount->search;
-    struct statfs filesystem;
-    const bool has_handles =
-        fstatfs(directory, &filesystem) == 0 && filesystem.f_type == EXT4_SUPER_MAGIC;
+    g_autoptr(Btrfs) btrfs = is_btrfs ? btrfs_new(directory) : NULL;
     GHashTableIter files;
     void *key;
 
     g_hash_table_iter_init(&files, search->wanted);
-    while (g_hash_table_iter_next(&files, &key, NULL)) {
+    while (g_hash_table_iter_next(&files, &key, NULL) && search->has_time(search->data)) {
         const struct probesd_inode *file = key;
+        struct lookup found = {0};
 
-        if (file->device != mount->device)
-            continue;
-        if (has_handles && search->has_time(search->data) &&
-            settle_by_handle(mount, directory, *file))
+        if (btrfs)
+            found = btrfs_look_up(btrfs, mount->device, *file);
+        else if (is_ext4 && file->device == mount->device)
+            found = ext4_look_up(directory, file->inode);
+        if (found.path)
+            report(mount, *file, found.path, found.is_directory);
+        g_free(found.path);
+        if (found.is_settled)
             g_hash_table_iter_remove(&files);
         else
-            mount->wanted++;
+            mount->wanted += file->device == mount->device;
     }
 }
 
@@ -117,7 +101,7 @@ static void list_directory(struct mount *mount, const char *path, GQueue *unvisi
         if (g_hash_table_remove(search->wanted, &file)) {
             g_autofree char *found = g_build_filename(path, entry->d_name, NULL);
 
-            search->found(search->data, file, found, is_directory);
+            report(mount, file, found, is_directory);
             mount->wanted--;
         }
         if (is_directory)
@@ -126,24 +110,38 @@ static void list_directory(struct mount *mount, const char *path, GQueue *unvisi
     closedir(entries);
 }
 
-static void search_mount(struct mount *mount)
+/* Returns whether what remains can be found by walking. */
+static bool open_mount(struct mount *mount, uint64_t id)
 {
-    const struct search *search = mount->search;
     const int directory = open(mount->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    GQueue unvisited = G_QUEUE_INIT;
-    struct stat status;
+    struct statfs filesystem;
+    struct statx status;
 
     if (directory < 0)
-        return;
-    if (fstat(directory, &status) == 0) {
-        mount->stat_device = status.st_dev;
-        try_handles(mount, directory);
+        return false;
+    /* A later mount may have covered it, and then the files there are another filesystem's. */
+    const bool is_shown = statx(directory, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) == 0 &&
+                          (!(status.stx_mask & STATX_MNT_ID) || status.stx_mnt_id == id) &&
+                          fstatfs(directory, &filesystem) == 0;
+    if (is_shown) {
+        mount->stat_device = makedev(status.stx_dev_major, status.stx_dev_minor);
+        look_up_numbers(mount, directory, filesystem.f_type == BTRFS_SUPER_MAGIC,
+                        filesystem.f_type == EXT4_SUPER_MAGIC);
     }
     close(directory);
+    /* In these two, several files can have one number. */
+    return is_shown && filesystem.f_type != BTRFS_SUPER_MAGIC &&
+           filesystem.f_type != OVERLAYFS_SUPER_MAGIC;
+}
+
+static void walk(struct mount *mount)
+{
+    const struct search *search = mount->search;
+    GQueue unvisited = G_QUEUE_INIT;
+
     /* Breadth first, since programs and their libraries are seldom deep. */
     g_queue_push_tail(&unvisited, g_strdup(mount->path));
-    while (search->may_walk && mount->wanted && unvisited.length &&
-           search->has_time(search->data)) {
+    while (mount->wanted && unvisited.length && search->has_time(search->data)) {
         g_autofree char *path = g_queue_pop_head(&unvisited);
 
         list_directory(mount, path, &unvisited);
@@ -173,22 +171,34 @@ static bool is_allowed(const struct search *search, const char *path, const char
     return !search->mount_points->count && !is_remote(type);
 }
 
-static void search_listed_mount(const struct search *search, const char *line)
+static void search_mount(const struct search *search, const GArray *all, const MountLine *listed)
 {
-    g_auto(MountLine) listed = {0};
+    struct mount mount = {
+        .search = search, .all = all, .path = listed->path, .device = listed->device};
 
-    if (mount_line_parse(line, &listed) && is_allowed(search, listed.path, listed.type) &&
-        g_hash_table_find(search->wanted, is_on_device, &listed.device))
-        search_mount(
-            &(struct mount){.search = search, .path = listed.path, .device = listed.device});
+    if (is_allowed(search, listed->path, listed->type) &&
+        (strcmp(listed->type, "btrfs") == 0 ||
+         g_hash_table_find(search->wanted, is_on_device, &mount.device)) &&
+        open_mount(&mount, listed->id) && search->may_walk)
+        walk(&mount);
+}
+
+static void clear_mount(void *mount)
+{
+    mount_line_clear(mount);
 }
 
 bool search_run(const struct search *search)
 {
-    g_autofree char *mounts = NULL;
+    g_auto(GStrv) lines = file_read_lines(AT_FDCWD, "/proc/self/mountinfo");
+    g_autoptr(GArray) mounts = g_array_new(false, false, sizeof(MountLine));
+    MountLine mount;
 
-    g_file_get_contents("/proc/self/mountinfo", &mounts, NULL, NULL);
-    for (char *rest = mounts, *line; rest && (line = next_line(&rest));)
-        search_listed_mount(search, line);
+    g_array_set_clear_func(mounts, clear_mount);
+    for (char **line = lines; *line; line++)
+        if (mount_line_parse(*line, &mount))
+            g_array_append_val(mounts, mount);
+    for (guint i = 0; i < mounts->len; i++)
+        search_mount(search, mounts, &g_array_index(mounts, MountLine, i));
     return g_hash_table_size(search->wanted) == 0 || search->has_time(search->data);
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_RECORD = 8192,
+    MAX_RECORD_SIZE = 8192,
     RECORDS_PER_TURN = 256, /* so that a flood leaves the loop time for others */
     RECORDS_PER_FLUSH = 65536,
     /* The most that time adjustment moves the clocks apart: one part in this many. */
@@ -66,12 +66,12 @@ static void write_record(struct probesd_source *source, struct kmsg *kmsg, const
                 PROBESD_INSTANT, line + 1, arguments, G_N_ELEMENTS(arguments));
 }
 
-static void read_records(struct probesd_source *source, struct kmsg *kmsg, int most)
+static void read_records(struct probesd_source *source, struct kmsg *kmsg, int max_count)
 {
-    char record[LONGEST_RECORD + 1];
+    char record[MAX_RECORD_SIZE + 1];
 
-    for (int i = 0; i < most; i++) {
-        const ssize_t size = read(kmsg->fd, record, LONGEST_RECORD);
+    for (int i = 0; i < max_count; i++) {
+        const ssize_t size = read(kmsg->fd, record, MAX_RECORD_SIZE);
 
         /* EPIPE says that records were overwritten; the next one tells how many. */
         kmsg->missed_some |= size < 0 && errno == EPIPE;

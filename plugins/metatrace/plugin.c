@@ -2,6 +2,7 @@
  * session that has this source gets its records. */
 #include "lib/payload_packet.h"
 #include "metatrace/ring.h"
+#include "trace_fields.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -9,13 +10,6 @@
 #include <unistd.h>
 
 enum {
-    PACKET_METATRACE = 49,
-    META_DURATION = 3,
-    META_COUNTER_VALUE = 4,
-    META_THREAD = 5,
-    META_HAS_OVERRUNS = 6,
-    META_EVENT_NAME = 8,
-    META_COUNTER_NAME = 9,
     FRAMING_ROOM = 128,
     DRAIN_PERIOD_MS = 500,
 };
@@ -52,12 +46,13 @@ static void write_record(const struct meta_record *record, void *data G_GNUC_UNU
             continue;
         uint8_t *payload = begin_payload(writer, FRAMING_ROOM + strlen(record->name), record->time,
                                          PACKET_METATRACE);
-        probesd_put_string(writer, record->is_counter ? META_COUNTER_NAME : META_EVENT_NAME,
+        probesd_put_string(writer,
+                           record->is_counter ? METATRACE_COUNTER_NAME : METATRACE_EVENT_NAME,
                            record->name);
-        probesd_put_int(writer, record->is_counter ? META_COUNTER_VALUE : META_DURATION,
-                        record->is_counter ? CLAMP(record->value, INT32_MIN, INT32_MAX)
-                                           : record->value);
-        probesd_put_int(writer, META_THREAD, record->thread);
+        probesd_put_int(
+            writer, record->is_counter ? METATRACE_COUNTER_VALUE : METATRACE_DURATION_NS,
+            record->is_counter ? CLAMP(record->value, INT32_MIN, INT32_MAX) : record->value);
+        probesd_put_int(writer, METATRACE_THREAD_ID, record->thread);
         end_payload(writer, payload);
     }
 }
@@ -67,7 +62,7 @@ static void flag_overruns(struct probesd_source *source, uint64_t count)
     uint8_t *payload =
         begin_payload(source->writer, FRAMING_ROOM, probesd_now(source), PACKET_METATRACE);
 
-    probesd_put_uint(source->writer, META_HAS_OVERRUNS, true);
+    probesd_put_uint(source->writer, METATRACE_HAS_OVERRUNS, true);
     end_payload(source->writer, payload);
     source->host->report_loss(source, probesd_now(source), PROBESD_NO_CPU, "metatrace ring", count);
 }

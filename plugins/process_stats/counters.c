@@ -3,6 +3,7 @@
 #include "lib/payload_packet.h"
 #include "lib/text_file.h"
 #include "process_stats/stat_file.h"
+#include "trace_fields.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -12,14 +13,8 @@
 #include <unistd.h>
 
 enum {
-    PACKET_PROCESS_STATS = 9,
-    STATS_PROCESS = 1,
-    PROCESS_PID = 1,
-    PROCESS_OOM_SCORE = 10,
-    PROCESS_USER_TIME = 21,
-    PROCESS_KERNEL_TIME = 22,
-    FIELD_LIMIT = 24,
-    PROCESS_ROOM = 32 + FIELD_LIMIT * 12,
+    FIELD_LIMIT = PROCESS_STATS_PROCESS_SMR_SWAP_PSS + 1,
+    PROCESS_ROOM = 96 + FIELD_LIMIT * 12,
     PACKET_ROOM = 16 * 1024,
 };
 
@@ -29,11 +24,25 @@ struct counter_line {
 };
 
 static const struct counter_line status_lines[] = {
-    {"VmSize:", 2}, {"VmRSS:", 3}, {"RssAnon:", 4}, {"RssFile:", 5}, {"RssShmem:", 6},
-    {"VmSwap:", 7}, {"VmLck:", 8}, {"VmHWM:", 9},   {NULL, 0}};
+    {"VmSize:", PROCESS_STATS_PROCESS_VM_SIZE},
+    {"VmRSS:", PROCESS_STATS_PROCESS_VM_RSS},
+    {"RssAnon:", PROCESS_STATS_PROCESS_RSS_ANON},
+    {"RssFile:", PROCESS_STATS_PROCESS_RSS_FILE},
+    {"RssShmem:", PROCESS_STATS_PROCESS_RSS_SHMEM},
+    {"VmSwap:", PROCESS_STATS_PROCESS_VM_SWAP},
+    {"VmLck:", PROCESS_STATS_PROCESS_VM_LOCKED},
+    {"VmHWM:", PROCESS_STATS_PROCESS_VM_HWM},
+    {NULL, 0},
+};
 static const struct counter_line rollup_lines[] = {
-    {"Rss:", 16},       {"Pss:", 17},     {"Pss_Anon:", 18}, {"Pss_File:", 19},
-    {"Pss_Shmem:", 20}, {"SwapPss:", 23}, {NULL, 0}};
+    {"Rss:", PROCESS_STATS_PROCESS_SMR_RSS},
+    {"Pss:", PROCESS_STATS_PROCESS_SMR_PSS},
+    {"Pss_Anon:", PROCESS_STATS_PROCESS_SMR_PSS_ANON},
+    {"Pss_File:", PROCESS_STATS_PROCESS_SMR_PSS_FILE},
+    {"Pss_Shmem:", PROCESS_STATS_PROCESS_SMR_PSS_SHMEM},
+    {"SwapPss:", PROCESS_STATS_PROCESS_SMR_SWAP_PSS},
+    {NULL, 0},
+};
 
 /* The files that are read at every poll, and so are worth keeping open. */
 enum kept_file {
@@ -53,6 +62,9 @@ struct process {
     uint32_t known; /* a bit for each field */
     uint32_t changed;
     int64_t values[FIELD_LIMIT];
+    uint64_t minor_faults;
+    uint64_t major_faults;
+    bool has_new_faults;
 };
 
 struct counters {
@@ -62,6 +74,7 @@ struct counters {
     struct tree *tree;
     bool wants_rollup;
     bool wants_runtime;
+    bool wants_faults;
     int descriptor_limit;
     GHashTable *processes;
     GString *text;
@@ -101,6 +114,7 @@ struct counters *counters_new(struct probesd_source *source, const struct probes
         .tree = tree,
         .wants_rollup = probesd_get_bool(config, "scan_smaps_rollup"),
         .wants_runtime = probesd_get_bool(config, "record_process_runtime"),
+        .wants_faults = probesd_get_bool(config, "record_page_faults"),
         .descriptor_limit = (int)MIN(limit.rlim_cur / 2, 16384),
         .processes = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, free_process),
         .text = g_string_new(NULL),
@@ -174,25 +188,40 @@ static bool may_have_changed(const struct counters *counters, struct process *pr
     return has_run || has_other_pages;
 }
 
-static void read_process(struct counters *counters, struct process *process)
+static void read_stat(struct counters *counters, struct process *process)
 {
     struct stat_file stat;
+
+    if (!stat_file_read(counters->text, counters->proc, process->pid, &stat))
+        return;
+    if (counters->wants_runtime) {
+        set_value(process, PROCESS_STATS_PROCESS_RUNTIME_USER_MODE, (int64_t)stat.user_ns);
+        set_value(process, PROCESS_STATS_PROCESS_RUNTIME_KERNEL_MODE, (int64_t)stat.kernel_ns);
+    }
+    if (counters->wants_faults) {
+        process->has_new_faults = stat.minor_faults != process->minor_faults ||
+                                  stat.major_faults != process->major_faults;
+        process->minor_faults = stat.minor_faults;
+        process->major_faults = stat.major_faults;
+    }
+}
+
+static void read_process(struct counters *counters, struct process *process)
+{
     const bool has_memory = !g_str_has_prefix(counters->text->str, "0 ");
 
     if (may_have_changed(counters, process)) {
         if (has_memory)
             read_lines(counters, process, "status", status_lines);
-        if (counters->wants_runtime &&
-            stat_file_read(counters->text, counters->proc, process->pid, &stat)) {
-            set_value(process, PROCESS_USER_TIME, (int64_t)stat.user_ns);
-            set_value(process, PROCESS_KERNEL_TIME, (int64_t)stat.kernel_ns);
-        }
+        if (counters->wants_runtime || counters->wants_faults)
+            read_stat(counters, process);
     }
     /* Other processes can change these two. */
     if (has_memory && counters->wants_rollup)
         read_lines(counters, process, "smaps_rollup", rollup_lines);
     if (has_memory && read_kept(counters, process, OOM_SCORE) && strchr(counters->text->str, '\n'))
-        set_value(process, PROCESS_OOM_SCORE, strtol(counters->text->str, NULL, 10));
+        set_value(process, PROCESS_STATS_PROCESS_OOM_SCORE_ADJ,
+                  strtol(counters->text->str, NULL, 10));
 }
 
 static void poll_process(void *data, int32_t pid)
@@ -214,22 +243,34 @@ static void poll_process(void *data, int32_t pid)
         read_kept(counters, process, STATM);
     process->last_poll = counters->poll;
     process->changed = 0;
+    process->has_new_faults = false;
     read_process(counters, process);
     process->changed = counters->repeats_all ? process->known : process->changed & process->known;
-    if (process->changed) {
+    if (process->changed || process->has_new_faults) {
         tree_describe_thread(counters->tree, pid);
         g_ptr_array_add(counters->to_write, process);
     }
 }
 
-static void put_process(struct probesd_writer *writer, const struct process *process)
+static void put_process(const struct counters *counters, const struct process *process)
 {
-    uint8_t *message = probesd_begin_nested(writer, STATS_PROCESS);
+    struct probesd_writer *writer = counters->source->writer;
+    const int32_t pid = tree_kernel_id(counters->tree, process->pid);
 
-    probesd_put_int(writer, PROCESS_PID, process->pid);
+    if (!pid)
+        return;
+    uint8_t *message = probesd_begin_nested(writer, PROCESS_STATS_PROCESSES);
+    probesd_put_int(writer, PROCESS_STATS_PROCESS_PID, pid);
     for (uint32_t field = 0; field < FIELD_LIMIT; field++)
         if (process->changed & 1U << field)
             probesd_put_int(writer, field, process->values[field]);
+    probesd_end_nested(writer, message);
+    if (!process->minor_faults && !process->major_faults)
+        return;
+    message = probesd_begin_nested(writer, PROCESS_STATS_FAULTS);
+    probesd_put_int(writer, PROCESS_STATS_FAULTS_PID, pid);
+    probesd_put_uint(writer, PROCESS_STATS_FAULTS_MINOR, process->minor_faults);
+    probesd_put_uint(writer, PROCESS_STATS_FAULTS_MAJOR, process->major_faults);
     probesd_end_nested(writer, message);
 }
 
@@ -256,7 +297,7 @@ void counters_poll(struct counters *counters, bool repeats_all)
         uint8_t *payload = begin_payload(writer, PACKET_ROOM, time, PACKET_PROCESS_STATS);
 
         do
-            put_process(writer, counters->to_write->pdata[i++]);
+            put_process(counters, counters->to_write->pdata[i++]);
         while (i < counters->to_write->len && probesd_has_room(writer, PROCESS_ROOM));
         end_payload(writer, payload);
     }

@@ -9,7 +9,9 @@
 struct stat_file {
     uint64_t user_ns;
     uint64_t kernel_ns;
-    uint64_t start_ns;
+    uint64_t start_ns; /* by the kernel's boot clock */
+    uint64_t minor_faults;
+    uint64_t major_faults;
 };
 
 /* `text` is scratch space. */

@@ -1,47 +1,38 @@
 #include "process_stats/tree.h"
 
 #include "lib/payload_packet.h"
+#include "lib/pid_namespace.h"
 #include "lib/text_file.h"
+#include "process_stats/cgroups.h"
 #include "process_stats/stat_file.h"
+#include "trace_fields.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
-
-enum {
-    PACKET_PROCESS_TREE = 2,
-    TREE_PROCESS = 1,
-    TREE_THREAD = 2,
-    PROCESS_PID = 1,
-    PROCESS_PARENT = 2,
-    PROCESS_COMMAND_LINE = 3,
-    PROCESS_UID = 5,
-    PROCESS_NAMESPACE_PID = 6,
-    PROCESS_START_TIME = 7,
-    PROCESS_IS_KERNEL_THREAD = 8,
-    PROCESS_IS_NAMED_BY_COMM = 9,
-    THREAD_TID = 1,
-    THREAD_NAME = 2,
-    THREAD_PID = 3,
-    THREAD_NAMESPACE_TID = 4,
-};
 
 enum {
     PID_LIMIT = 4 << 20, /* the kernel's */
     KERNEL_THREAD_PARENT = 2,
     FIXED_ROOM = 1024,
-    LONGEST_COMMAND_LINE = 32 * 1024,
 };
 
 struct tree {
     struct probesd_source *source;
     int proc;
+    bool is_live; /* rather than a recorded tree, whose pids mean nothing here */
+    struct cgroups *cgroups;
+    struct pid_map *ids; /* NULL where they need no translation */
+    int32_t command;     /* as the kernel knows it */
+    char *command_cgroup;
     bool wants_arguments;
     bool wants_thread_names;
     bool wants_main_threads;
     bool wants_age;
     uint8_t *described; /* a bit for each id */
     GString *status;
+    uint64_t status_time; /* from before it was read, and so before the thread's end */
     GString *text;
     int32_t scanned_pid;
     bool has_scanned;
@@ -55,6 +46,8 @@ struct tree *tree_new(struct probesd_source *source, const struct probesd_value 
     *tree = (struct tree){
         .source = source,
         .proc = proc,
+        .is_live = !probesd_get(config, "proc_path")->is_set,
+        .cgroups = cgroups_new(proc),
         .wants_arguments = probesd_get_bool(config, "record_arguments"),
         .wants_thread_names = probesd_get_bool(config, "record_thread_names"),
         .wants_main_threads = !probesd_get_bool(config, "skip_main_thread_message"),
@@ -68,10 +61,31 @@ struct tree *tree_new(struct probesd_source *source, const struct probesd_value 
 
 void tree_free(struct tree *tree)
 {
+    g_clear_pointer(&tree->ids, pid_map_free);
+    cgroups_free(tree->cgroups);
+    g_free(tree->command_cgroup);
     g_free(tree->described);
     g_string_free(tree->status, true);
     g_string_free(tree->text, true);
     g_free(tree);
+}
+
+bool tree_use_kernel_ids(struct tree *tree, GError **error)
+{
+    if (!proc_has_own_pids())
+        return fail(error, EIO, "/proc belongs to another pid namespace; mount a new one");
+    tree->ids = pid_map_new(error);
+    return tree->ids != NULL;
+}
+
+int32_t tree_kernel_id(const struct tree *tree, int32_t local)
+{
+    return tree->ids && local ? pid_map_to_kernel(tree->ids, local) : local;
+}
+
+int32_t tree_local_id(const struct tree *tree, int32_t kernel)
+{
+    return tree->ids ? pid_map_to_local(tree->ids, kernel) : kernel;
 }
 
 static bool is_described(const struct tree *tree, int32_t id)
@@ -103,6 +117,14 @@ static bool status_number(const struct tree *tree, const char *key, uint64_t *nu
     return next_number(&value, number);
 }
 
+static bool may_be_kernel_thread(const struct tree *tree, int32_t pid)
+{
+    uint64_t parent;
+
+    return !tree->ids && (pid == KERNEL_THREAD_PARENT || (status_number(tree, "PPid:", &parent) &&
+                                                          parent == KERNEL_THREAD_PARENT));
+}
+
 /* In this file, a name has its newlines and backslashes escaped. */
 static void put_name(const struct tree *tree, uint32_t field)
 {
@@ -125,10 +147,19 @@ static void put_namespace_ids(const struct tree *tree, uint32_t field)
     const char *ids = find_line(tree->status->str, "NSpid:");
     uint64_t id;
 
-    /* The first is the outermost, which is already known. */
+    /* The first is that of /proc, which is already known unless it was translated. */
     for (bool is_first = true; next_number(&ids, &id); is_first = false)
-        if (!is_first)
+        if (!is_first || tree->ids)
             probesd_put_uint(tree->source->writer, field, id);
+}
+
+/* The words are ended by zeros, but for a last one that was cut. */
+static void put_words(struct probesd_writer *writer, const char *words, size_t size)
+{
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strnlen(words + at, size - at);
+        put_text(writer, PROCESS_TREE_PROCESS_CMDLINE, words + at, length);
+    }
 }
 
 static void put_command_line(const struct tree *tree)
@@ -138,79 +169,113 @@ static void put_command_line(const struct tree *tree)
 
     /* A program that rewrites its title runs its arguments together with its name. */
     if (!*line->str || (!tree->wants_arguments && strchr(line->str, ' '))) {
-        put_name(tree, PROCESS_COMMAND_LINE);
-        probesd_put_uint(writer, PROCESS_IS_NAMED_BY_COMM, true);
+        put_name(tree, PROCESS_TREE_PROCESS_CMDLINE);
+        probesd_put_uint(writer, PROCESS_TREE_PROCESS_CMDLINE_IS_COMM, true);
         return;
     }
-    for (const char *word = line->str; word < line->str + (tree->wants_arguments ? line->len : 1);
-         word += strlen(word) + 1)
-        put_text(writer, PROCESS_COMMAND_LINE, word, strlen(word));
+    put_words(writer, line->str, tree->wants_arguments ? line->len : strlen(line->str));
 }
 
-static void put_process(struct tree *tree, int32_t pid)
+static void put_cgroup(struct probesd_writer *writer, const struct cgroup *cgroup)
+{
+    put_text(writer, PROCESS_TREE_PROCESS_CGROUP, cgroup->path, strlen(cgroup->path));
+    if (!cgroup->quota_path)
+        return;
+    probesd_put_uint(writer, PROCESS_TREE_PROCESS_CPU_QUOTA_US, cgroup->quota_us);
+    probesd_put_uint(writer, PROCESS_TREE_PROCESS_CPU_PERIOD_US, cgroup->period_us);
+    put_text(writer, PROCESS_TREE_PROCESS_QUOTA_CGROUP, cgroup->quota_path,
+             strlen(cgroup->quota_path));
+}
+
+static void put_process(struct tree *tree, int32_t pid, const struct cgroup *cgroup)
 {
     struct probesd_writer *writer = tree->source->writer;
-    uint8_t *process = probesd_begin_nested(writer, TREE_PROCESS);
+    uint8_t *process = probesd_begin_nested(writer, PROCESS_TREE_PROCESSES);
     struct stat_file stat;
     uint64_t number;
 
-    probesd_put_int(writer, PROCESS_PID, pid);
+    probesd_put_int(writer, PROCESS_TREE_PROCESS_PID, tree_kernel_id(tree, pid));
     put_command_line(tree);
-    put_namespace_ids(tree, PROCESS_NAMESPACE_PID);
+    if (cgroup)
+        put_cgroup(writer, cgroup);
+    put_namespace_ids(tree, PROCESS_TREE_PROCESS_NSPID);
     if (status_number(tree, "Uid:", &number))
-        probesd_put_uint(writer, PROCESS_UID, number);
+        probesd_put_uint(writer, PROCESS_TREE_PROCESS_UID, number);
     if (status_number(tree, "PPid:", &number)) {
-        probesd_put_uint(writer, PROCESS_PARENT, number);
-        probesd_put_uint(writer, PROCESS_IS_KERNEL_THREAD,
-                         !tree->text->len &&
-                             (pid == KERNEL_THREAD_PARENT || number == KERNEL_THREAD_PARENT));
+        probesd_put_int(writer, PROCESS_TREE_PROCESS_PPID, tree_kernel_id(tree, (int32_t)number));
+        probesd_put_uint(writer, PROCESS_TREE_PROCESS_IS_KTHREAD,
+                         !tree->text->len && may_be_kernel_thread(tree, pid));
     }
     if (tree->wants_age && stat_file_read(tree->text, tree->proc, pid, &stat))
-        probesd_put_uint(writer, PROCESS_START_TIME, stat.start_ns);
+        probesd_put_uint(writer, PROCESS_TREE_PROCESS_PROCESS_START_FROM_BOOT, stat.start_ns);
     probesd_end_nested(writer, process);
 }
 
 static void put_thread(const struct tree *tree, int32_t tid, int32_t pid, bool with_name)
 {
     struct probesd_writer *writer = tree->source->writer;
-    uint8_t *thread = probesd_begin_nested(writer, TREE_THREAD);
+    uint8_t *thread = probesd_begin_nested(writer, PROCESS_TREE_THREADS);
 
-    probesd_put_int(writer, THREAD_TID, tid);
-    probesd_put_int(writer, THREAD_PID, pid);
+    probesd_put_int(writer, PROCESS_TREE_THREAD_TID, tree_kernel_id(tree, tid));
+    probesd_put_int(writer, PROCESS_TREE_THREAD_TGID, tree_kernel_id(tree, pid));
     if (with_name)
-        put_name(tree, THREAD_NAME);
+        put_name(tree, PROCESS_TREE_THREAD_NAME);
     if (tid != pid)
-        put_namespace_ids(tree, THREAD_NAMESPACE_TID);
+        put_namespace_ids(tree, PROCESS_TREE_THREAD_NSTID);
     probesd_end_nested(writer, thread);
+}
+
+/* Mending text can triple it, and a command line may be all empty words. */
+static size_t room_for(size_t text_size)
+{
+    return FIXED_ROOM + 4 * text_size;
 }
 
 /* From the status in hand. */
 static void write_entry(struct tree *tree, int32_t tid, int32_t pid)
 {
     struct probesd_writer *writer = tree->source->writer;
+    const struct cgroup *cgroup = tid == pid ? cgroups_find(tree->cgroups, pid) : NULL;
 
     g_string_truncate(tree->text, 0);
     if (tid == pid && text_read(tree->text, tree->proc, "%d/cmdline", pid))
-        g_string_truncate(tree->text, LONGEST_COMMAND_LINE);
-    /* Mending text can triple it. */
-    uint8_t *payload = begin_payload(writer, FIXED_ROOM + 4 * tree->text->len,
-                                     probesd_now(tree->source), PACKET_PROCESS_TREE);
+        g_string_truncate(tree->text, MAX_COMMAND_LINE);
+    uint8_t *payload =
+        begin_payload(writer, room_for(tree->text->len + (cgroup ? 2 * strlen(cgroup->path) : 0)),
+                      tree->status_time, PACKET_PROCESS_TREE);
     if (tid == pid)
-        put_process(tree, pid);
+        put_process(tree, pid, cgroup);
     if (tid != pid || tree->wants_main_threads)
         put_thread(tree, tid, pid, tree->wants_thread_names);
     end_payload(writer, payload);
     note_described(tree, tid);
 }
 
+void tree_write_program(struct tree *tree, const struct task_event *event, int32_t parent)
+{
+    struct probesd_writer *writer = tree->source->writer;
+    const bool is_command = event->tid == tree->command;
+    g_autofree char *cgroup = is_command ? g_steal_pointer(&tree->command_cgroup) : NULL;
+    uint8_t *payload =
+        begin_payload(writer, room_for(event->path_size + (cgroup ? strlen(cgroup) : 0)),
+                      event->time, PACKET_PROCESS_TREE);
+    uint8_t *process = probesd_begin_nested(writer, PROCESS_TREE_PROCESSES);
+
+    probesd_put_int(writer, PROCESS_TREE_PROCESS_PID, event->tid);
+    probesd_put_int(writer, PROCESS_TREE_PROCESS_PPID, parent);
+    put_words(writer, event->path, event->path_size);
+    if (cgroup)
+        put_text(writer, PROCESS_TREE_PROCESS_CGROUP, cgroup, strlen(cgroup));
+    probesd_end_nested(writer, process);
+    end_payload(writer, payload);
+}
+
 /* A thread that has ended is no news, but a lack of descriptors would leave all of them nameless.
  */
-static void warn_if_still_there(struct tree *tree, int32_t tid)
+static void warn_of_shortage(struct tree *tree)
 {
-    char path[32];
+    const int fd = tree->has_warned ? -1 : openat(tree->proc, ".", O_RDONLY | O_CLOEXEC);
 
-    g_snprintf(path, sizeof path, "%d/status", tid);
-    const int fd = tree->has_warned ? -1 : openat(tree->proc, path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0) {
         close(fd);
     } else if (!tree->has_warned && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) {
@@ -220,12 +285,22 @@ static void warn_if_still_there(struct tree *tree, int32_t tid)
     }
 }
 
+/* Asking the scheduler costs a small part of a failed open in /proc, and in a storm of forks nearly
+ * every thread has gone by the time its events are read. */
+static bool has_gone(const struct tree *tree, int32_t tid)
+{
+    return tree->is_live && sched_getscheduler(tid) < 0 && errno == ESRCH;
+}
+
 static bool read_status(struct tree *tree, int32_t tid, int32_t *pid)
 {
     uint64_t number;
 
+    if (has_gone(tree, tid))
+        return false;
+    tree->status_time = probesd_now(tree->source);
     if (!text_read(tree->status, tree->proc, "%d/status", tid)) {
-        warn_if_still_there(tree, tid);
+        warn_of_shortage(tree);
         return false;
     }
     if (!status_number(tree, "Tgid:", &number) || number == 0 || number >= PID_LIMIT)
@@ -234,12 +309,31 @@ static bool read_status(struct tree *tree, int32_t tid, int32_t *pid)
     return true;
 }
 
+bool tree_find_process(struct tree *tree, int32_t tid, int32_t *pid, int32_t *parent)
+{
+    uint64_t number;
+
+    if (tid <= 0 || !read_status(tree, tid, pid))
+        return false;
+    *parent = status_number(tree, "PPid:", &number) ? (int32_t)number : 0;
+    return true;
+}
+
+/* It has lost its command line, and the trace may have ended it already. */
+static bool is_exiting(const struct tree *tree, int32_t pid)
+{
+    uint64_t threads;
+
+    return !find_line(tree->status->str, "VmSize:") && !may_be_kernel_thread(tree, pid) &&
+           status_number(tree, "Threads:", &threads) && threads == 1;
+}
+
 void tree_describe_thread(struct tree *tree, int32_t tid)
 {
     int32_t pid;
     int32_t same;
 
-    if (is_described(tree, tid) || !read_status(tree, tid, &pid))
+    if (is_described(tree, tid) || !read_status(tree, tid, &pid) || is_exiting(tree, pid))
         return;
     /* Perfetto needs a process's namespaces before its threads'. */
     if (pid != tid && !is_described(tree, pid)) {
@@ -282,6 +376,10 @@ void tree_describe_command(struct tree *tree)
 
     if (!source->command_pid)
         return;
+    /* It may be gone before its events are read, and its children inherit this. */
+    const struct cgroup *cgroup = cgroups_find(tree->cgroups, source->command_pid);
+    tree->command = tree_kernel_id(tree, source->command_pid);
+    tree->command_cgroup = cgroup ? g_strdup(cgroup->path) : NULL;
     uint8_t *payload =
         begin_payload(source->writer, FIXED_ROOM, probesd_now(source), PACKET_PROCESS_TREE);
     put_thread(tree, source->command_pid, source->command_pid, false);

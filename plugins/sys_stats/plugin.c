@@ -2,13 +2,13 @@
 #include "lib/payload_packet.h"
 #include "lib/text_file.h"
 #include "sys_stats/samplers.h"
+#include "trace_fields.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 enum {
-    PACKET_SYS_STATS = 7,
-    SHORTEST_PERIOD_MS = 10,
+    MIN_PERIOD_MS = 10,
     /* Enough for a thousand CPUs or disks. */
     SAMPLE_ROOM = 128 * 1024,
 };
@@ -123,7 +123,7 @@ static int start(struct probesd_source *source, void *state)
             continue;
         stats->jobs[i] = (struct job){.sampling = &stats->sampling, .sample = samplers[i].sample};
         run_job(source, &stats->jobs[i]);
-        source->host->watch_timer(source, (uint32_t)MAX(period_ms, SHORTEST_PERIOD_MS), run_job,
+        source->host->watch_timer(source, (uint32_t)MAX(period_ms, MIN_PERIOD_MS), run_job,
                                   &stats->jobs[i]);
     }
     return 0;

@@ -1,39 +1,17 @@
 #include "sys_stats/samplers.h"
 
 #include "lib/text_file.h"
+#include "trace_fields.h"
 
+#include <sys/sysmacros.h>
 #include <unistd.h>
-
-enum {
-    STATS_MEMINFO = 1,
-    STATS_VMSTAT = 2,
-    STATS_CPU_TIMES = 3,
-    STATS_FORKS = 4,
-    STATS_IRQ_TOTAL = 5,
-    STATS_IRQ = 6,
-    STATS_SOFTIRQ_TOTAL = 7,
-    STATS_SOFTIRQ = 8,
-    STATS_CPUFREQ = 11,
-    STATS_DISK = 13,
-    STATS_PRESSURE = 14,
-    STATS_THERMAL_ZONE = 15,
-    COUNT_KEY = 1,
-    COUNT_VALUE = 2,
-    CPU_NUMBER = 1,
-    CPU_FIRST_TIME = 2,
-    CPU_LAST_TIME = 9,
-    DISK_NAME = 1,
-    ZONE_NAME = 1,
-    ZONE_CELSIUS = 2,
-    ZONE_TYPE = 3,
-};
 
 static void put_count(struct probesd_writer *writer, uint32_t field, uint64_t key, uint64_t value)
 {
     uint8_t *count = probesd_begin_nested(writer, field);
 
-    probesd_put_uint(writer, COUNT_KEY, key);
-    probesd_put_uint(writer, COUNT_VALUE, value);
+    probesd_put_uint(writer, SYS_STATS_COUNT_KEY, key);
+    probesd_put_uint(writer, SYS_STATS_COUNT_VALUE, value);
     probesd_end_nested(writer, count);
 }
 
@@ -52,12 +30,12 @@ static void sample_keyed(struct sampling *sampling, const char *file, GHashTable
 
 void sample_meminfo(struct sampling *sampling)
 {
-    sample_keyed(sampling, "meminfo", sampling->meminfo_keys, STATS_MEMINFO);
+    sample_keyed(sampling, "meminfo", sampling->meminfo_keys, SYS_STATS_MEMINFO);
 }
 
 void sample_vmstat(struct sampling *sampling)
 {
-    sample_keyed(sampling, "vmstat", sampling->vmstat_keys, STATS_VMSTAT);
+    sample_keyed(sampling, "vmstat", sampling->vmstat_keys, SYS_STATS_VMSTAT);
 }
 
 static void put_cpu_times(struct probesd_writer *writer, const char *after_cpu)
@@ -67,10 +45,10 @@ static void put_cpu_times(struct probesd_writer *writer, const char *after_cpu)
 
     if (!g_ascii_isdigit(*after_cpu) || !next_number(&after_cpu, &number))
         return;
-    uint8_t *times = probesd_begin_nested(writer, STATS_CPU_TIMES);
-    probesd_put_uint(writer, CPU_NUMBER, number);
-    for (uint32_t field = CPU_FIRST_TIME;
-         field <= CPU_LAST_TIME && next_number(&after_cpu, &number); field++)
+    uint8_t *times = probesd_begin_nested(writer, SYS_STATS_CPU_TIMES);
+    probesd_put_uint(writer, SYS_STATS_CPU_TIMES_CPU, number);
+    for (uint32_t field = SYS_STATS_CPU_TIMES_USER_NS;
+         field <= SYS_STATS_CPU_TIMES_STEAL_NS && next_number(&after_cpu, &number); field++)
         probesd_put_uint(writer, field, number * tick_ns);
     probesd_end_nested(writer, times);
 }
@@ -106,12 +84,12 @@ void sample_stat(struct sampling *sampling)
         if (cpu)
             put_cpu_times(sampling->writer, cpu);
         if (next_number(&forks, &count))
-            probesd_put_uint(sampling->writer, STATS_FORKS, count);
+            probesd_put_uint(sampling->writer, SYS_STATS_FORKS, count);
         put_interrupts(sampling->writer, wanted_line(sampling, STAT_IRQ_COUNTS, line, "intr "),
-                       STATS_IRQ_TOTAL, STATS_IRQ);
+                       SYS_STATS_IRQ_TOTAL, SYS_STATS_IRQS);
         put_interrupts(sampling->writer,
                        wanted_line(sampling, STAT_SOFTIRQ_COUNTS, line, "softirq "),
-                       STATS_SOFTIRQ_TOTAL, STATS_SOFTIRQ);
+                       SYS_STATS_SOFTIRQ_TOTAL, SYS_STATS_SOFTIRQS);
     }
 }
 
@@ -129,7 +107,7 @@ void sample_pressure(struct sampling *sampling)
             uint64_t microseconds;
 
             if (total && next_number(&(const char *){total + strlen("total=")}, &microseconds))
-                put_count(sampling->writer, STATS_PRESSURE, 1 + 2 * file + kind,
+                put_count(sampling->writer, SYS_STATS_PRESSURE_NS, 1 + 2 * file + kind,
                           microseconds * 1000);
         }
     }
@@ -138,7 +116,12 @@ void sample_pressure(struct sampling *sampling)
 void sample_disks(struct sampling *sampling)
 {
     /* The field for each of the columns that follow the name, or 0. */
-    static const uint32_t fields[] = {0, 0, 2, 3, 0, 0, 4, 5, 0, 0, 0, 0, 0, 6, 7, 8, 9};
+    static const uint32_t fields[] = {
+        [2] = SYS_STATS_DISK_READ_SECTORS,     [3] = SYS_STATS_DISK_READ_TIME_MS,
+        [6] = SYS_STATS_DISK_WRITE_SECTORS,    [7] = SYS_STATS_DISK_WRITE_TIME_MS,
+        [13] = SYS_STATS_DISK_DISCARD_SECTORS, [14] = SYS_STATS_DISK_DISCARD_TIME_MS,
+        [15] = SYS_STATS_DISK_FLUSH_COUNT,     [16] = SYS_STATS_DISK_FLUSH_TIME_MS,
+    };
 
     text_read(sampling->text, sampling->proc, "diskstats");
     for (char *rest = sampling->text->str, *line; (line = next_line(&rest));) {
@@ -148,8 +131,10 @@ void sample_disks(struct sampling *sampling)
 
         if (!next_number(&at, &major) || !next_number(&at, &number) || *at++ != ' ')
             continue;
-        uint8_t *disk = probesd_begin_nested(sampling->writer, STATS_DISK);
-        put_text(sampling->writer, DISK_NAME, at, strcspn(at, " "));
+        uint8_t *disk = probesd_begin_nested(sampling->writer, SYS_STATS_DISKS);
+        put_text(sampling->writer, SYS_STATS_DISK_NAME, at, strcspn(at, " "));
+        probesd_put_uint(sampling->writer, SYS_STATS_DISK_DEVICE,
+                         makedev((unsigned)major, (unsigned)number));
         at = strchr(at, ' ');
         for (size_t i = 0; i < G_N_ELEMENTS(fields) && next_number(&at, &number); i++)
             if (fields[i])
@@ -185,7 +170,8 @@ void sample_cpufreq(struct sampling *sampling)
         if (!whole_number(sampling->text, &kilohertz))
             continue;
         for (; listed <= cpu; listed++)
-            probesd_put_uint(sampling->writer, STATS_CPUFREQ, listed == cpu ? kilohertz : 0);
+            probesd_put_uint(sampling->writer, SYS_STATS_CPUFREQ_KHZ,
+                             listed == cpu ? kilohertz : 0);
     }
 }
 
@@ -200,10 +186,11 @@ static void put_thermal_zone(void *data, int32_t number)
     if (!whole_number(sampling->text, &millidegrees) ||
         !text_read(sampling->text, sampling->sys, "class/thermal/%s/type", name))
         return;
-    uint8_t *zone = probesd_begin_nested(sampling->writer, STATS_THERMAL_ZONE);
-    probesd_put_string(sampling->writer, ZONE_NAME, name);
-    probesd_put_uint(sampling->writer, ZONE_CELSIUS, millidegrees / 1000);
-    put_text(sampling->writer, ZONE_TYPE, sampling->text->str, strcspn(sampling->text->str, "\n"));
+    uint8_t *zone = probesd_begin_nested(sampling->writer, SYS_STATS_THERMAL_ZONES);
+    probesd_put_string(sampling->writer, SYS_STATS_THERMAL_ZONE_NAME, name);
+    probesd_put_uint(sampling->writer, SYS_STATS_THERMAL_ZONE_CELSIUS, millidegrees / 1000);
+    put_text(sampling->writer, SYS_STATS_THERMAL_ZONE_TYPE, sampling->text->str,
+             strcspn(sampling->text->str, "\n"));
     probesd_end_nested(sampling->writer, zone);
 }
 

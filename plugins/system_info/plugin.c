@@ -1,16 +1,12 @@
 /* linux.system_info: what each CPU is. */
 #include "lib/payload_packet.h"
 #include "lib/text_file.h"
+#include "trace_fields.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
 enum {
-    PACKET_CPU_INFO = 67,
-    INFO_CPU = 1,
-    CPU_PROCESSOR = 1,
-    CPU_FREQUENCY = 2,
-    CPU_CAPACITY = 3,
     MAX_CPUS = 1024, /* Perfetto's limit */
 };
 
@@ -57,13 +53,13 @@ static int start(struct probesd_source *source, void *state G_GNUC_UNUSED)
     uint8_t *payload = begin_payload(source->writer, PROBESD_MAX_PACKET_SIZE, probesd_now(source),
                                      PACKET_CPU_INFO);
     for (guint cpu = 0; cpu < models->len; cpu++) {
-        uint8_t *entry = probesd_begin_nested(source->writer, INFO_CPU);
+        uint8_t *entry = probesd_begin_nested(source->writer, CPU_INFO_CPUS);
         const char *model = models->pdata[cpu] ? models->pdata[cpu] : "unknown";
 
-        put_text(source->writer, CPU_PROCESSOR, model, strlen(model));
-        put_numbers(source->writer, CPU_FREQUENCY, text, sys, cpu,
+        put_text(source->writer, CPU_INFO_CPU_PROCESSOR, model, strlen(model));
+        put_numbers(source->writer, CPU_INFO_CPU_FREQUENCIES, text, sys, cpu,
                     "cpufreq/scaling_available_frequencies");
-        put_numbers(source->writer, CPU_CAPACITY, text, sys, cpu, "cpu_capacity");
+        put_numbers(source->writer, CPU_INFO_CPU_CAPACITY, text, sys, cpu, "cpu_capacity");
         probesd_end_nested(source->writer, entry);
     }
     end_payload(source->writer, payload);

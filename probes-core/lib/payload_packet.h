@@ -1,16 +1,16 @@
 #ifndef PROBESD_LIB_PAYLOAD_PACKET_H
 #define PROBESD_LIB_PAYLOAD_PACKET_H
 
+#include "trace_fields.h"
+
 #include <probesd/plugin.h>
 
 /* Opens a packet with a time and one payload. Pass the result to end_payload. */
 static inline uint8_t *begin_payload(struct probesd_writer *writer, size_t room, uint64_t time,
                                      uint32_t field)
 {
-    const uint32_t timestamp_field = 8;
-
     probesd_begin_packet(writer, room);
-    probesd_put_uint(writer, timestamp_field, time);
+    probesd_put_uint(writer, PACKET_TIMESTAMP, time);
     return probesd_begin_nested(writer, field);
 }
 

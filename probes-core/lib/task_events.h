@@ -16,6 +16,7 @@ enum task_event_kind {
     /* Only where a filter of threads hides sched_process_free, which runs in another thread. It
      * comes for sched_process_exit, and again for the task's last switch if that is recorded. */
     TASK_END,
+    TASK_ARGUMENTS, /* from process_stats itself; the path is the text of /proc/PID/cmdline */
 };
 
 struct task_event {
