@@ -1,0 +1,1 @@
+include tests/fast/probes/Makefile.am
