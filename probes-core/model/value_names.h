@@ -36,11 +36,4 @@ const char *value_text(char text[static VALUE_TEXT_ROOM], const struct trace_fac
 /* Only the number, in the field's base and with its sign. */
 char *put_field_number(char *at, const struct trace_field_type *field, uint64_t number);
 
-/* For the old scheduling model, and to go with it. */
-struct dialect {
-    const struct thread_states *states;
-};
-#define dialect_of(facts) ((struct dialect){&(facts)->states})
-#define state_is_runnable(dialect, state) (!((state) & ~(dialect).states->preempted))
-
 #endif

@@ -25,6 +25,7 @@ bool packet_parse(struct wire bytes, struct packet *packet)
 {
     static const struct packet empty;
     struct wire_field field;
+    bool is_late = false;
 
     *packet = empty;
     packet->whole = bytes;
@@ -59,6 +60,9 @@ bool packet_parse(struct wire bytes, struct packet *packet)
         case VARINT_TAG(PACKET_PREVIOUS_PACKET_DROPPED):
             packet->follows_drop = field.number != 0;
             break;
+        case VARINT_TAG(PACKET_IS_LATE):
+            is_late = field.number != 0;
+            break;
         case BYTES_TAG(PACKET_DEFLATED_PACKETS):
         case BYTES_TAG(PACKET_ZSTD_PACKETS):
             packet->compression_field = (uint32_t)(field.tag >> 3);
@@ -78,8 +82,7 @@ bool packet_parse(struct wire bytes, struct packet *packet)
         }
     }
     /* This is for Perfetto, and repeats what another record says. */
-    if (packet->record_field == PACKET_TRACK_EVENT &&
-        wire_number(packet->record, TRACK_EVENT_IS_LATE))
+    if (is_late)
         packet->record_field = 0;
     /* A poll means nothing without its time. */
     if (!packet->time &&

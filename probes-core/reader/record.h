@@ -56,17 +56,14 @@ struct kernel_event {
     uint64_t time;
     uint64_t ftrace_time; /* by the clock that ftrace used */
     uint32_t cpu;
-    int32_t pid; /* unknown in a compact event that no switch precedes */
-    union {
-        const struct trace_event_type *type;             /* NULL in a gap */
-        const struct trace_event_type *trace_event_type; /* for raw_event.h */
-    };
-    uint64_t gap_start;      /* 0 if no event came before the gap */
-    struct task_change task; /* if the type has a role */
-    bool is_row;             /* of compact_sched, perhaps with an exact copy as its payload */
-    bool has_flags;          /* as compact wakings do, and all events on request */
-    uint32_t flags;          /* the kernel's common_flags */
-    struct wire payload;     /* absent in a row whose thread is inferred from the switch before */
+    int32_t pid;                         /* unknown in a compact event that no switch precedes */
+    const struct trace_event_type *type; /* NULL in a gap */
+    uint64_t gap_start;                  /* 0 if no event came before the gap */
+    struct task_change task;             /* if the type has a role */
+    bool is_row;         /* of compact_sched, perhaps with an exact copy as its payload */
+    bool has_flags;      /* as compact wakings do, and all events on request */
+    uint32_t flags;      /* the kernel's common_flags */
+    struct wire payload; /* absent in a row whose thread is inferred from the switch before */
 
     /* For the reader alone. */
     enum record_kind kind;

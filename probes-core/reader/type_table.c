@@ -21,8 +21,8 @@ enum {
 };
 
 static const struct typed_field kprobe_fields[] = {
-    {"name", KPROBE_EVENT_NAME, TYPED_TEXT},
-    {"type", KPROBE_EVENT_TYPE, TYPED_NUMBER},
+    {.name = "name", .number = KPROBE_EVENT_NAME, .kind = TYPED_TEXT},
+    {.name = "type", .number = KPROBE_EVENT_TYPE, .kind = TYPED_NUMBER},
 };
 static const struct typed_event kprobe_event = {"", "kprobe_event", EVENT_KPROBE_EVENT,
                                                 G_N_ELEMENTS(kprobe_fields), kprobe_fields};
