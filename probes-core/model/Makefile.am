@@ -3,6 +3,8 @@ probes_core_libreports_la_SOURCES += \
 	%D%/activity.h \
 	%D%/call_site.c \
 	%D%/call_site.h \
+	%D%/descriptors.c \
+	%D%/descriptors.h \
 	%D%/distribution.c \
 	%D%/distribution.h \
 	%D%/pairs.c \

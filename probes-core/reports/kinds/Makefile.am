@@ -1,4 +1,19 @@
 probes_core_libreports_la_SOURCES += \
+	%D%/disk.c \
+	%D%/files.c \
+	%D%/irq.c \
 	%D%/kinds.c \
 	%D%/kinds.h \
-	%D%/runqueue.c
+	%D%/memory.c \
+	%D%/net.c \
+	%D%/pairing.c \
+	%D%/pairing.h \
+	%D%/processes.c \
+	%D%/runqueue.c \
+	%D%/syscalls.c \
+	probes-core/reports/file_calls.c \
+	probes-core/reports/file_calls.h \
+	probes-core/reports/file_names.c \
+	probes-core/reports/file_names.h \
+	probes-core/reports/match.c \
+	probes-core/reports/match.h

@@ -5,6 +5,13 @@
 #include "reports/report.h"
 
 extern const struct report_kind runqueue_report;
+extern const struct report_kind syscalls_report;
+extern const struct report_kind files_report;
+extern const struct report_kind disk_report;
+extern const struct report_kind irq_report;
+extern const struct report_kind net_report;
+extern const struct report_kind memory_report;
+extern const struct report_kind processes_report;
 
 /* In the order in which they are shown. It ends with NULL. */
 extern const struct report_kind *const report_kinds[];
