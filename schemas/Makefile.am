@@ -9,9 +9,9 @@ schemas_libschemas_la_CFLAGS = -fvisibility=hidden
 schemas_libschemas_la_LIBADD = $(PROTOBUF_C_LIBS)
 
 BUILT_SOURCES += $(nodist_schemas_libschemas_la_SOURCES) schemas/trace_fields.h \
-	schemas/typed-events.inc schemas/syscalls.inc schemas/ftrace-events.inc schemas/ftrace-event-names.inc
+	schemas/typed-events.inc schemas/syscalls.inc schemas/ftrace-event-names.inc
 EXTRA_DIST += $(TRACE_PROTOS) schemas/constants.awk schemas/typed_events.awk schemas/ftrace-events.txt schemas/syscalls.txt \
-	schemas/meminfo-counters.inc schemas/vmstat-counters.inc
+	schemas/stable-enums.inc schemas/meminfo-counters.inc schemas/vmstat-counters.inc
 
 schemas/trace_fields.h: schemas/constants.awk $(TRACE_PROTOS)
 	$(AM_V_GEN)$(MKDIR_P) schemas && LC_ALL=C $(AWK) -f $^ >$@
@@ -25,9 +25,6 @@ schemas/typed-events.inc: schemas/typed_events.awk schemas/ftrace-events.txt
 schemas/syscalls.inc: schemas/syscalls.txt
 	$(AM_V_GEN)$(MKDIR_P) schemas && \
 		sed '/^#/d; s/$$/ -/; s/-/NO_SYSCALL/g; s/ /, /g; s/\([^,]*\), \(.*\)/{"\1", {\2}},/' $< >$@
-
-schemas/ftrace-events.inc: schemas/ftrace-events.txt
-	$(AM_V_GEN)$(MKDIR_P) schemas && sed '/^#/d; s/.*/"&",/' $< | LC_ALL=C sort >$@
 
 schemas/ftrace-event-names.inc: schemas/ftrace-events.txt
 	$(AM_V_GEN)$(MKDIR_P) schemas && sed '/^#/d; s/ .*//; s/.*/"&",/' $< >$@

@@ -4,7 +4,7 @@
     printf "{\"%s\", \"%s\", %d, %d, %s", event[1], event[2], $2, NF - 2, (NF > 2 ? "(const struct typed_field[]){" : "NULL")
     for (i = 3; i <= NF; i++) {
         kind = split($i, field, /[=:]/) > 2 ? toupper(field[3]) : "NUMBER"
-        printf "{\"%s\", %d, TYPED_%s}%s", field[1], field[2], kind, (i < NF ? ", " : "}")
+        printf "{\"%s\", %d, TYPED_%s, %d}%s", field[1], field[2], kind, ($i ~ /!/), (i < NF ? ", " : "}")
     }
     print "},"
 }

@@ -1,8 +1,8 @@
 #include "config/restrictions.h"
 
 #include "config/options.h"
-#include "formats/meaning.h"
-#include "formats/translation.h"
+#include "formats/disclosure.h"
+#include "formats/format_file.h"
 #include "tracefs/claim.h"
 
 /* Each holds up the daemon's event loop while the kernel makes and removes it. */
@@ -11,24 +11,23 @@ enum {
     MAX_PROBES = 32,
 };
 
-static bool is_restricted(const struct probesd_source *source)
-{
-    return source->size > offsetof(struct probesd_source, is_restricted) && source->is_restricted;
-}
-
+/* Any word is hashed if it holds an address, but one that is printed in decimal is a quantity, and
+ * a system call's comes from the caller. */
 bool field_is_address(const struct format *format, const struct field *field)
 {
-    const enum meaning meaning = field_reading(format, field, field->size).meaning;
+    const struct value_type type = field_value_type(format, field, sizeof(long));
 
-    return meaning == MEANS_POINTER || meaning == MEANS_CODE_ADDRESS ||
-           meaning == MEANS_STRING_POINTER;
+    return type.meaning == MEANS_POINTER || type.meaning == MEANS_CODE_ADDRESS ||
+           type.meaning == MEANS_STRING_POINTER ||
+           (type.may_be_address && field->shown_as != SHOWN_AS_UNSIGNED &&
+            strcmp(format->group, "syscalls") != 0);
 }
 
 bool may_set_up(const struct probesd_source *source, GError **error)
 {
     const struct probesd_value *config = ftrace_config(source);
 
-    if (!is_restricted(source))
+    if (!source->is_restricted)
         return true;
     if (probesd_get(config, "event_triggers")->count > MAX_EVENT_TRIGGERS ||
         probesd_get(config, "kprobe_events")->count > MAX_PROBES)
@@ -46,7 +45,8 @@ static bool is_hidden(const struct format *format, const char *word)
 
     /* The kernel follows a system call's char pointer into the caller's memory, and .function
      * compares any number with a symbol's address. */
-    if (field && (field_is_address(format, field) || strstr(field->type, "char *")))
+    if (field && (field_is_address(format, field) || strstr(field->type, "char *") ||
+                  !field_is_public(format, field, sizeof(long))))
         return true;
     return strcmp(word, "function") == 0 || strcmp(word, "ustring") == 0 ||
            g_str_has_prefix(word, "__probe");
@@ -55,7 +55,7 @@ static bool is_hidden(const struct format *format, const char *word)
 bool may_test(const struct probesd_source *source, int tracefs, const char *event, const char *text,
               GError **error)
 {
-    if (!is_restricted(source))
+    if (!source->is_restricted)
         return true;
     /* A probe has no format yet, and no fields but its addresses. */
     struct format *format = claim_has_prefix(event) ? NULL : read_format(tracefs, event, error);
@@ -68,8 +68,7 @@ bool may_test(const struct probesd_source *source, int tracefs, const char *even
     for (char **word = words; ok && *word; word++)
         if (is_hidden(format, *word))
             ok = fail(error, EINVAL,
-                      "only root may test \"%s\" in %s: it would reveal an address, or what "
-                      "is there",
+                      "only root may test \"%s\" in %s: it would reveal what the trace hides",
                       *word, event);
     g_clear_pointer(&format, format_free);
     return ok;

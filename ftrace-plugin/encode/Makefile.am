@@ -16,6 +16,10 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/render.h \
 	%D%/seen_ids.c \
 	%D%/seen_ids.h \
+	%D%/stack_samples.c \
+	%D%/stack_samples.h \
+	%D%/switches.c \
+	%D%/switches.h \
 	%D%/text_cache.c \
 	%D%/text_cache.h \
 	%D%/values.h \

@@ -17,17 +17,17 @@ struct column_fields {
     uint32_t small[SMALL_COLUMN_COUNT];
 };
 
-struct compact_sched *compact_sched_new(const struct sched_layout *layout,
-                                        struct sightings *sightings)
+struct compact_sched *compact_sched_new(const struct sched_layout *layout, struct seen_ids *seen)
 {
     /* Most of it is never touched. */
     struct compact_sched *compact = g_new(struct compact_sched, 1);
 
     compact->layout = *layout;
-    compact->switch_likeness = compact->waking_likeness = NO_LIKENESS;
-    compact->sightings = sightings;
+    compact->switch_shape = compact->waking_shape = NO_SHAPE;
+    compact->seen = seen;
     compact->running_task = NO_TASK;
     compact->has_switched = false;
+    compact->last_time = compact->switches.time = compact->wakings.time = 0;
     compact_sched_empty(compact);
     return compact;
 }
@@ -41,6 +41,8 @@ static void empty_columns(struct columns *columns)
 
 void compact_sched_empty(struct compact_sched *compact)
 {
+    compact->last_time = compact_sched_last_time(compact);
+    compact->filler_rows = 0;
     empty_columns(&compact->switches);
     empty_columns(&compact->wakings);
     memset(compact->threads, UINT8_MAX, sizeof compact->threads);
@@ -136,8 +138,8 @@ void compact_sched_put(const struct compact_sched *compact, struct probesd_write
 /* A name that has fallen out of the cache is simply added again. */
 static uint32_t index_of_name(struct compact_sched *compact, const uint8_t *name)
 {
-    const uint64_t hash =
-        fold_product(load64(name) ^ 0x9e3779b97f4a7c15, load64(name + 8) ^ 0xc2b2ae3d27d4eb4f);
+    const uint64_t hash = probesd_fold_product(load64(name) ^ 0x9e3779b97f4a7c15,
+                                               load64(name + 8) ^ 0xc2b2ae3d27d4eb4f);
     struct cached_name *cached = &compact->cached_names[hash % CACHED_NAMES];
 
     if (!cached->number || memcmp(cached->name, name, THREAD_NAME_SIZE) != 0) {
@@ -161,5 +163,5 @@ void compact_sched_cache_thread(struct compact_sched *compact, struct cached_thr
     thread->task = task;
     thread->name_index = (uint16_t)index_of_name(compact, name);
     thread->pid_size = (uint8_t)(probesd_encode_varint(thread->pid_bytes, pid) - thread->pid_bytes);
-    note_thread(compact->sightings, (int32_t)pid);
+    note_thread(compact->seen, (int32_t)pid);
 }

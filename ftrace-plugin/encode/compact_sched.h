@@ -54,11 +54,13 @@ struct cached_name {
 
 struct compact_sched {
     struct sched_layout layout;
-    struct likeness switch_likeness;
-    struct likeness waking_likeness;
+    struct record_shape switch_shape;
+    struct record_shape waking_shape;
     uint64_t running_task; /* NO_TASK at first, and after a gap */
     bool has_switched;
-    struct sightings *sightings;
+    uint64_t last_time; /* of a switch, or of a row that has been written out */
+    size_t filler_rows; /* that stand for no event */
+    struct seen_ids *seen;
     uint32_t name_count;
     uint8_t *names_end;
     struct cached_thread threads[CACHED_THREADS];
@@ -68,8 +70,7 @@ struct compact_sched {
     uint8_t names[2 * COMPACT_ROWS * (2 + THREAD_NAME_SIZE)];
 };
 
-struct compact_sched *compact_sched_new(const struct sched_layout *layout,
-                                        struct sightings *sightings);
+struct compact_sched *compact_sched_new(const struct sched_layout *layout, struct seen_ids *seen);
 /* An upper bound on what compact_sched_put writes. */
 size_t compact_sched_size(const struct compact_sched *compact);
 void compact_sched_put(const struct compact_sched *compact, struct probesd_writer *writer);
@@ -82,9 +83,16 @@ static inline size_t compact_sched_rows(const struct compact_sched *compact)
     return compact->switches.rows + compact->wakings.rows;
 }
 
+static inline uint64_t compact_sched_last_time(const struct compact_sched *compact)
+{
+    const uint64_t last_row = MAX(compact->switches.time, compact->wakings.time);
+
+    return MAX(last_row, compact->last_time);
+}
+
 enum compaction {
     COMPACTED,
-    COMPACTED_TO_THE_BRIM, /* empty the columns before the next */
+    COMPACTED_AND_FULL, /* empty the columns before the next */
     NOT_COMPACTED,
 };
 
@@ -119,7 +127,7 @@ ALWAYS_INLINE enum compaction add_row(struct compact_sched *compact, struct colu
     columns->small[SMALL_NAME][index] = thread->name_index;
     memcpy(pids, (const uint8_t *)thread + offsetof(struct cached_thread, pid_bytes),
            sizeof(uint64_t));
-    return LIKELY(index + 1 < COMPACT_ROWS) ? COMPACTED : COMPACTED_TO_THE_BRIM;
+    return LIKELY(index + 1 < COMPACT_ROWS) ? COMPACTED : COMPACTED_AND_FULL;
 }
 
 ALWAYS_INLINE uint64_t previous_task(const struct compact_sched *compact,

@@ -10,22 +10,23 @@ struct encoder *encoder_new(const struct encoder_setup *setup)
 {
     struct encoder *encoder = g_new0(struct encoder, 1);
     const struct table *table = setup->table;
-    const struct symbols *symbols = table->addresses.symbols;
 
     encoder->setup = *setup;
     encoder->table = table;
-    encoder->veil = table->addresses.veil;
+    encoder->pointers = table->addresses.pointers;
+    encoder->numbers = table->addresses.numbers;
     encoder->writer = setup->source->host->new_writer(setup->source);
-    encoder->compact = compact_sched_new(&table->sched, &encoder->sightings);
+    encoder->compact = compact_sched_new(&table->sched, &encoder->seen);
     /* For every possible id, so that looking one up needs no check. Little of it is ever touched.
      */
-    encoder->ready = g_new0(const struct plan *, UINT16_MAX + 1);
+    encoder->ready = g_new0(const struct event_layout *, UINT16_MAX + 1);
     encoder->is_described = g_new0(bool, table->id_count + 1);
-    encoder->is_interned = g_new0(bool, symbols ? symbols_count(symbols) + 1 : 1);
+    if (table->has_kernel_stacks && !setup->only_watches)
+        encoder->stacks = stack_samples_new(setup->source);
     encoder->new_symbols = g_byte_array_new();
     encoder->texts = text_cache_new(table);
-    encoder->sightings.source = setup->source;
-    encoder->stamp.high_time = UINT64_MAX;
+    encoder->seen.source = setup->source;
+    encoder->header.high_time = UINT64_MAX;
     return encoder;
 }
 
@@ -34,7 +35,8 @@ void encoder_free(struct encoder *encoder)
     g_free(encoder->compact);
     g_free((void *)encoder->ready);
     g_free(encoder->is_described);
-    g_free(encoder->is_interned);
+    u64_map_clear(&encoder->interned);
+    seen_ids_clear(&encoder->seen);
     g_byte_array_unref(encoder->new_symbols);
     text_cache_free(encoder->texts);
     g_free(encoder);
@@ -42,20 +44,32 @@ void encoder_free(struct encoder *encoder)
 
 static void forget_epoch(struct encoder *encoder)
 {
-    const struct symbols *symbols = encoder->table->addresses.symbols;
-
-    if (encoder->epoch && symbols)
-        memset(encoder->is_interned, false, symbols_count(symbols) + 1);
+    u64_map_clear(&encoder->interned);
     encoder->epoch = encoder->writer->epoch;
     memset((void *)encoder->ready, 0, encoder->table->id_count * sizeof *encoder->ready);
     memset(encoder->is_described, false, encoder->table->id_count);
     memset(encoder->symbols, 0, sizeof encoder->symbols);
-    sightings_forget(&encoder->sightings);
-    /* A thread is sighted when its stamp is made. */
-    encoder->stamp.high_time = UINT64_MAX;
+    seen_ids_forget(&encoder->seen);
+    /* A thread is noted when its header is made. */
+    encoder->header.high_time = UINT64_MAX;
 }
 
-static uint64_t on_host_clock(const struct encoder *encoder, uint64_t time)
+void encoder_check_symbols(struct encoder *encoder)
+{
+    const struct addresses *addresses = &encoder->table->addresses;
+    const uint32_t version =
+        addresses->symbols ? addresses->kallsyms->refresh(addresses->symbols) : 0;
+
+    encoder->has_checked_symbols = true;
+    if (version == encoder->symbols_version)
+        return;
+    encoder->symbols_version = version;
+    memset(encoder->symbols, 0, sizeof encoder->symbols);
+    text_cache_free(encoder->texts);
+    encoder->texts = text_cache_new(encoder->table);
+}
+
+uint64_t on_host_clock(const struct encoder *encoder, uint64_t time)
 {
     const struct clock_link *clock = &encoder->setup.clock;
 
@@ -115,19 +129,46 @@ static void close_events(struct encoder *encoder)
     encoder->bundle = encoder->at = encoder->limit = NULL;
 }
 
+static size_t description_size(const struct event_layout *layout)
+{
+    return layout ? layout->description->len + description_size(layout->next) : 0;
+}
+
+/* Returns the end of what it wrote, which is nothing if this epoch has had it. */
+static uint8_t *put_description(struct encoder *encoder, const struct event_layout *layout,
+                                uint8_t *at)
+{
+    if (encoder->is_described[layout->id])
+        return at;
+    encoder->is_described[layout->id] = true;
+    for (; layout; layout = layout->next)
+        if (layout->description->len)
+            at = mempcpy(at, layout->description->data, layout->description->len);
+    return at;
+}
+
 /* The columns get a bundle of their own, because their size is known only now. */
 static void close_columns(struct encoder *encoder)
 {
     struct compact_sched *compact = encoder->compact;
-    uint8_t *bundle = begin_bundle(encoder, compact_sched_size(compact));
+    struct probesd_writer *writer = encoder->writer;
+    const struct event_layout *const *layouts = encoder->table->row_layouts;
+    const size_t event_count = compact_sched_rows(compact) - compact->filler_rows;
+    uint8_t *bundle =
+        begin_bundle(encoder, compact_sched_size(compact) + description_size(layouts[0]) +
+                                  description_size(layouts[1]));
 
     if (bundle) {
-        compact_sched_put(compact, encoder->writer);
-        probesd_end_nested(encoder->writer, bundle);
-        probesd_end_packet(encoder->writer);
-        encoder->event_count += compact_sched_rows(compact);
+        if (compact->switches.rows)
+            writer->cursor = put_description(encoder, layouts[0], writer->cursor);
+        if (compact->wakings.rows)
+            writer->cursor = put_description(encoder, layouts[1], writer->cursor);
+        compact_sched_put(compact, writer);
+        probesd_end_nested(writer, bundle);
+        probesd_end_packet(writer);
+        encoder->event_count += event_count;
     } else {
-        encoder_count_loss(encoder, LOST_IN_OUTPUT, compact_sched_rows(compact));
+        encoder_count_loss(encoder, LOST_IN_OUTPUT, event_count);
     }
     compact_sched_empty(compact);
 }
@@ -158,39 +199,34 @@ bool bundle_reopen(struct encoder *encoder, size_t room)
     return true;
 }
 
-bool bundle_describe(struct encoder *encoder, const struct plan *plan)
+bool bundle_describe(struct encoder *encoder, const struct event_layout *layout)
 {
-    for (; plan; plan = plan->next) {
-        gsize size = 0;
-        const void *descriptor = plan->descriptor ? g_bytes_get_data(plan->descriptor, &size) : "";
-
-        if ((size_t)(encoder->limit - encoder->at) < size)
-            return false;
-        encoder->at = mempcpy(encoder->at, descriptor, size);
-    }
+    if (!encoder->is_described[layout->id] &&
+        (size_t)(encoder->limit - encoder->at) < description_size(layout))
+        return false;
+    encoder->at = put_description(encoder, layout, encoder->at);
     return true;
 }
 
 uint64_t bundle_intern_symbol(struct encoder *encoder, uint64_t address)
 {
-    const struct symbols *symbols = encoder->table->addresses.symbols;
-    const uint32_t id = symbols ? symbols_find(symbols, address) : 0;
-    uint8_t bytes[LONGEST_SYMBOL + 64];
+    uint8_t bytes[PROBESD_MAX_SYMBOL_SIZE + 64];
     struct probesd_writer entry = {.cursor = bytes, .limit = bytes + sizeof bytes};
+    struct probesd_kernel_symbol symbol;
 
-    if (!id)
-        return veil_address(&encoder->veil, address);
-    if (!encoder->is_interned[id]) {
-        uint8_t *symbol = probesd_begin_nested(&entry, INTERNED_DATA_KERNEL_SYMBOLS);
+    if (!addresses_find_symbol(&encoder->table->addresses, address, &symbol))
+        return probesd_hash_pointer(&encoder->pointers, address);
+    if (!u64_map_get(&encoder->interned, symbol.id)) {
+        uint8_t *message = probesd_begin_nested(&entry, INTERNED_DATA_KERNEL_SYMBOLS);
 
-        probesd_put_uint(&entry, INTERNED_STRING_IID, id);
-        probesd_put_string(&entry, INTERNED_STRING_TEXT, symbol_name(symbols, id));
-        probesd_end_nested(&entry, symbol);
+        probesd_put_uint(&entry, INTERNED_STRING_IID, symbol.id);
+        probesd_put_string(&entry, INTERNED_STRING_TEXT, symbol.name);
+        probesd_end_nested(&entry, message);
         g_byte_array_append(encoder->new_symbols, bytes, (guint)(entry.cursor - bytes));
         encoder->limit -= entry.cursor - bytes;
-        encoder->is_interned[id] = true;
+        u64_map_add(&encoder->interned, symbol.id, true);
     }
-    return id;
+    return symbol.id;
 }
 
 static void note_gap(struct encoder *encoder)
@@ -244,7 +280,8 @@ void encoder_report(struct encoder *encoder)
     static const char *const stages[] = {
         [LOST_IN_OUTPUT] = "output buffer", [LOST_AS_UNDECODABLE] = "undecodable record"};
 
-    sightings_publish(&encoder->sightings);
+    encoder->has_checked_symbols = false;
+    seen_ids_publish(&encoder->seen);
     report_events(encoder);
     for (size_t stage = 0; stage < LOSS_STAGE_COUNT; stage++) {
         if (encoder->lost[stage])
@@ -261,11 +298,18 @@ void encoder_commit(struct encoder *encoder)
         bundle_close(encoder);
     encoder_report(encoder);
     encoder->writer->host->commit(encoder->writer);
+    if (encoder->stacks.writer)
+        encoder->writer->host->commit(encoder->stacks.writer);
+    /* A thread can join or leave a cgroup, and a tid can be used again. */
+    memset(encoder->followed, 0, sizeof encoder->followed);
+    memset(encoder->strangers, 0, sizeof encoder->strangers);
 }
 
-void encoder_set_patience(struct encoder *encoder, uint32_t milliseconds)
+void encoder_set_write_timeout(struct encoder *encoder, uint32_t milliseconds)
 {
     encoder->writer->host->set_patience(encoder->writer, milliseconds);
+    if (encoder->stacks.writer)
+        encoder->writer->host->set_patience(encoder->stacks.writer, milliseconds);
 }
 
 struct probesd_source *encoder_source(const struct encoder *encoder)

@@ -10,7 +10,7 @@
 #include <probesd/plugin.h>
 #include <stdatomic.h>
 
-/* The times between which a session wants events. A ring may be recording for others as well. */
+/* The times between which a session wants events. An instance may be recording for others too. */
 struct window {
     atomic_uint_least64_t begin;
     atomic_uint_least64_t end;
@@ -30,6 +30,10 @@ struct encoder_setup {
     const struct table *table;
     struct watcher *watcher; /* or NULL */
     bool only_watches;
+    /* NULL unless a filter follows only some threads. Says whether a thread is certainly not among
+     * them. Any reader thread calls it. */
+    bool (*is_stranger)(void *filter_data, int32_t tid);
+    void *filter_data;
     const struct window *window;
     struct clock_link clock;
     enum instructions instructions;
@@ -52,7 +56,8 @@ void encoder_report(struct encoder *encoder);
 /* Reports, and hands all that was added to the output. */
 void encoder_commit(struct encoder *encoder);
 
-void encoder_set_patience(struct encoder *encoder, uint32_t milliseconds);
+void encoder_set_write_timeout(struct encoder *encoder, uint32_t milliseconds);
+#define encoder_set_patience encoder_set_write_timeout
 struct probesd_source *encoder_source(const struct encoder *encoder);
 uint64_t encoder_event_count(const struct encoder *encoder);
 

@@ -5,10 +5,14 @@
 
 #include "encode/compact_sched.h"
 #include "encode/encoder.h"
+#include "encode/stack_samples.h"
 #include "encode/text_cache.h"
+#include "lib/u64_map.h"
 
 enum {
     CACHED_SYMBOLS = 512,
+    CACHED_FILTER_ANSWERS = 256,
+    DEAD_STATES = 0x30, /* EXIT_DEAD and EXIT_ZOMBIE */
 };
 
 struct cached_symbol {
@@ -23,7 +27,7 @@ enum loss_stage {
 };
 
 /* What consecutive events mostly share: the high bits of their time, and their thread. */
-struct stamp {
+struct event_header {
     uint64_t high_time;
     uint32_t pid;
     uint32_t size;
@@ -42,9 +46,11 @@ struct encoder {
     uint8_t *limit;
     const struct table *table;
     struct compact_sched *compact;
-    const struct plan **ready; /* by event id: the plain plans that this epoch has described */
-    struct stamp stamp;
-    struct veil veil;
+    const struct event_layout *
+        *ready; /* by event id: the plain layouts that this epoch has described */
+    struct event_header header;
+    struct probesd_pointer_hash pointers;
+    struct probesd_pointer_hash numbers;
     uint64_t event_count;
     enum outcome failure; /* of the last message that was not written */
     uint64_t time;        /* of the last page */
@@ -63,20 +69,29 @@ struct encoder {
     GByteArray *new_symbols; /* to be interned by the open bundle's packet */
     struct text_cache *texts;
     struct cached_symbol symbols[CACHED_SYMBOLS];
-    bool *is_described; /* by event id, in this epoch */
-    bool *is_interned;  /* by symbol id, in this epoch */
-    struct sightings sightings;
+    bool *is_described;      /* by event id, in this epoch */
+    struct u64_map interned; /* the ids of this epoch's symbols */
+    uint32_t symbols_version;
+    bool has_checked_symbols; /* since the last report */
+    struct stack_samples stacks;
+    /* The filter's recent answers, by tid; 0 in an empty slot. */
+    uint32_t followed[CACHED_FILTER_ANSWERS];
+    uint32_t strangers[CACHED_FILTER_ANSWERS];
+    struct seen_ids seen;
 };
 
 /* Closes the open bundle, and opens one with at least `room`. */
 bool bundle_reopen(struct encoder *encoder, size_t room);
 /* Writes out the open bundle and the columns. */
 void bundle_close(struct encoder *encoder);
-/* Puts a plan's descriptors in the open bundle, if they fit. */
-bool bundle_describe(struct encoder *encoder, const struct plan *plan);
+/* Puts a layout's type and descriptors in the open bundle, if they are new and fit. */
+bool bundle_describe(struct encoder *encoder, const struct event_layout *layout);
 /* What to write for a code address, interning its symbol if it has one. Takes SYMBOL_ROOM at most.
  */
 uint64_t bundle_intern_symbol(struct encoder *encoder, uint64_t address);
+/* Forgets the cached names if code has been unloaded. */
+void encoder_check_symbols(struct encoder *encoder);
+uint64_t on_host_clock(const struct encoder *encoder, uint64_t time);
 void encoder_count_loss(struct encoder *encoder, enum loss_stage stage, uint64_t count);
 void encoder_add_damage(struct encoder *encoder);
 

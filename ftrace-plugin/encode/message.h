@@ -1,18 +1,18 @@
-/* Writes records into the open bundle, by their plans. */
+/* Writes records into the open bundle, by their layouts. */
 #ifndef PROBESD_FTRACE_ENCODE_MESSAGE_H
 #define PROBESD_FTRACE_ENCODE_MESSAGE_H
 
 #include "encode/encoder_state.h"
 
-/* Writes all of a record's messages, or none. */
-enum outcome message_put(struct encoder *encoder, const struct plan *plan,
-                         const struct record *record);
+/* Writes all of a record's messages, in a new bundle if need be; or counts it as lost. */
+void message_add(struct encoder *encoder, const struct event_layout *layout,
+                 const struct record *record);
+/* Does what is left after an attempt to make a row of a record. */
+void compaction_finish(struct encoder *encoder, enum compaction compaction,
+                       const struct event_layout *layout, const struct record *record);
 
-/* These take records from a page up to the first that needs more than following a plan. */
+/* These take records from a page up to the first that needs more than following a layout. */
 void messages_put_portably(struct encoder *encoder, struct page *page);
 void messages_put_with_bmi2(struct encoder *encoder, struct page *page);
-
-bool message_is_filtered_out(const struct table *table, const struct plan *plan,
-                             const struct record *record);
 
 #endif

@@ -23,6 +23,11 @@ struct page_layout {
     uint32_t data_offset;
 };
 
+static inline size_t page_batch_size(const struct page_layout *layout)
+{
+    return MAX(PAGE_BATCH_SIZE / layout->size, 1) * layout->size;
+}
+
 /* From events/header_page and, where there is one, buffer_subbuf_size_kb, which overrides its size.
  */
 bool page_layout_read(int tracefs, int instance, struct page_layout *layout, GError **error);
@@ -105,33 +110,33 @@ static inline bool page_peek(const struct page *page, struct record *record)
 }
 
 /* The id and the length that small records of one kind share. */
-struct likeness {
+struct record_shape {
     uint64_t signature;
     size_t length;
 };
 
 #define SIGNATURE_MASK UINT64_C(0x0000ffff0000001f)
-#define NO_LIKENESS ((struct likeness){UINT64_MAX, 0})
+#define NO_SHAPE ((struct record_shape){UINT64_MAX, 0})
 
-static inline struct likeness likeness_of(const struct record *record)
+static inline struct record_shape shape_of(const struct record *record)
 {
-    const struct likeness likeness = {(uint64_t)load16(record->bytes) << 32 | record->length / 4,
-                                      record->length};
+    const struct record_shape shape = {(uint64_t)load16(record->bytes) << 32 | record->length / 4,
+                                       record->length};
 
-    return record->length <= LAST_SMALL_RECORD_TYPE * 4 ? likeness : NO_LIKENESS;
+    return record->length <= LAST_SMALL_RECORD_TYPE * 4 ? shape : NO_SHAPE;
 }
 
 /* Looks at the next record if it is of a known kind. Its end then does not depend on what was
  * loaded, so the processor can start on the record after it. */
-static inline bool page_peek_alike(const struct page *page, const struct likeness *likeness,
-                                   struct record *record)
+static inline bool page_peek_shaped(const struct page *page, const struct record_shape *shape,
+                                    struct record *record)
 {
     const uint64_t start = load64(page->at);
 
-    *record = (struct record){page->at + sizeof(uint32_t), (uint32_t)likeness->length,
+    *record = (struct record){page->at + sizeof(uint32_t), (uint32_t)shape->length,
                               page->time + ((uint32_t)start >> RECORD_TYPE_BITS)};
-    return (start & SIGNATURE_MASK) == likeness->signature &&
-           likeness->length < (size_t)(page->end - page->at);
+    return (start & SIGNATURE_MASK) == shape->signature &&
+           shape->length < (size_t)(page->end - page->at);
 }
 
 /* Steps over the record that a peek found. */

@@ -1,7 +1,7 @@
 #include "encode/printk.h"
 
 #include "encode/render.h"
-#include "formats/print_format.h"
+#include "formats/conversion.h"
 
 enum {
     WIDEST_FIELD = 1024,
@@ -9,7 +9,7 @@ enum {
 };
 
 struct packed {
-    struct span span;
+    struct byte_range range;
     size_t at;
 };
 
@@ -20,18 +20,18 @@ static bool take_number(struct packed *packed, uint32_t width, bool is_signed, u
     const size_t at = (packed->at + alignment - 1) / alignment * alignment;
     const struct integer integer = integer_at(0, width, is_signed);
 
-    if (at + width > packed->span.size)
+    if (at + width > packed->range.size)
         return false;
-    *value = read_integer(&integer, packed->span.bytes + at);
+    *value = read_integer(&integer, packed->range.bytes + at);
     packed->at = at + width;
     return true;
 }
 
 static const char *take_string(struct packed *packed)
 {
-    const char *string = (const char *)packed->span.bytes + packed->at;
+    const char *string = (const char *)packed->range.bytes + packed->at;
 
-    if (!memchr(string, '\0', packed->span.size - packed->at))
+    if (!memchr(string, '\0', packed->range.size - packed->at))
         return NULL;
     packed->at += strlen(string) + 1;
     return string;
@@ -87,6 +87,8 @@ static bool render_conversion(GString *text, const struct table *table,
     g_autoptr(GString) specifier = g_string_new("%");
     const char type = conversion->type;
     const char kind = conversion->pointer_kind;
+    const uint32_t long_size = table->options.long_size;
+    const bool is_signed = type == 'd' || type == 'i';
     uint64_t value;
 
     if (!take_flags(specifier, conversion, packed))
@@ -101,9 +103,11 @@ static bool render_conversion(GString *text, const struct table *table,
         return string != NULL;
     }
     if (!strchr("cdiuxXop", type) ||
-        !take_number(packed, width_of(conversion, table->options.long_size),
-                     type == 'd' || type == 'i', &value))
+        !take_number(packed, width_of(conversion, long_size), is_signed, &value))
         return false;
+    if (type != 'p' && width_of(conversion, long_size) >= long_size &&
+        (long_size == sizeof(uint64_t) ? !is_signed : strchr("xX", type) && *conversion->length))
+        value = probesd_hash_pointer(&table->addresses.numbers, value);
     if (kind == 'e' && -value < LAST_ERRNO && value && strerrorname_np((int)-value))
         g_string_append_printf(text, "-%s", strerrorname_np((int)-value));
     else if (type == 'p')
@@ -119,9 +123,9 @@ static bool render_conversion(GString *text, const struct table *table,
 #pragma GCC diagnostic pop
 
 void render_printk(GString *text, const struct table *table, const char *format,
-                   struct span arguments)
+                   struct byte_range arguments)
 {
-    struct packed packed = {.span = arguments};
+    struct packed packed = {.range = arguments};
     struct conversion conversion;
 
     for (; conversion_next(format, &conversion); format = conversion.end) {
@@ -134,4 +138,5 @@ void render_printk(GString *text, const struct table *table, const char *format,
         }
     }
     g_string_append(text, format);
+    addresses_hash_in_text(&table->addresses, text->str, text->len);
 }

@@ -7,6 +7,6 @@
 /* Formats a call of trace_printk, whose arguments the kernel's vbin_printf packed. Conversions for
  * which the arguments run out are left as they are. */
 void render_printk(GString *text, const struct table *table, const char *format,
-                   struct span arguments);
+                   struct byte_range arguments);
 
 #endif

@@ -10,6 +10,6 @@ void render_address(GString *text, const struct addresses *addresses, enum meani
                     uint64_t address);
 /* Any but a stack. */
 void render_array(GString *text, const struct table *table, const struct step *step,
-                  struct span record, struct span span);
+                  struct byte_range record, struct byte_range range);
 
 #endif

@@ -4,6 +4,7 @@
 #define PROBESD_FTRACE_ENCODE_SEEN_IDS_H
 
 #include "lib/hints.h"
+#include "lib/task_events.h"
 
 #include <probesd/plugin.h>
 #include <probesd/topics.h>
@@ -13,52 +14,57 @@
 enum {
     RECENT_THREADS = 1024,
     RECENT_INODES = 256,
-    SIGHTINGS_BATCH = 256,
+    SEEN_IDS_BATCH = 256,
 };
 
-struct sightings {
+struct seen_ids {
     struct probesd_source *source;
     size_t thread_count;
     size_t changed_count;
     size_t inode_count;
+    GByteArray *task_events; /* NULL until there is one */
     int32_t recent_threads[RECENT_THREADS];
-    int32_t threads[SIGHTINGS_BATCH];
-    int32_t changed_threads[SIGHTINGS_BATCH];
+    int32_t threads[SEEN_IDS_BATCH];
+    int32_t changed_threads[SEEN_IDS_BATCH];
     struct probesd_inode recent_inodes[RECENT_INODES];
-    struct probesd_inode inodes[SIGHTINGS_BATCH];
+    struct probesd_inode inodes[SEEN_IDS_BATCH];
 };
 
-void sightings_publish(struct sightings *sightings);
+void seen_ids_publish(struct seen_ids *seen);
 /* So that everything is published again. */
-void sightings_forget(struct sightings *sightings);
+void seen_ids_forget(struct seen_ids *seen);
+void seen_ids_clear(struct seen_ids *seen);
 
-static inline void note_thread(struct sightings *sightings, int32_t tid)
+void note_task_event(struct seen_ids *seen, const struct task_event *event, const uint8_t *path);
+void note_task_end(struct seen_ids *seen, uint64_t time, int32_t tid);
+
+static inline void note_thread(struct seen_ids *seen, int32_t tid)
 {
-    int32_t *recent = &sightings->recent_threads[(uint32_t)tid % RECENT_THREADS];
+    int32_t *recent = &seen->recent_threads[(uint32_t)tid % RECENT_THREADS];
 
     if (LIKELY(*recent == tid) || tid <= 0)
         return;
-    sightings->threads[sightings->thread_count++] = *recent = tid;
-    if (sightings->thread_count == SIGHTINGS_BATCH)
-        sightings_publish(sightings);
+    seen->threads[seen->thread_count++] = *recent = tid;
+    if (seen->thread_count == SEEN_IDS_BATCH)
+        seen_ids_publish(seen);
 }
 
-static inline void note_changed_thread(struct sightings *sightings, int32_t tid)
+static inline void note_changed_thread(struct seen_ids *seen, int32_t tid)
 {
-    sightings->changed_threads[sightings->changed_count++] = tid;
-    if (sightings->changed_count == SIGHTINGS_BATCH)
-        sightings_publish(sightings);
+    seen->changed_threads[seen->changed_count++] = tid;
+    if (seen->changed_count == SEEN_IDS_BATCH)
+        seen_ids_publish(seen);
 }
 
-static inline void note_inode(struct sightings *sightings, struct probesd_inode file)
+static inline void note_inode(struct seen_ids *seen, struct probesd_inode file)
 {
-    struct probesd_inode *recent = &sightings->recent_inodes[file.inode % RECENT_INODES];
+    struct probesd_inode *recent = &seen->recent_inodes[file.inode % RECENT_INODES];
 
     if (LIKELY(recent->inode == file.inode && recent->device == file.device))
         return;
-    sightings->inodes[sightings->inode_count++] = *recent = file;
-    if (sightings->inode_count == SIGHTINGS_BATCH)
-        sightings_publish(sightings);
+    seen->inodes[seen->inode_count++] = *recent = file;
+    if (seen->inode_count == SEEN_IDS_BATCH)
+        seen_ids_publish(seen);
 }
 
 #endif

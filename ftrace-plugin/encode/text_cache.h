@@ -7,7 +7,8 @@
 enum {
     CACHED_ADDRESSES = 1024,
     CACHED_ARRAYS = 256,
-    LONGEST_CACHED_ARRAY = 32,
+    CACHED_STACKS = 256,
+    MAX_CACHED_ARRAY = 32,
 };
 
 struct short_text {
@@ -24,14 +25,21 @@ struct cached_address {
 struct cached_array {
     const struct step *step;
     size_t size;
-    uint8_t bytes[LONGEST_CACHED_ARRAY];
+    uint8_t bytes[MAX_CACHED_ARRAY];
     struct short_text text;
+};
+
+/* Its members are NULL in an empty slot. */
+struct cached_stack {
+    GByteArray *addresses;
+    GString *text;  /* a frame on each line */
+    GArray *frames; /* struct probesd_frame */
 };
 
 struct text_cache {
     const struct table *table;
     GString *scratch;
-    GByteArray *stack;
+    struct cached_stack stacks[CACHED_STACKS];
     struct cached_address addresses[CACHED_ADDRESSES];
     struct cached_array arrays[CACHED_ARRAYS];
 };
@@ -54,8 +62,9 @@ static inline const struct short_text *text_cache_find(const struct text_cache *
 }
 
 /* What these return lasts until the next call. */
-struct span text_of_address(struct text_cache *cache, enum meaning meaning, uint64_t address);
-struct span text_of_array(struct text_cache *cache, const struct step *step, struct span record,
-                          struct span array);
+struct byte_range text_of_address(struct text_cache *cache, enum meaning meaning, uint64_t address);
+struct byte_range text_of_array(struct text_cache *cache, const struct step *step,
+                                struct byte_range record, struct byte_range array);
+struct probesd_stack frames_of_stack(struct text_cache *cache, struct byte_range addresses);
 
 #endif

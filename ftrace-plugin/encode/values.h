@@ -7,14 +7,14 @@
 
 #include <sys/sysmacros.h>
 
-struct span {
+struct byte_range {
     const uint8_t *bytes;
     size_t size;
 };
 
-static inline struct span bytes_of(const struct record *record)
+static inline struct byte_range bytes_of(const struct record *record)
 {
-    return (struct span){record->bytes, record->length};
+    return (struct byte_range){record->bytes, record->length};
 }
 
 static inline uint64_t read_integer(const struct integer *integer, const uint8_t *record)
@@ -23,26 +23,27 @@ static inline uint64_t read_integer(const struct integer *integer, const uint8_t
 }
 
 /* Fails if the field points outside its record. */
-static inline bool read_span(const struct step *step, struct span record, struct span *span)
+static inline bool read_bytes(const struct step *step, struct byte_range record,
+                              struct byte_range *range)
 {
     size_t offset = step->integer.offset;
 
     if (step->extent == EXTENT_FIXED) {
-        span->size = step->size;
+        range->size = step->size;
     } else if (step->extent == EXTENT_TRAILING) {
-        span->size = record.size - offset;
+        range->size = record.size - offset;
     } else {
         const uint32_t location = load32(record.bytes + offset);
 
-        span->size = location >> 16;
+        range->size = location >> 16;
         offset = (location & UINT16_MAX) +
                  (step->extent == EXTENT_REL_LOC ? offset + sizeof location : 0);
-        if (UNLIKELY(offset + span->size > record.size)) {
-            span->bytes = record.bytes;
-            return span->size == 0;
+        if (UNLIKELY(offset + range->size > record.size)) {
+            range->bytes = record.bytes;
+            return range->size == 0;
         }
     }
-    span->bytes = record.bytes + offset;
+    range->bytes = record.bytes + offset;
     return true;
 }
 

@@ -1,93 +1,106 @@
 /* The loop over a page's records. The usual cases have tight loops of their own, which keep their
  * state in registers and hand any other record to add_record. */
+#include "encode/marker.h"
 #include "encode/message.h"
+#include "encode/switches.h"
 
-enum {
-    USUAL_BUNDLE_ROOM = 16 * 1024,
-};
+#include <sched.h>
 
-static enum outcome describe_and_put(struct encoder *encoder, const struct plan *plan,
-                                     const struct record *record)
+/* The text of a marker, or the frames of a stack. */
+static const struct step *last_step(const struct event_layout *layout)
 {
-    const uint16_t id = load16(record->bytes);
-
-    if (!encoder->bundle || (!encoder->is_described[id] && !bundle_describe(encoder, plan)))
-        return NO_ROOM;
-    encoder->is_described[id] = true;
-    encoder->ready[id] = plan->role == ROLE_PLAIN ? plan : NULL;
-    return message_put(encoder, plan, record);
+    return &layout->steps[layout->step_count - 1];
 }
 
-static void put_message(struct encoder *encoder, const struct plan *plan,
-                        const struct record *record)
+static bool is_marker_wanted(const struct table *table, const struct event_layout *layout,
+                             const struct record *record)
 {
-    static const size_t rooms[] = {USUAL_BUNDLE_ROOM, PROBESD_MAX_PACKET_SIZE};
-    enum outcome outcome = describe_and_put(encoder, plan, record);
+    struct byte_range text;
 
-    encoder->last_time = record->time - 1;
-    for (size_t i = 0;
-         outcome == NO_ROOM && i < G_N_ELEMENTS(rooms) && bundle_reopen(encoder, rooms[i]); i++)
-        outcome = describe_and_put(encoder, plan, record);
-    if (outcome != WRITTEN && plan != &encoder->table->exact_switch)
-        encoder_count_loss(encoder, outcome == NO_ROOM ? LOST_IN_OUTPUT : LOST_AS_UNDECODABLE, 1);
+    return !read_bytes(last_step(layout), bytes_of(record), &text) ||
+           marker_is_allowed(table->marker_rules, marker_text(text));
 }
 
-static void finish_compaction(struct encoder *encoder, enum compaction compaction,
-                              const struct plan *plan, const struct record *record)
+static void add_stack_sample(struct encoder *encoder, const struct event_layout *layout,
+                             const struct record *record)
 {
-    if (compaction == NOT_COMPACTED) {
-        put_message(encoder, plan, record);
-    } else if (compaction == COMPACTED_TO_THE_BRIM) {
-        encoder->last_time = record->time;
-        bundle_close(encoder);
-    }
+    struct byte_range addresses;
+
+    if (!encoder->table->addresses.symbols || encoder->is_blocked ||
+        !read_bytes(last_step(layout), bytes_of(record), &addresses))
+        return;
+    const struct probesd_stack stack = frames_of_stack(encoder->texts, addresses);
+    if (stack.count)
+        stack_samples_add(&encoder->stacks, on_host_clock(encoder, record->time),
+                          load32(record->bytes + layout->pid_offset), &stack);
 }
 
-/* Where a filter, a loss or the kernel itself left out a switch, Perfetto takes a whole message as
- * an error and never ends the open slice. So it gets a row, and other readers the exact message
- * too. */
-static void add_switch(struct encoder *encoder, const struct plan *plan,
-                       const struct record *record)
+static void add_task_event(struct encoder *encoder, const struct event_layout *layout,
+                           const struct record *record)
 {
-    struct compact_sched *compact = encoder->compact;
-    const uint64_t previous = previous_task(compact, record);
-    const bool follows_on = (uint32_t)previous == (uint32_t)compact->running_task;
-    const enum compaction compaction = compact_sched_add_switch(
-        compact, record, follows_on ? previous == compact->running_task : compact->has_switched,
-        PORTABLE);
+    const struct task_event_fields *fields = (const void *)encoder->table->task_events->data;
+    struct byte_range path = {record->bytes, 0};
 
-    compact->has_switched = true;
-    finish_compaction(encoder, compaction, plan, record);
-    if (!follows_on && compaction != NOT_COMPACTED)
-        put_message(encoder, &encoder->table->exact_switch, record);
+    while (fields->id != layout->id)
+        fields++;
+    if (fields->kind == TASK_EXEC && !read_bytes(&fields->path, bytes_of(record), &path))
+        return;
+    const struct task_event event = {
+        .time = on_host_clock(encoder, record->time),
+        .tid = (int32_t)read_integer(&fields->tid, record->bytes),
+        .creator = (int32_t)load32(record->bytes + layout->pid_offset),
+        .kind = read_integer(&fields->clone_flags, record->bytes) & CLONE_THREAD ? TASK_NEW_THREAD
+                                                                                 : fields->kind,
+        .path_size = (uint32_t)strnlen((const char *)path.bytes, path.size)};
+    note_task_event(&encoder->seen, &event, path.bytes);
+    if (event.kind == TASK_EXIT && encoder->setup.is_stranger)
+        note_task_end(&encoder->seen, event.time, event.tid);
 }
 
 /* Takes any record at all. */
 NEVER_INLINE void add_record(struct encoder *encoder, const struct record *record)
 {
     const struct table *table = encoder->table;
+    struct compact_sched *compact = encoder->compact;
     const uint16_t id = load16(record->bytes);
-    const struct plan *plan = id < table->id_count ? table->plans[id] : NULL;
+    const struct event_layout *layout = id < table->id_count ? table->layouts[id] : NULL;
 
-    if (!plan || record->length < plan->least_length) {
-        encoder->lost[LOST_AS_UNDECODABLE] += plan || table->counts_unknown;
+    if (!layout || record->length < layout->min_length) {
+        encoder->lost[LOST_AS_UNDECODABLE] += layout || table->counts_unknown;
         return;
     }
-
-    if (plan->role == ROLE_SWITCH || plan->role == ROLE_WAKING)
-        *(plan->role == ROLE_SWITCH ? &encoder->compact->switch_likeness
-                                    : &encoder->compact->waking_likeness) = likeness_of(record);
-    if (plan->role == ROLE_SWITCH)
-        add_switch(encoder, plan, record);
-    else if (plan->role == ROLE_WAKING)
-        finish_compaction(encoder, compact_sched_add_waking(encoder->compact, record, PORTABLE),
-                          plan, record);
-    else if (plan->role != ROLE_FILTERED_MARKER || !message_is_filtered_out(table, plan, record))
-        put_message(encoder, plan, record);
+    switch (layout->role) {
+    case LAYOUT_SWITCH:
+        compact->switch_shape = layout->next ? NO_SHAPE : shape_of(record);
+        switch_put(encoder, layout, record);
+        break;
+    case LAYOUT_WAKING:
+        compact->waking_shape = shape_of(record);
+        compaction_finish(encoder, compact_sched_add_waking(compact, record, PORTABLE), layout,
+                          record);
+        break;
+    case LAYOUT_FILTERED_MARKER:
+        if (is_marker_wanted(table, layout, record))
+            message_add(encoder, layout, record);
+        break;
+    case LAYOUT_TASK_EVENT:
+        message_add(encoder, layout, record);
+        add_task_event(encoder, layout, record);
+        break;
+    case LAYOUT_KERNEL_STACK:
+        message_add(encoder, layout, record);
+        add_stack_sample(encoder, layout, record);
+        break;
+    case LAYOUT_PLAIN:
+        message_add(encoder, layout, record);
+        break;
+    case LAYOUT_IGNORED:
+        break;
+    }
 }
 
 ALWAYS_INLINE void take_sched_events(struct encoder *encoder, struct page *shared,
-                                     enum instructions instructions)
+                                     enum instructions instructions, bool is_filtered)
 {
     struct compact_sched *const compact = encoder->compact;
     struct page page = *shared;
@@ -97,17 +110,18 @@ ALWAYS_INLINE void take_sched_events(struct encoder *encoder, struct page *share
         enum compaction compaction;
 
         __builtin_prefetch(page.at + PREFETCH_DISTANCE);
-        if (page_peek_alike(&page, &compact->switch_likeness, &record)) {
-            if (UNLIKELY(previous_task(compact, &record) != compact->running_task))
+        if (page_peek_shaped(&page, &compact->switch_shape, &record)) {
+            if (UNLIKELY(previous_task(compact, &record) != compact->running_task ||
+                         (is_filtered && !switch_is_between_followed(encoder, &record))))
                 break;
             compaction = compact_sched_add_switch(compact, &record, true, instructions);
-        } else if (page_peek_alike(&page, &compact->waking_likeness, &record)) {
+        } else if (page_peek_shaped(&page, &compact->waking_shape, &record)) {
             compaction = compact_sched_add_waking(compact, &record, instructions);
         } else {
             break;
         }
         if (UNLIKELY(compaction != COMPACTED))
-            finish_compaction(encoder, compaction, encoder->table->plans[load16(record.bytes)],
+            compaction_finish(encoder, compaction, encoder->table->layouts[load16(record.bytes)],
                               &(struct record){record.bytes, record.length, record.time});
     }
     shared->at = page.at;
@@ -116,12 +130,18 @@ ALWAYS_INLINE void take_sched_events(struct encoder *encoder, struct page *share
 
 NEVER_INLINE void take_sched_portably(struct encoder *encoder, struct page *page)
 {
-    take_sched_events(encoder, page, PORTABLE);
+    if (encoder->setup.is_stranger)
+        take_sched_events(encoder, page, PORTABLE, true);
+    else
+        take_sched_events(encoder, page, PORTABLE, false);
 }
 
 NEVER_INLINE void take_sched_with_bmi2(struct encoder *encoder, struct page *page)
 {
-    take_sched_events(encoder, page, WITH_BMI2);
+    if (encoder->setup.is_stranger)
+        take_sched_events(encoder, page, WITH_BMI2, true);
+    else
+        take_sched_events(encoder, page, WITH_BMI2, false);
 }
 
 /* Takes one record or more, and returns false at the end of the page. */
@@ -149,10 +169,15 @@ void encoder_add_page(struct encoder *encoder, const struct page *whole)
     struct record record;
 
     if (encoder->setup.watcher)
-        watcher_scan(encoder->setup.watcher, page, begin);
+        watcher_add_page(encoder->setup.watcher, page,
+                         &(struct page_origin){encoder->setup.cpu, begin, end,
+                                               encoder->setup.clock.boot_time -
+                                                   encoder->setup.clock.trace_time});
     if (encoder->setup.only_watches)
         return;
     encoder->is_blocked = false;
+    if (!encoder->has_checked_symbols)
+        encoder_check_symbols(encoder);
     /* Only the pages at the edges of a session need each time checked. */
     if (page.time >= begin && end == UINT64_MAX)
         while (take_some(encoder, &page))

@@ -1,19 +1,46 @@
 ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/addresses.c \
 	%D%/addresses.h \
+	%D%/c_tokens.c \
+	%D%/c_tokens.h \
+	%D%/conversion.c \
+	%D%/conversion.h \
+	%D%/disclosure.c \
+	%D%/disclosure.h \
 	%D%/event_layout.c \
 	%D%/event_layout.h \
+	%D%/event_type.c \
+	%D%/event_type.h \
+	%D%/expression.c \
+	%D%/expression.h \
+	%D%/field_list.c \
+	%D%/field_list.h \
+	%D%/filter.c \
+	%D%/filter.h \
 	%D%/format.c \
 	%D%/format.h \
+	%D%/format_file.c \
+	%D%/format_file.h \
+	%D%/kernel_enums.c \
+	%D%/kernel_enums.h \
+	%D%/machine_names.c \
+	%D%/machine_names.h \
 	%D%/meaning.c \
 	%D%/meaning.h \
+	%D%/name_tables.c \
+	%D%/name_tables.h \
+	%D%/notes.c \
+	%D%/notes.h \
+	%D%/print_argument.c \
+	%D%/print_argument.h \
 	%D%/print_format.c \
 	%D%/print_format.h \
-	%D%/symbols.c \
-	%D%/symbols.h \
+	%D%/step.c \
+	%D%/step.h \
+	%D%/syscall_format.c \
+	%D%/syscall_format.h \
 	%D%/table.c \
 	%D%/table.h \
 	%D%/translation.c \
 	%D%/translation.h \
-	%D%/typed_events.c \
 	%D%/typed_events.h

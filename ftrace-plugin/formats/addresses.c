@@ -1,46 +1,56 @@
 #include "formats/addresses.h"
 
-#include <unistd.h>
+/* Where the kernel's half of memory begins with the widest addresses, and with the usual ones. */
+#define FIRST_WIDE_ADDRESS UINT64_C(0xff00000000000000)
+#define FIRST_USUAL_ADDRESS UINT64_C(0xffff000000000000)
 
-/* The top of the address space holds small negative numbers, not memory. */
-#define NEGATIVE_NUMBERS_64 (UINT64_C(1) << 24)
-#define NEGATIVE_NUMBERS_32 UINT64_C(4096)
-#define USUAL_SPLIT_32 UINT64_C(0xc0000000)
+enum {
+    ADDRESS_DIGITS = 16,
+};
 
-bool addresses_init(struct addresses *addresses, uint32_t long_size, bool keep_raw, GError **error)
+static void choose_hashes(struct addresses *addresses, uint64_t kernel_address)
 {
-    struct veil *veil = &addresses->veil;
-    const uint64_t end =
-        long_size == 8 ? -NEGATIVE_NUMBERS_64 : (UINT64_C(1) << 32) - NEGATIVE_NUMBERS_32;
+    struct probesd_pointer_hash *numbers = &addresses->numbers;
 
-    addresses->strings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-    veil->first = long_size == 8 ? UINT64_C(1) << 63 : USUAL_SPLIT_32;
-    veil->span = keep_raw ? 0 : end - veil->first;
-    if (getentropy(veil->key, sizeof veil->key) != 0)
-        return fail(error, EIO, "cannot get a random key to hide pointers with: %s",
-                    g_strerror(errno));
-    veil->key[1] |= 1;
-    veil->key[2] |= 1;
-    return true;
+    if (addresses->are_raw)
+        return;
+    probesd_pointer_hashing(addresses->source)
+        ->get(addresses->source, addresses->long_size, kernel_address, &addresses->pointers);
+    *numbers = addresses->pointers;
+    if (addresses->long_size == sizeof(uint64_t)) {
+        numbers->span -= FIRST_WIDE_ADDRESS - numbers->first;
+        numbers->first = FIRST_WIDE_ADDRESS;
+    }
+}
+
+void addresses_init(struct addresses *addresses, struct probesd_source *source, uint32_t long_size,
+                    bool keep_raw)
+{
+    *addresses = (struct addresses){
+        .source = source,
+        .long_size = long_size,
+        .are_raw = keep_raw,
+        .kallsyms = probesd_kallsyms(source),
+        .strings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+    choose_hashes(addresses, 0);
 }
 
 void addresses_clear(struct addresses *addresses)
 {
-    g_clear_pointer(&addresses->symbols, symbols_free);
+    addresses->kallsyms->close(g_steal_pointer(&addresses->symbols));
     g_clear_pointer(&addresses->strings, g_hash_table_unref);
 }
 
-void addresses_set_symbols(struct addresses *addresses, struct symbols *symbols)
+void addresses_set_symbols(struct addresses *addresses, struct probesd_kernel_symbols *symbols)
 {
-    struct veil *veil = &addresses->veil;
-    /* A 32-bit kernel may start at any whole gigabyte. */
-    const uint64_t start = symbol_address(symbols, 1) & ~((UINT64_C(1) << 30) - 1);
-
     addresses->symbols = symbols;
-    if (veil->span && veil->first == USUAL_SPLIT_32 && start && start < veil->first) {
-        veil->span += veil->first - start;
-        veil->first = start;
-    }
+    choose_hashes(addresses, addresses->kallsyms->lowest_address(symbols));
+}
+
+bool addresses_find_symbol(const struct addresses *addresses, uint64_t address,
+                           struct probesd_kernel_symbol *symbol)
+{
+    return addresses->symbols && addresses->kallsyms->find(addresses->symbols, address, symbol);
 }
 
 /* The kernel escapes newlines, tabs and quotes, but not backslashes. */
@@ -77,4 +87,41 @@ void addresses_add_strings(struct addresses *addresses, const char *printk_forma
 const char *addresses_string(const struct addresses *addresses, uint64_t address)
 {
     return g_hash_table_lookup(addresses->strings, &address);
+}
+
+/* One random word in 256 is a wide address, so amid other data only an aligned one counts. */
+static uint64_t hash_amid_data(const struct addresses *addresses, uint64_t word)
+{
+    return word >= FIRST_USUAL_ADDRESS || (word >= FIRST_WIDE_ADDRESS && word % sizeof word == 0)
+               ? probesd_hash_pointer(&addresses->numbers, word)
+               : word;
+}
+
+/* Packed arguments and nested structures align a word to four bytes at worst. */
+void addresses_hash_in_bytes(const struct addresses *addresses, uint8_t *bytes, size_t size)
+{
+    for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint32_t)) {
+        uint64_t word;
+
+        memcpy(&word, bytes + at, sizeof word);
+        const uint64_t hash = hash_amid_data(addresses, word);
+        if (hash != word)
+            memcpy(bytes + at, &hash, sizeof hash);
+    }
+}
+
+void addresses_hash_in_text(const struct addresses *addresses, char *text, size_t size)
+{
+    for (size_t at = 0; at + ADDRESS_DIGITS <= size; at++) {
+        const size_t start = at;
+        uint64_t word = 0;
+
+        for (; at < size && g_ascii_isxdigit(text[at]); at++)
+            word = word << 4 | (uint64_t)g_ascii_xdigit_value(text[at]);
+        uint64_t hash = at - start == ADDRESS_DIGITS ? hash_amid_data(addresses, word) : word;
+        if (hash == word)
+            continue;
+        for (size_t digit = at; digit-- > start; hash >>= 4)
+            text[digit] = "0123456789abcdef"[hash & 0xf];
+    }
 }

@@ -1,13 +1,16 @@
 #include "formats/format.h"
 
-#include "formats/print_format.h"
-
 #define PRINT_FORMAT_LABEL "\nprint fmt:"
 
 enum {
-    LARGEST_SIZE = 1 << 20, /* of a sub-buffer */
+    MAX_FIELD_SIZE = 1 << 20, /* of a sub-buffer */
     MAX_FIELDS = 512,
 };
+
+static void free_table(void *table)
+{
+    pftrace__name_table__free_unpacked(table, NULL);
+}
 
 static void clear_field(void *data)
 {
@@ -15,16 +18,17 @@ static void clear_field(void *data)
 
     g_free(field->name);
     g_free(field->type);
+    g_clear_pointer(&field->tables, g_ptr_array_unref);
 }
 
-static bool read_number(const char *text, const char *label, uint32_t most, uint32_t *number)
+static bool read_number(const char *text, const char *label, uint32_t max, uint32_t *number)
 {
     const char *at = strstr(text, label);
     char *end = NULL;
     const guint64 value = at ? g_ascii_strtoull(at + strlen(label), &end, 10) : 0;
 
     *number = (uint32_t)value;
-    return at && end != at + strlen(label) && value <= most;
+    return at && end != at + strlen(label) && value <= max;
 }
 
 /* Cuts every [...] out of a declaration. A bound may be any C expression, so only digits count. */
@@ -37,7 +41,7 @@ static void take_brackets(char *declaration, struct field *field)
 
         for (int depth = 1; depth && close[1]; close++)
             depth += (close[1] == '[') - (close[1] == ']');
-        const uint32_t bound = digits_end == close && count < LARGEST_SIZE ? (uint32_t)count : 0;
+        const uint32_t bound = digits_end == close && count < MAX_FIELD_SIZE ? (uint32_t)count : 0;
         field->element_count = field->is_array ? field->element_count * bound : bound;
         field->is_array = true;
         memset(open, ' ', (size_t)(close - open) + 1);
@@ -77,10 +81,11 @@ static bool parse_field(char *line, struct field *field)
     /* The declaration itself may end in "offset". */
     if (!attributes || !strchr(line, ';') ||
         !read_number(attributes, "offset:", UINT16_MAX, &field->offset) ||
-        !read_number(attributes, "size:", LARGEST_SIZE, &field->size))
+        !read_number(attributes, "size:", MAX_FIELD_SIZE, &field->size))
         return false;
     read_number(attributes, "signed:", 1, &is_signed);
     field->is_signed = is_signed;
+    field->tables = g_ptr_array_new_with_free_func(free_table);
     *strchr(line, ';') = '\0';
     return parse_declaration(g_strchug(line), field);
 }
@@ -169,7 +174,7 @@ struct format *format_parse(const char *group, const char *text, GError **error)
         format_free(format);
         return NULL;
     }
-    print_format_annotate(print_format + strlen(PRINT_FORMAT_LABEL), format->fields);
+    format->print_format = g_strdup(print_format + strlen(PRINT_FORMAT_LABEL));
     return format;
 }
 
@@ -179,5 +184,57 @@ void format_free(struct format *format)
     g_array_unref(format->fields);
     g_free(format->group);
     g_free(format->name);
+    g_free(format->print_format);
     g_free(format);
+}
+
+bool format_is(const struct format *format, const char *event)
+{
+    const size_t length = strlen(format->group);
+
+    return strncmp(event, format->group, length) == 0 && event[length] == '/' &&
+           strcmp(event + length + 1, format->name) == 0;
+}
+
+struct field *format_find(const struct format *format, const char *name)
+{
+    struct field *own = fields_find(format->fields, name);
+
+    return own ? own : fields_find(format->common_fields, name);
+}
+
+char *field_unique_name(const struct format *format, const struct field *field)
+{
+    for (guint i = 0; i < format->fields->len; i++)
+        if (format_field(format, i) == field && fields_find(format->fields, field->name) != field)
+            return g_strdup_printf("%s_%u", field->name, i + 1);
+    return g_strdup(field->name);
+}
+
+uint64_t field_mask(const struct field *field)
+{
+    return field->size < sizeof(uint64_t) ? (UINT64_C(1) << 8 * field->size) - 1 : UINT64_MAX;
+}
+
+bool field_has_flags(const struct field *field)
+{
+    for (guint i = 0; i < field->tables->len; i++)
+        if (((const Pftrace__NameTable *)field->tables->pdata[i])->are_flags)
+            return true;
+    return false;
+}
+
+const Pftrace__NameTable *field_find_name(const struct field *field, const char *name,
+                                          uint64_t *value)
+{
+    for (guint i = 0; i < field->tables->len; i++) {
+        const Pftrace__NameTable *table = field->tables->pdata[i];
+
+        for (size_t j = 0; j < table->n_names; j++)
+            if (strcmp(table->names[j]->name, name) == 0) {
+                *value = table->names[j]->value;
+                return table;
+            }
+    }
+    return NULL;
 }

@@ -1,86 +1,128 @@
 #include "formats/print_format.h"
 
-bool conversion_next(const char *text, struct conversion *conversion)
+#include "formats/conversion.h"
+#include "formats/name_tables.h"
+
+/* Each is several times what the largest of the kernel's formats takes. */
+enum {
+    MAX_PRINT_FORMAT_SIZE = 64 * 1024,
+    MAX_STEPS = 100 * 1000,
+};
+
+static enum shown_as shown_by_pointer_kind(const struct conversion *conversion)
 {
-    const char *at = strchr(text, '%');
+    const char kind = conversion->pointer_kind;
 
-    if (!at)
-        return false;
-    *conversion =
-        (struct conversion){.start = at, .flags_size = strspn(at + 1, "-+ #0123456789.*")};
-    for (at++; at <= conversion->start + conversion->flags_size; at++)
-        conversion->stars += *at == '*';
-    for (size_t i = 0; i < 2 && *at && strchr("hlLzZt", *at); i++)
-        conversion->length[i] = *at++;
-    if (!*at)
-        return false;
-    conversion->type = *at++;
-    if (conversion->type == 'p' && g_ascii_isalnum(*at))
-        conversion->pointer_kind = *at;
-    while (conversion->type == 'p' && g_ascii_isalnum(*at))
-        at++;
-    conversion->end = at;
-    return true;
-}
-
-/* Returns the comma that ends the C expression at `at`, or the end of the text. */
-static const char *end_of_argument(const char *at)
-{
-    char quote = '\0';
-
-    for (int depth = 0; *at && (quote || depth || *at != ','); at++) {
-        if (quote && *at == '\\' && at[1])
-            at++;
-        else if (quote ? *at == quote : *at == '"' || *at == '\'')
-            quote = (char)(quote ? '\0' : *at);
-        else if (!quote)
-            depth += (strchr("({[", *at) != NULL) - (strchr(")}]", *at) != NULL);
-    }
-    return at;
-}
-
-/* The field that `argument` is, but for casts and parentheses. */
-static struct field *field_passed(const char *argument, const GArray *fields)
-{
-    const char *record = strstr(argument, "REC->");
-
-    if (!record || strcspn(argument, "+-&|<>?!~,") < (size_t)(record - argument) ||
-        !strchr("(R", argument[strspn(argument, " ")]))
-        return NULL;
-    const char *name = record + strlen("REC->");
-    const size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
-    g_autofree char *copy = g_strndup(name, length);
-    return name[length + strspn(name + length, ") \n")] ? NULL : fields_find(fields, copy);
-}
-
-static enum shown_as meaning_of(const struct conversion *conversion)
-{
-    if (conversion->type != 'p')
-        return conversion->type == 's' ? SHOWN_AS_STRING : SHOWN_PLAINLY;
-    if (!conversion->pointer_kind || strchr("Kx", conversion->pointer_kind))
+    if (!kind || strchr("Kx", kind))
         return SHOWN_AS_POINTER;
-    if (strchr("sSfFB", conversion->pointer_kind))
+    if (strchr("sSfFB", kind))
         return SHOWN_AS_SYMBOL;
-    return conversion->pointer_kind == 'I' ? SHOWN_AS_IP_ADDRESS : SHOWN_PLAINLY;
+    if (kind == 'I' || kind == 'i')
+        return memchr(conversion->start, 'S', (size_t)(conversion->end - conversion->start))
+                   ? SHOWN_AS_SOCKET_ADDRESS
+                   : SHOWN_AS_IP_ADDRESS;
+    return kind == 'b'                  ? SHOWN_AS_CPU_MASK
+           : kind == 'M' || kind == 'm' ? SHOWN_AS_MAC_ADDRESS
+           : kind == 'a'                ? SHOWN_AS_HEXADECIMAL
+                                        : SHOWN_INDIRECTLY;
 }
 
-void print_format_annotate(const char *print_format, GArray *fields)
+static enum shown_as shown_by(const struct conversion *conversion, const struct token *argument)
 {
-    const char *comma = end_of_argument(print_format);
-    g_autofree char *literal = g_strndup(print_format, (gsize)(comma - print_format));
-    struct conversion conversion = {.end = literal};
+    switch (conversion->type) {
+    case 'd':
+    case 'i':
+        return SHOWN_AS_SIGNED;
+    case 'u':
+        return SHOWN_AS_UNSIGNED;
+    case 'o':
+        return SHOWN_AS_OCTAL;
+    case 'x':
+    case 'X':
+        return SHOWN_AS_HEXADECIMAL;
+    case 'c':
+        return SHOWN_AS_CHARACTER;
+    case 's':
+        /* __get_bitmask and __get_cpumask. */
+        return g_str_has_suffix(argument->text, "mask") ? SHOWN_AS_CPU_MASK : SHOWN_AS_STRING;
+    case 'p':
+        return shown_by_pointer_kind(conversion);
+    default:
+        return SHOWN_INDIRECTLY;
+    }
+}
 
-    while (*comma && conversion_next(conversion.end, &conversion)) {
-        const char *start = comma;
+/* The last word of `text` before `end`. */
+static char *label_before(const char *text, const char *end)
+{
+    while (end > text && strchr("=: ", end[-1]))
+        end--;
+    const char *start = end;
+    while (start > text && (g_ascii_isalnum(start[-1]) || start[-1] == '_'))
+        start--;
+    return g_strndup(start, (size_t)(end - start));
+}
 
-        for (int taken = 0; conversion.type != '%' && taken <= conversion.stars && *comma;
-             taken++) {
-            start = comma + 1;
-            comma = end_of_argument(start);
-        }
-        g_autofree char *argument = g_strndup(start, (gsize)(comma - start));
-        struct field *field = field_passed(argument, fields);
-        if (field && field->shown_as != SHOWN_AS_SYMBOL && meaning_of(&conversion) != SHOWN_PLAINLY)
-            field->shown_as = meaning_of(&conversion);
+static void read_argument(const struct format *format, const struct conversion *conversion,
+                          const char *label, const struct token *tokens, KernelEnums *enums,
+                          int64_t *steps_left)
+{
+    const bool may_have_names = conversion->type == 's' || conversion->type == 'c';
+    struct print_argument argument;
+
+    if (print_argument_init(&argument, format, tokens, may_have_names ? enums : NULL)) {
+        struct field *field = print_argument_field(&argument);
+        const struct tep_print_arg *tree =
+            may_have_names && !field && *steps_left > 0 ? print_argument_parse(&argument) : NULL;
+
+        if (field)
+            field->shown_as = MAX(field->shown_as, shown_by(conversion, tokens));
+        if (tree)
+            name_tables_add(&(struct evaluator){&argument, steps_left}, tree, label);
+    }
+    print_argument_clear(&argument);
+}
+
+/* The kernel's own text shows these as letters before each event. Bit 1 has had two meanings. */
+static void name_common_flags(const struct format *format)
+{
+    static const char *const names[] = {
+        "irqs_off", NULL, "need_resched", "hardirq", "softirq", "preempt_resched", "nmi", "bh_off"};
+    struct field *flags = fields_find(format->common_fields, "common_flags");
+    Pftrace__NameTable *table = flags ? name_table_new(flags, UINT8_MAX, true) : NULL;
+
+    for (size_t bit = 0; table && bit < G_N_ELEMENTS(names); bit++)
+        if (names[bit])
+            name_table_add(table, UINT64_C(1) << bit, names[bit]);
+}
+
+/* Moves to the next argument, if there is one. */
+static bool advance(const struct token **argument, const GArray *tokens)
+{
+    while ((*argument)->kind != TOKEN_END)
+        ++*argument;
+    return *argument != &g_array_index(tokens, struct token, tokens->len - 1) && ++*argument;
+}
+
+void print_format_read(struct format *format, KernelEnums *enums)
+{
+    g_autofree char *text =
+        g_strndup(format->print_format, MIN(strlen(format->print_format), MAX_PRINT_FORMAT_SIZE));
+    g_autoptr(GStringChunk) storage = g_string_chunk_new(1024);
+    g_autoptr(GArray) tokens = c_tokens_split(text, storage);
+    const struct token *argument = &g_array_index(tokens, struct token, 0);
+    struct conversion conversion = {.end = argument->kind == TOKEN_STRING ? argument->text : ""};
+    int64_t steps_left = MAX_STEPS;
+
+    name_common_flags(format);
+    for (const char *rest = conversion.end; conversion_next(rest, &conversion);
+         rest = conversion.end) {
+        if (conversion.type == '%')
+            continue;
+        for (int taken = 0; taken <= conversion.stars; taken++)
+            if (!advance(&argument, tokens))
+                return;
+        g_autofree char *label = label_before(rest, conversion.start);
+        read_argument(format, &conversion, label, argument, enums, &steps_left);
     }
 }

@@ -1,24 +1,28 @@
 #include "formats/table.h"
 
+#include "formats/notes.h"
 #include "trace_fields.h"
 
 #include <probesd/writer.h>
 
-struct table *table_new(uint32_t long_size, bool keep_raw_pointers, GError **error)
+struct table *table_new(struct probesd_source *source, uint32_t long_size, bool keep_raw_pointers)
 {
     struct table *table = g_new0(struct table, 1);
 
     table->options.long_size = long_size;
-    if (!addresses_init(&table->addresses, long_size, keep_raw_pointers, error))
-        g_clear_pointer(&table, table_free);
+    table->task_events = g_array_new(false, false, sizeof(struct task_event_fields));
+    table->machine_names = machine_names_new();
+    addresses_init(&table->addresses, source, long_size, keep_raw_pointers);
     return table;
 }
 
 void table_free(struct table *table)
 {
     for (uint32_t id = 0; id < table->id_count; id++)
-        g_clear_pointer(&table->plans[id], plan_destroy);
-    g_free(table->plans);
+        g_clear_pointer(&table->layouts[id], event_layout_free);
+    g_free(table->layouts);
+    g_array_unref(table->task_events);
+    machine_names_free(table->machine_names);
     addresses_clear(&table->addresses);
     g_free(table);
 }
@@ -63,50 +67,115 @@ static bool locate_waking(const struct format *format, struct sched_layout *layo
            locate(format->common_fields, "common_flags", 1, &layout->common_flags);
 }
 
-static enum plan_role role_of(struct table *table, const struct format *format,
-                              const struct plan *plan)
+static bool locate_task_event(struct table *table, const struct format *format)
 {
-    /* The columns have no place for a vendor's extra fields. */
-    const bool may_compact = table->uses_compact_sched && plan->form == FORM_TYPED && !plan->next &&
-                             strcmp(format->group, "sched") == 0;
+    const struct field *tid = find_word(format, "pid");
+    const struct field *flags = find_word(format, "clone_flags");
+    const struct field *path = fields_find(format->fields, "filename");
+    struct task_event_fields fields = {.id = format->id, .kind = TASK_EXIT};
 
-    if (may_compact && strcmp(format->name, "sched_switch") == 0 &&
-        locate_switch(format, &table->sched))
-        return ROLE_SWITCH;
-    if (may_compact && strcmp(format->name, "sched_waking") == 0 &&
-        locate_waking(format, &table->sched))
-        return ROLE_WAKING;
-    if (table->marker_rules && plan->step_count &&
-        plan->steps[plan->step_count - 1].reading.meaning == MEANS_MARKER)
-        return ROLE_FILTERED_MARKER;
-    return ROLE_PLAIN;
+    if (format_is(format, "task/task_newtask") && flags) {
+        fields.kind = TASK_NEW_PROCESS;
+        fields.clone_flags = integer_at(flags->offset, flags->size, false);
+    } else if (format_is(format, "sched/sched_process_exec") && path) {
+        fields.kind = TASK_EXEC;
+        fields.path = step_of(format, path, table->options.long_size, STEP_STRING, 1);
+    } else if (!format_is(format, "sched/sched_process_exit")) {
+        return false;
+    }
+    if (!tid)
+        return false;
+    fields.tid = integer_at(tid->offset, sizeof(int32_t), true);
+    g_array_append_val(table->task_events, fields);
+    return true;
 }
 
-void table_add(struct table *table, const struct format *format, struct plan *plan)
+static bool ends_with(const struct event_layout *layout, enum meaning meaning)
 {
-    if (format->id >= table->id_count) {
-        table->plans = g_renew(struct plan *, table->plans, format->id + 1U);
-        while (table->id_count <= format->id)
-            table->plans[table->id_count++] = NULL;
+    return layout->step_count && layout->steps[layout->step_count - 1].type.meaning == meaning;
+}
+
+/* Whether a waking has no fields but those that its row has a place for. */
+static bool fits_in_row(const struct event_layout *waking)
+{
+    const struct event_layout *supplement = waking->next;
+
+    return supplement && !supplement->step_count &&
+           supplement->numbers_end == supplement->numbers + 1;
+}
+
+static enum layout_role role_of(struct table *table, const struct format *format,
+                                const struct event_layout *layout)
+{
+    const bool may_compact = table->uses_compact_sched && layout->form == FORM_TYPED;
+
+    if (may_compact && format_is(format, "sched/sched_switch") &&
+        locate_switch(format, &table->sched))
+        return LAYOUT_SWITCH;
+    if (may_compact && format_is(format, "sched/sched_waking") && fits_in_row(layout) &&
+        locate_waking(format, &table->sched))
+        return LAYOUT_WAKING;
+    if (table->marker_rules && ends_with(layout, MEANS_MARKER))
+        return LAYOUT_FILTERED_MARKER;
+    if (format_is(format, "ftrace/kernel_stack") && ends_with(layout, MEANS_STACK))
+        return LAYOUT_KERNEL_STACK;
+    return table->notes_tasks && locate_task_event(table, format) ? LAYOUT_TASK_EVENT
+                                                                  : LAYOUT_PLAIN;
+}
+
+static uint64_t preempted_state_of(const struct format *format)
+{
+    const struct field *state = fields_find(format->fields, "prev_state");
+    uint64_t bit = 0;
+
+    return state && field_find_name(state, "+", &bit) ? bit : 0;
+}
+
+/* Fails if the id is taken, which only a damaged snapshot leads to. */
+static bool put_layout(struct table *table, struct event_layout *layout)
+{
+    if (layout->id >= table->id_count) {
+        table->layouts = g_renew(struct event_layout *, table->layouts, layout->id + 1U);
+        while (table->id_count <= layout->id)
+            table->layouts[table->id_count++] = NULL;
     }
-    /* Two events with one id can only come from a damaged snapshot. */
-    if (table->plans[format->id]) {
-        plan_destroy(plan);
+    if (table->layouts[layout->id]) {
+        event_layout_free(layout);
+        return false;
+    }
+    table->layouts[layout->id] = layout;
+    return true;
+}
+
+void table_add(struct table *table, const struct format *format, struct event_layout *layout)
+{
+    if (!put_layout(table, layout))
         return;
-    }
-    plan->role = role_of(table, format, plan);
-    table->plans[format->id] = plan;
-    if (plan->role == ROLE_SWITCH) {
-        table->exact_switch = *plan;
+    machine_names_note(table->machine_names, format);
+    if (format_is(format, "sched/sched_switch"))
+        table->preempted_state = preempted_state_of(format);
+    layout->role = role_of(table, format, layout);
+    table->has_kernel_stacks |= layout->role == LAYOUT_KERNEL_STACK;
+    if (layout->role == LAYOUT_SWITCH || layout->role == LAYOUT_WAKING)
+        table->row_layouts[layout->role == LAYOUT_WAKING] = layout;
+    if (layout->role == LAYOUT_SWITCH) {
+        table->exact_switch = *layout;
         table->exact_switch.envelope = tag_of(BUNDLE_EXACT_SWITCH, PROBESD_WIRE_BYTES);
     }
+}
+
+void table_ignore(struct table *table, uint16_t id)
+{
+    const struct event_layout ignored = {.role = LAYOUT_IGNORED, .id = id};
+
+    put_layout(table, g_memdup2(&ignored, sizeof ignored));
 }
 
 bool table_needs_symbols(const struct table *table)
 {
     for (uint32_t id = 0; id < table->id_count; id++)
-        for (const struct plan *plan = table->plans[id]; plan; plan = plan->next)
-            if (plan->needs_symbols)
+        for (const struct event_layout *layout = table->layouts[id]; layout; layout = layout->next)
+            if (layout->needs_symbols)
                 return true;
     return false;
 }

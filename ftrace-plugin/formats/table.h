@@ -5,6 +5,8 @@
 
 #include "formats/addresses.h"
 #include "formats/event_layout.h"
+#include "formats/machine_names.h"
+#include "lib/task_events.h"
 
 #include <probesd/options.h>
 
@@ -18,24 +20,42 @@ struct sched_layout {
     uint32_t waker, woken_task, woken_name, target_cpu, common_flags;
 };
 
+/* An event that the topic of task events reports. */
+struct task_event_fields {
+    uint16_t id;
+    enum task_event_kind kind;
+    struct integer tid;
+    struct integer clone_flags; /* of a new task */
+    struct step path;           /* of an exec */
+};
+
 struct table {
-    struct plan **plans; /* by the kernel's event id; NULL for events that are not wanted */
+    struct event_layout *
+        *layouts; /* by the kernel's event id; NULL for events that are not wanted */
     uint32_t id_count;
-    struct plan_options options;
+    struct layout_options options;
     struct addresses addresses;
     struct sched_layout sched;
-    struct plan exact_switch; /* the switch's plan, in an envelope that Perfetto skips */
+    const struct event_layout *row_layouts[2]; /* of switches and of wakings; or NULL */
+    struct event_layout exact_switch; /* the switch's layout, in an envelope that Perfetto skips */
     const struct probesd_value *marker_rules; /* or NULL */
+    uint64_t preempted_state;                 /* the bit that sched_switch shows as "+"; or 0 */
+    GArray *task_events;
+    struct machine_names *machine_names;
     bool uses_compact_sched;
-    /* A record without a plan is a loss, rather than an event that is not wanted. */
+    bool notes_tasks;
+    bool has_kernel_stacks;
+    /* A record without a layout is a loss, rather than an event that is not wanted. */
     bool counts_unknown;
 };
 
-struct table *table_new(uint32_t long_size, bool keep_raw_pointers, GError **error);
+struct table *table_new(struct probesd_source *source, uint32_t long_size, bool keep_raw_pointers);
 void table_free(struct table *table);
 
-/* Takes ownership of `plan`, which was built from `format`. */
-void table_add(struct table *table, const struct format *format, struct plan *plan);
+/* Takes ownership of `layout`, which was built from `format`. */
+void table_add(struct table *table, const struct format *format, struct event_layout *layout);
+/* Records of this id are neither written nor counted as unknown. */
+void table_ignore(struct table *table, uint16_t id);
 bool table_needs_symbols(const struct table *table);
 
 #endif

@@ -1,26 +1,34 @@
 #include "formats/translation.h"
 
 #include "config/options.h"
-#include "config/selection.h"
+#include "formats/disclosure.h"
+#include "formats/syscall_format.h"
 #include "lib/files.h"
+#include "lib/task_events.h"
 #include "tracefs/catalog.h"
 
 #include <fcntl.h>
 #include <probesd/topics.h>
+#include <unistd.h>
 
-struct table *translation_new(struct probesd_source *source, uint32_t long_size, GError **error)
+enum {
+    MAX_WITHHELD_NAMED = 5,
+};
+
+struct table *translation_new(struct probesd_source *source, uint32_t long_size,
+                              GError **error G_GNUC_UNUSED)
 {
     const struct probesd_value *config = ftrace_config(source);
     const struct probesd_value *rules = probesd_get(probesd_get(config, "print_filter"), "rules");
-    struct table *table = table_new(long_size, probesd_get_bool(config, "raw_pointers"), error);
+    struct table *table = table_new(source, long_size, probesd_get_bool(config, "raw_pointers"));
 
-    if (table) {
-        table->uses_compact_sched =
-            probesd_get_bool(probesd_get(config, "compact_sched"), "enabled");
-        table->marker_rules = rules->count ? rules : NULL;
-        table->options.notes_threads = source->host->has_subscribers(source, PROBESD_TOPIC_THREADS);
-        table->options.notes_inodes = source->host->has_subscribers(source, PROBESD_TOPIC_INODES);
-    }
+    table->uses_compact_sched = probesd_get_bool(probesd_get(config, "compact_sched"), "enabled");
+    table->marker_rules = rules->count ? rules : NULL;
+    table->notes_tasks = source->host->has_subscribers(source, TOPIC_TASK_EVENTS);
+    table->options.notes_threads = source->host->has_subscribers(source, PROBESD_TOPIC_THREADS);
+    table->options.notes_inodes = source->host->has_subscribers(source, PROBESD_TOPIC_INODES);
+    table->options.keeps_common_flags = probesd_get_bool(config, "record_common_flags");
+    table->options.is_restricted = source->is_restricted;
     return table;
 }
 
@@ -30,106 +38,141 @@ struct format_files {
     GHashTable *texts;
 };
 
-static struct format *load_format(const struct format_files *files, const char *event,
-                                  GError **error)
+static GPtrArray *load_formats(struct probesd_source *source, struct format_files files,
+                               GPtrArray *events)
 {
-    g_autofree char *path = g_strconcat("events/", event, "/format", NULL);
-    g_autofree char *group = g_strndup(event, strcspn(event, "/"));
-    g_autofree char *text = files->texts ? g_strdup(g_hash_table_lookup(files->texts, event))
-                                         : file_read(files->directory, path);
-    struct format *format = text ? format_parse(group, text, error) : NULL;
+    g_autoptr(KernelEnums) enums = kernel_enums_new(files.directory);
+    GPtrArray *formats = g_ptr_array_new_with_free_func((GDestroyNotify)format_free);
 
-    if (!text)
-        fail(error, EIO, "%s", g_strerror(errno));
-    if (!format)
-        g_prefix_error(error, "the format file of %s is unusable: ", event);
-    return format;
+    while (formats->len < events->len) {
+        const char *event = events->pdata[formats->len];
+        g_autoptr(GError) error = NULL;
+        Format *format =
+            files.texts
+                ? format_from_text(event, g_hash_table_lookup(files.texts, event), enums, &error)
+                : format_from_file(files.directory, event, enums, &error);
+
+        if (format) {
+            g_ptr_array_add(formats, format);
+        } else {
+            probesd_log(source, PROBESD_LOG_WARNING, "%s; that event is left out", error->message);
+            g_ptr_array_remove_index(events, formats->len);
+        }
+    }
+    return formats;
 }
 
-struct format *read_format(int directory, const char *event, GError **error)
+static void warn_of_withheld(struct probesd_source *source, const GPtrArray *formats,
+                             uint32_t long_size)
 {
-    return load_format(&(struct format_files){.directory = directory}, event, error);
+    g_autoptr(GString) names = g_string_new(NULL);
+    guint count = 0;
+
+    for (guint i = 0; i < formats->len; i++) {
+        const Format *format = formats->pdata[i];
+
+        for (guint j = 0; j < format->fields->len; j++)
+            if (!field_is_public(format, format_field(format, j), long_size) &&
+                ++count <= MAX_WITHHELD_NAMED)
+                g_string_append_printf(names, "%s%s of %s", count > 1 ? ", " : "",
+                                       format_field(format, j)->name, format->name);
+    }
+    if (count > MAX_WITHHELD_NAMED)
+        g_string_append_printf(names, " and %u more", count - MAX_WITHHELD_NAMED);
+    if (count)
+        probesd_log(source, PROBESD_LOG_WARNING,
+                    "only root may see messages, payloads and physical addresses, so these fields "
+                    "are left out: %s",
+                    names->str);
 }
 
-static GPtrArray *select_untyped(const struct probesd_source *source, const GPtrArray *events)
+static void add_events(struct probesd_source *source, struct table *table,
+                       struct format_files files, GPtrArray *events)
 {
-    GPtrArray *untyped = g_ptr_array_new();
+    g_autoptr(GPtrArray) formats = load_formats(source, files, events);
+    g_autoptr(GPtrArray) untyped = g_ptr_array_new();
+    struct layout_options options = table->options;
 
     PROBESD_FOR_EACH (pattern, ftrace_config(source), "descriptor_events")
         g_ptr_array_extend_and_steal(untyped, catalog_match(events, pattern->string));
-    return untyped;
-}
-
-/* `kept`, unless it is NULL, takes the formats. */
-static void add_events(struct probesd_source *source, struct table *table,
-                       const struct format_files *files, GPtrArray *events, GPtrArray *kept)
-{
-    g_autoptr(GPtrArray) untyped = select_untyped(source, events);
-    g_autoptr(GPtrArray) unusable = g_ptr_array_new();
-    struct plan_options options = table->options;
-
-    for (guint i = 0; i < events->len; i++) {
-        g_autoptr(GError) error = NULL;
-        struct format *format = load_format(files, events->pdata[i], &error);
-
-        if (!format) {
-            probesd_log(source, PROBESD_LOG_WARNING, "%s; that event is left out", error->message);
-            g_ptr_array_add(unusable, events->pdata[i]);
-            continue;
-        }
+    for (guint i = 0; i < formats->len; i++) {
         options.avoids_typed = g_ptr_array_find(untyped, events->pdata[i], NULL);
-        table_add(table, format, plan_build(format, &options));
-        if (kept)
-            g_ptr_array_add(kept, format);
-        else
-            format_free(format);
+        table_add(table, formats->pdata[i], event_layout_new(formats->pdata[i], &options));
     }
-    for (guint i = 0; i < unusable->len; i++)
-        g_ptr_array_remove(events, unusable->pdata[i]);
+    if (options.is_restricted)
+        warn_of_withheld(source, formats, options.long_size);
 }
 
 void translation_add_events(struct probesd_source *source, struct table *table, int directory,
                             GPtrArray *events)
 {
-    add_events(source, table, &(struct format_files){.directory = directory}, events, NULL);
+    add_events(source, table, (struct format_files){directory, NULL}, events);
 }
 
-static struct symbols *read_symbols(int directory, const char *path, GError **error)
+void translation_add_texts(struct probesd_source *source, struct table *table, GHashTable *texts,
+                           GPtrArray *events)
 {
-    const int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
-    FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
-    /* The C library would ask /proc for a mere kilobyte at a time. */
-    char buffer[SYMBOLS_BLOCK_SIZE];
+    add_events(source, table, (struct format_files){-1, texts}, events);
+}
 
-    if (!file) {
-        fail(error, EIO, "cannot be read: %s", g_strerror(errno));
-        return NULL;
+void translation_add_syscalls(struct probesd_source *source, struct table *table, int directory,
+                              GPtrArray *events, bool keeps_strings)
+{
+    g_autoptr(GPtrArray) formats =
+        load_formats(source, (struct format_files){directory, NULL}, events);
+
+    for (guint i = 0; i < formats->len; i++) {
+        const Format *call = formats->pdata[i];
+        g_autoptr(Format) raw = syscall_as_raw(call, table->options.long_size);
+        g_autoptr(Format) strings = raw && keeps_strings ? syscall_strings(call) : NULL;
+        struct event_layout *layout = event_layout_new(raw ? raw : call, &table->options);
+
+        if (strings)
+            *(layout->next ? &layout->next->next : &layout->next) =
+                event_layout_new(strings, &table->options);
+        table_add(table, call, layout);
     }
-    setvbuf(file, buffer, _IOFBF, sizeof buffer);
-    struct symbols *symbols = symbols_read(file, error);
-    fclose(file);
+}
+
+static ptrdiff_t read_descriptor(void *fd, char *bytes, size_t size)
+{
+    return read(*(const int *)fd, bytes, size);
+}
+
+static struct probesd_kernel_symbols *read_symbols(const struct addresses *addresses, int directory,
+                                                   const char *path, const char **reason)
+{
+    if (strcmp(path, "/proc/kallsyms") == 0)
+        return addresses->kallsyms->open(reason);
+    int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    *reason = "cannot be opened";
+    if (fd < 0)
+        return NULL;
+    struct probesd_kernel_symbols *symbols =
+        addresses->kallsyms->parse(read_descriptor, &fd, reason);
+    close(fd);
     return symbols;
 }
 
-static void use_symbols(struct probesd_source *source, struct table *table, struct symbols *symbols,
-                        const char *origin, const GError *error)
+void translation_use_symbols(struct probesd_source *source, struct table *table,
+                             struct probesd_kernel_symbols *symbols, const char *origin,
+                             const char *reason)
 {
     if (symbols)
         addresses_set_symbols(&table->addresses, symbols);
     else
-        probesd_log(
-            source, PROBESD_LOG_WARNING, "kernel functions will show as numbers, because %s %s%s",
-            origin, error->message,
-            error->code == EPERM ? "; run as root, with the sysctl kernel.kptr_restrict at 0 or 1"
-                                 : "");
+        probesd_log(source, PROBESD_LOG_WARNING,
+                    "kernel functions will show as numbers, because %s %s%s", origin, reason,
+                    strcmp(reason, "shows no addresses") == 0
+                        ? "; record as root, with the sysctl kernel.kptr_restrict at 0 or 1"
+                        : "");
 }
 
-static bool wants_symbols(const struct probesd_source *source, const struct table *table)
+bool translation_wants_symbols(const struct probesd_source *source, const struct table *table)
 {
-    const struct probesd_value *config = ftrace_config(source);
-    const struct probesd_value *symbolize = probesd_get(config, "symbolize_ksyms");
+    const struct probesd_value *symbolize = probesd_get(ftrace_config(source), "symbolize_ksyms");
 
-    return (symbolize->is_set ? symbolize->integer : !probesd_get_bool(config, "raw_pointers")) &&
+    return (symbolize->is_set ? symbolize->integer : !table->addresses.are_raw) &&
            table_needs_symbols(table);
 }
 
@@ -145,65 +188,11 @@ void translation_finish(struct probesd_source *source, struct table *table, int 
                     "the kernel's constant strings will show as numbers, because printk_formats "
                     "cannot be read: %s",
                     g_strerror(errno));
-    if (wants_symbols(source, table)) {
-        g_autoptr(GError) error = NULL;
-        struct symbols *symbols = read_symbols(directory, kallsyms, &error);
+    if (translation_wants_symbols(source, table)) {
+        const char *reason = NULL;
+        struct probesd_kernel_symbols *symbols =
+            read_symbols(&table->addresses, directory, kallsyms, &reason);
 
-        use_symbols(source, table, symbols, kallsyms, error);
+        translation_use_symbols(source, table, symbols, kallsyms, reason);
     }
-}
-
-static void finish_trace_dat(struct probesd_source *source, struct table *table,
-                             struct recording *recording)
-{
-    if (recording->printk_formats)
-        addresses_add_strings(&table->addresses, recording->printk_formats);
-    if (wants_symbols(source, table)) {
-        g_autoptr(GError) error = NULL;
-        struct symbols *symbols = recording_take_symbols(recording, &error);
-
-        use_symbols(source, table, symbols, "the file's symbol table", error);
-    }
-    g_clear_pointer(&recording->symbol_loader, symbol_loader_cancel);
-}
-
-/* Frees the formats. */
-static struct copy_ids add_copies(struct table *table, const GPtrArray *formats)
-{
-    const struct copy_ids ids = {g_new0(uint16_t, table->id_count), table->id_count};
-    struct plan_options options = table->options;
-
-    options.avoids_typed = true;
-    for (guint i = 0; i < formats->len; i++) {
-        struct format *format = formats->pdata[i];
-        const uint16_t id = format->id;
-        /* Each instance has its own trace_marker, so no marker repeats another. */
-        const bool is_marker =
-            strcmp(format->group, "ftrace") == 0 && strcmp(format->name, "print") == 0;
-
-        /* The last id stays free, for the merger to give to records that have no plan. */
-        if (table->plans[id]->form == FORM_TYPED && !is_marker && table->id_count < UINT16_MAX) {
-            g_autofree char *group = format->group;
-
-            format->group = g_strconcat(group, COPY_GROUP_SUFFIX, NULL);
-            ids.of[id] = format->id = (uint16_t)table->id_count;
-            table_add(table, format, plan_build(format, &options));
-        }
-        format_free(format);
-    }
-    return ids;
-}
-
-struct copy_ids translation_add_recording(struct probesd_source *source, struct table *table,
-                                          struct recording *recording, GPtrArray *events)
-{
-    g_autoptr(GPtrArray) formats = recording->has_several_instances ? g_ptr_array_new() : NULL;
-
-    add_events(source, table, &(struct format_files){recording->fd, recording->formats}, events,
-               formats);
-    if (recording->is_snapshot)
-        translation_finish(source, table, recording->fd, "kallsyms");
-    else
-        finish_trace_dat(source, table, recording);
-    return formats ? add_copies(table, formats) : (struct copy_ids){0};
 }

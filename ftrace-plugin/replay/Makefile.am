@@ -20,6 +20,8 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/replay_facts.h \
 	%D%/replay_reader.c \
 	%D%/replay_reader.h \
+	%D%/replay_table.c \
+	%D%/replay_table.h \
 	%D%/snapshot.c \
 	%D%/snapshot.h \
 	%D%/survey.c \

@@ -3,7 +3,7 @@
 #define PROBESD_FTRACE_REPLAY_BOUNDS_H
 
 enum {
-    LONGEST_DAT_NAME = 256, /* with the terminator */
+    MAX_DAT_NAME = 256, /* with the terminator */
     MAX_DAT_FORMATS = 1 << 16,
     MAX_DAT_INSTANCES = 256,
     /* Of those with pages. Perfetto refuses a whole trace for one CPU past these. */

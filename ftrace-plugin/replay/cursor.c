@@ -84,7 +84,7 @@ char *take_blob(Cursor *cursor, size_t width)
 
 char *take_name(Cursor *cursor)
 {
-    char name[LONGEST_DAT_NAME];
+    char name[MAX_DAT_NAME];
 
     for (size_t i = 0; i < sizeof name && take(cursor, &name[i], 1); i++)
         if (!name[i])

@@ -32,7 +32,7 @@ static void add_format(struct recording *recording, const char *group, char *tak
     if (!g_str_has_prefix(text, "name: "))
         return;
     const char *start = text + strlen("name: ");
-    g_autofree char *event = g_strndup(start, MIN(strcspn(start, "\r\n"), LONGEST_DAT_NAME));
+    g_autofree char *event = g_strndup(start, MIN(strcspn(start, "\r\n"), MAX_DAT_NAME));
     g_autofree char *name = g_strconcat(group, "/", event, NULL);
     if (g_hash_table_contains(recording->formats, name))
         return;
@@ -81,8 +81,8 @@ void dat_read_symbols(struct recording *recording, enum compression compression,
     if (cursor->fault)
         recording->symbols_fault = cursor->fault;
     else
-        recording->symbol_loader =
-            symbol_loader_start(recording->fd, offset, stored_size, compression);
+        recording->symbol_loader = symbol_loader_start(recording->kallsyms, recording->fd, offset,
+                                                       stored_size, compression);
 }
 
 void dat_read_block(struct dat_file *dat, enum dat_id id, Cursor *cursor)

@@ -10,7 +10,7 @@ char *dat_chosen_clock(const char *trace_clock)
     const char *open = strchr(trace_clock, '[');
     const char *close = open ? strchr(open, ']') : NULL;
 
-    return close ? g_strndup(open + 1, MIN((size_t)(close - open - 1), LONGEST_DAT_NAME)) : NULL;
+    return close ? g_strndup(open + 1, MIN((size_t)(close - open - 1), MAX_DAT_NAME)) : NULL;
 }
 
 char *dat_loss_key(const char *instance, int cpu)
@@ -86,7 +86,7 @@ static void read_stats(struct dat_file *dat, char *text)
     for (const char *line; (line = strsep(&text, "\n"));) {
         if ((value = after(line, "Buffer: "))) {
             g_free(dat->stats_instance);
-            dat->stats_instance = g_strndup(value, LONGEST_DAT_NAME);
+            dat->stats_instance = g_strndup(value, MAX_DAT_NAME);
         } else if ((value = after(line, "CPU: "))) {
             cpu = g_ascii_strtoull(value, NULL, 10);
         } else if ((value = after(line, "overrun:")) || (value = after(line, "commit overrun:")) ||
@@ -148,8 +148,7 @@ static void interpret(struct dat_file *dat, enum dat_id id, char *text, Cursor *
         read_uname(recording, text);
         break;
     case DAT_LAST_BOOT:
-        g_hash_table_add(dat->other_boots,
-                         g_strndup(text, MIN(strcspn(text, ":"), LONGEST_DAT_NAME)));
+        g_hash_table_add(dat->other_boots, g_strndup(text, MIN(strcspn(text, ":"), MAX_DAT_NAME)));
         break;
     default:
         if (id >= DAT_HEADERS && id <= DAT_CMDLINES)

@@ -35,7 +35,7 @@ static void read_table_6(struct dat_file *dat, uint32_t index, uint64_t cpu_coun
     /* Some versions of trace-cmd leave the clock out, or garble it. */
     Cursor rest = *cursor;
     const uint64_t size = dat->has_clock_option ? take_number(&rest, 8) : 0;
-    g_autofree char *clocks = take_bytes(&rest, MIN(size, LONGEST_DAT_NAME));
+    g_autofree char *clocks = take_bytes(&rest, MIN(size, MAX_DAT_NAME));
     instance->clock = dat_chosen_clock(clocks);
 }
 

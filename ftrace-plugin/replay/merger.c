@@ -162,7 +162,7 @@ static uint16_t final_id(Merger *merger, const struct input *input)
 
     if (!merger->copy_ids.of)
         return id;
-    /* An event that has no plan must not pass for a copy. */
+    /* An event that has no layout must not pass for a copy. */
     if (id >= merger->copy_ids.count)
         return NO_SUCH_ID;
     if (!input->follows || !input->follows[id])

@@ -2,7 +2,7 @@
  *
  * Perfetto keeps one state for each CPU, which an event that two instances recorded would change
  * twice. So for each kind of event one instance leads, and the others' records get the id of a
- * copy: a plan with the same name and fields, to which Perfetto gives no meaning. */
+ * copy: a layout with the same name and fields, to which Perfetto gives no meaning. */
 #ifndef PROBESD_FTRACE_REPLAY_MERGER_H
 #define PROBESD_FTRACE_REPLAY_MERGER_H
 

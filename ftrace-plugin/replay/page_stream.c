@@ -69,7 +69,7 @@ static size_t read_on(PageStream *stream, void *bytes, size_t size)
     return done;
 }
 
-static void give_up(PageStream *stream)
+static void fail_with(PageStream *stream)
 {
     stream->has_damage = true;
     stream->end = stream->offset;
@@ -78,7 +78,7 @@ static void give_up(PageStream *stream)
 
 static bool read_batch(PageStream *stream)
 {
-    const size_t batch_size = MAX(PAGE_BATCH_SIZE / stream->layout.size, 1) * stream->layout.size;
+    const size_t batch_size = page_batch_size(&stream->layout);
     const size_t wanted = (size_t)MIN(batch_size, stream->end - stream->offset);
 
     if (!wanted)
@@ -86,7 +86,7 @@ static bool read_batch(PageStream *stream)
     reserve(&stream->pages, wanted);
     stream->size = read_on(stream, stream->pages.bytes, wanted);
     if (stream->size < wanted)
-        give_up(stream);
+        fail_with(stream);
     return true;
 }
 
@@ -98,7 +98,7 @@ static bool read_chunk(PageStream *stream)
     if (!stream->chunks_left) {
         /* The count may be what is damaged. */
         if (stream->end - stream->offset > COUNT_SIZE)
-            give_up(stream);
+            fail_with(stream);
         return stream->has_damage;
     }
     stream->chunks_left--;
@@ -106,13 +106,13 @@ static bool read_chunk(PageStream *stream)
     const size_t stored_size = load32(header);
     const size_t size = load32(header + 4);
     if (!has_header || !stored_size || MAX(stored_size, size) > stream->largest_chunk) {
-        give_up(stream);
+        fail_with(stream);
         return true;
     }
     reserve(&stream->chunk, stored_size);
     reserve(&stream->pages, size);
     if (read_on(stream, stream->chunk.bytes, stored_size) != stored_size)
-        give_up(stream);
+        fail_with(stream);
     else if (expander_expand(stream->expander, stream->chunk.bytes, stored_size,
                              stream->pages.bytes, size))
         stream->size = size;
@@ -137,7 +137,7 @@ static void begin_chunks(PageStream *stream, enum compression compression)
     /* trace-cmd leaves the count out of the run's size. */
     stream->end += COUNT_SIZE;
     if (read_on(stream, &stream->chunks_left, COUNT_SIZE) != COUNT_SIZE)
-        give_up(stream);
+        fail_with(stream);
 }
 
 PageStream *page_stream_new(const struct recording *recording, const struct page_run *run,

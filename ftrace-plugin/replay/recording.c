@@ -36,6 +36,7 @@ struct recording *recording_open(struct probesd_source *source, const char *path
     struct recording *recording = g_new0(struct recording, 1);
 
     recording->runs = g_array_new(false, false, sizeof(struct page_run));
+    recording->kallsyms = probesd_kallsyms(source);
     recording->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (!read_either(recording, source, instance, error))
         g_clear_pointer(&recording, recording_free);
@@ -57,14 +58,6 @@ void recording_free(struct recording *recording)
     g_free(recording->uname);
     g_free(recording->clock);
     g_free(recording);
-}
-
-struct symbols *recording_take_symbols(struct recording *recording, GError **error)
-{
-    if (recording->symbol_loader)
-        return symbol_loader_finish(g_steal_pointer(&recording->symbol_loader), error);
-    fail(error, EIO, "%s", recording->symbols_fault);
-    return NULL;
 }
 
 const char *recording_noun(const struct recording *recording)

@@ -43,7 +43,8 @@ struct recording {
     FILE *file;
     char file_buffer[32 * 1024];
     uint64_t file_size;
-    GHashTable *formats;                 /* their texts, by the catalog's names */
+    GHashTable *formats; /* their texts, by the catalog's names */
+    const struct probesd_kernel_symbol_service *kallsyms;
     struct symbol_loader *symbol_loader; /* or NULL, */
     const char *symbols_fault;           /* because the table "..." */
     struct time_map times;
@@ -56,9 +57,6 @@ struct recording {
 struct recording *recording_open(struct probesd_source *source, const char *path,
                                  const char *instance, GError **error);
 void recording_free(struct recording *recording);
-
-/* Of a trace.dat, and only once. The error's message completes "the table ...". */
-struct symbols *recording_take_symbols(struct recording *recording, GError **error);
 
 /* "snapshot" or "file", for messages. */
 const char *recording_noun(const struct recording *recording);

@@ -5,6 +5,7 @@
 #include "formats/translation.h"
 #include "replay/replay_facts.h"
 #include "replay/replay_reader.h"
+#include "replay/replay_table.h"
 #include "replay/survey.h"
 
 #include <inttypes.h>
@@ -93,8 +94,7 @@ bool replay_setup(struct replay *replay, GError **error)
         return false;
     replay->table->counts_unknown = replay->wants_everything;
     survey_drop_absent_events(recording, replay->events);
-    replay->copy_ids =
-        translation_add_recording(replay->source, replay->table, recording, replay->events);
+    replay->copy_ids = replay_table_fill(replay->source, replay->table, recording, replay->events);
     return true;
 }
 
@@ -106,7 +106,7 @@ bool replay_start(struct replay *replay, GError **error)
                                         .clock = replay_clock_link(replay->recording),
                                         .instructions = best_instructions()};
 
-    write_replay_facts(replay->source->writer, replay->recording);
+    write_replay_facts(replay->source->writer, replay->recording, replay->table);
     replay->reader = replay_reader_start(replay->recording, &replay->copy_ids, &setup, error);
     return replay->reader != NULL;
 }

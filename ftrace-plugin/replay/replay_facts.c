@@ -13,8 +13,8 @@ enum {
 };
 
 enum {
-    LONGEST_THREAD_NAME = 255,
-    LONGEST_UNAME = 1024,
+    MAX_THREAD_NAME = 255,
+    MAX_UNAME = 1024,
 };
 
 /* A recording does not relate its clock to boot time, which is Perfetto's. So the trace declares
@@ -61,24 +61,47 @@ static void write_clock(struct probesd_writer *writer, uint32_t id)
                &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .clock_snapshot = &snapshot});
 }
 
-static void write_system_info(struct probesd_writer *writer, const char *uname)
+/* Perfetto reads thread states by the kernel's release, and takes 4.4 where it is given none. The
+ * bit that marks a preempted thread tells which releases a recording can be from. */
+static const char *release_by_states(const struct table *table)
 {
-    g_autofree char *line = g_strndup(uname, LONGEST_UNAME);
-    char *version = line ? g_strchomp(line) : NULL;
-    Pftrace__SystemInfo__Utsname names = {MESSAGE_OF(pftrace__system_info__utsname)};
+    return table->preempted_state == 0x100    ? "4.14.x or later"
+           : table->preempted_state == 0x1000 ? "4.8.x to 4.13.x"
+                                              : NULL;
+}
 
-    names.sysname = strsep(&version, " ");
-    names.release = strsep(&version, " ");
-    char *last_space = version ? strrchr(version, ' ') : NULL;
-    if (!version)
+/* Cuts up `line`. Leaves `names` as it is unless that has a system, a release and a machine. */
+static void parse_uname(char *line, Pftrace__SystemInfo__Utsname *names)
+{
+    char *rest = line ? g_strchomp(line) : NULL;
+    char *system = strsep(&rest, " ");
+    char *release = strsep(&rest, " ");
+
+    if (!rest)
         return;
-    names.machine = last_space ? last_space + 1 : version;
+    char *last_space = strrchr(rest, ' ');
+    names->sysname = system;
+    names->release = release;
+    names->machine = last_space ? last_space + 1 : rest;
     if (last_space) {
         *last_space = '\0';
-        names.version = version;
+        names->version = rest;
     }
+}
+
+static void write_machine(struct probesd_writer *writer, const char *uname,
+                          const struct table *table)
+{
+    g_autofree char *line = g_strndup(uname, MAX_UNAME);
+    Pftrace__SystemInfo__Utsname names = {MESSAGE_OF(pftrace__system_info__utsname),
+                                          .sysname = (char *)"Linux",
+                                          .release = (char *)release_by_states(table)};
     Pftrace__SystemInfo info = {MESSAGE_OF(pftrace__system_info), .utsname = &names};
-    put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .system_info = &info});
+
+    parse_uname(line, &names);
+    if (names.release)
+        put_packet(writer, &(Pftrace__Packet){MESSAGE_OF(pftrace__packet), .system_info = &info});
+    machine_names_write(table->machine_names, architecture_named(names.machine), writer);
 }
 
 /* In a process tree, a thread without a tgid would join process 0 for good. This leaves Perfetto
@@ -101,16 +124,17 @@ static void write_thread_names(struct probesd_writer *writer, const struct recor
 
         if (tid <= 0 || *name++ != ' ')
             continue;
-        name[strnlen(name, LONGEST_THREAD_NAME)] = '\0';
+        name[strnlen(name, MAX_THREAD_NAME)] = '\0';
 
         write_rename(writer, tid, name);
     }
 }
 
-void write_replay_facts(struct probesd_writer *writer, const struct recording *recording)
+void write_replay_facts(struct probesd_writer *writer, const struct recording *recording,
+                        const struct table *table)
 {
     if (clock_of(recording).snapshot_id)
         write_clock(writer, clock_of(recording).snapshot_id);
-    write_system_info(writer, recording->uname);
+    write_machine(writer, recording->uname, table);
     write_thread_names(writer, recording);
 }

@@ -7,7 +7,8 @@
 
 /* Writes the clock, the names of threads, and the kernel's version, without which Perfetto misreads
  * thread states and system calls. */
-void write_replay_facts(struct probesd_writer *writer, const struct recording *recording);
+void write_replay_facts(struct probesd_writer *writer, const struct recording *recording,
+                        const struct table *table);
 /* For the clocks that only a bundle can name. */
 struct clock_link replay_clock_link(const struct recording *recording);
 

@@ -5,7 +5,7 @@ enum {
     /* Beyond this, a second pass over the pages costs more than it saves. */
     SMALL_RECORDING = 16 << 20,
     USUAL_COMPRESSION_RATIO = 4,
-    LEAST_PAGE_COST = 256,
+    MIN_PAGE_COST = 256,
 };
 
 bool survey_count(PageStream *stream, uint64_t *counts, uint32_t id_count, uint64_t *budget)
@@ -14,7 +14,7 @@ bool survey_count(PageStream *stream, uint64_t *counts, uint32_t id_count, uint6
     struct record record;
 
     while (page_stream_next(stream, &next)) {
-        const uint64_t cost = MAX((uint64_t)(next.page.end - next.page.at), LEAST_PAGE_COST);
+        const uint64_t cost = MAX((uint64_t)(next.page.end - next.page.at), MIN_PAGE_COST);
 
         if (cost > *budget)
             return false;

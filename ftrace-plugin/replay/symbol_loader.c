@@ -9,9 +9,10 @@ struct symbol_loader {
     pthread_t thread;
     bool has_thread;
     atomic_bool is_cancelled;
-    struct symbols *symbols;
-    GError *error;
-    const char *fault; /* which says more than the error */
+    const struct probesd_kernel_symbol_service *kallsyms;
+    struct probesd_kernel_symbols *symbols;
+    const char *reason;
+    const char *fault; /* which says more than the reason */
 
     int fd;
     uint64_t offset; /* of what is still to be read */
@@ -47,7 +48,7 @@ static ssize_t read_expanded(struct symbol_loader *loader, void *bytes, size_t m
     return size;
 }
 
-static ssize_t read_text(void *data, char *bytes, size_t most)
+static ptrdiff_t read_text(void *data, char *bytes, size_t most)
 {
     struct symbol_loader *loader = data;
 
@@ -59,29 +60,28 @@ static ssize_t read_text(void *data, char *bytes, size_t most)
 static void *load(void *data)
 {
     struct symbol_loader *loader = data;
-    FILE *text = fopencookie(loader, "r", (cookie_io_functions_t){.read = read_text});
-    _Alignas(4096) char buffer[SYMBOLS_BLOCK_SIZE]; /* for a faster copy */
-    uint32_t size;
+    char size[sizeof(uint32_t)];
+    size_t left = loader->expander ? sizeof size : 0;
 
-    if (!text)
-        g_error("out of memory");
-    setvbuf(text, buffer, _IOFBF, sizeof buffer);
-    if (!loader->expander || fread(&size, sizeof size, 1, text) == 1)
-        loader->symbols = symbols_read(text, &loader->error);
-    else if (!loader->fault)
-        loader->fault = "is cut short";
-    fclose(text);
+    for (ptrdiff_t taken; left && (taken = read_text(loader, size, left)) > 0;)
+        left -= (size_t)taken;
+    if (left)
+        loader->reason = "is cut short";
+    else
+        loader->symbols = loader->kallsyms->parse(read_text, loader, &loader->reason);
     g_clear_pointer(&loader->expander, expander_free);
     return NULL;
 }
 
-struct symbol_loader *symbol_loader_start(int fd, uint64_t offset, uint64_t stored_size,
+struct symbol_loader *symbol_loader_start(const struct probesd_kernel_symbol_service *kallsyms,
+                                          int fd, uint64_t offset, uint64_t stored_size,
                                           enum compression compression)
 {
     struct symbol_loader *loader = g_new0(struct symbol_loader, 1);
     pthread_attr_t attributes;
     sigset_t signals;
 
+    loader->kallsyms = kallsyms;
     loader->fd = fd;
     loader->offset = offset;
     loader->end = offset + stored_size;
@@ -97,21 +97,22 @@ struct symbol_loader *symbol_loader_start(int fd, uint64_t offset, uint64_t stor
     return loader;
 }
 
-struct symbols *symbol_loader_finish(struct symbol_loader *loader, GError **error)
+struct probesd_kernel_symbols *symbol_loader_finish(struct symbol_loader *loader,
+                                                    const char **reason)
 {
     if (loader->has_thread)
         pthread_join(loader->thread, NULL);
-    struct symbols *symbols = loader->symbols;
-    if (!symbols)
-        fail(error, EIO, "%s", loader->fault ? loader->fault : loader->error->message);
-    g_clear_error(&loader->error);
+    struct probesd_kernel_symbols *symbols = loader->symbols;
+    *reason = loader->fault ? loader->fault : loader->reason;
     g_free(loader);
     return symbols;
 }
 
 void symbol_loader_cancel(struct symbol_loader *loader)
 {
+    const struct probesd_kernel_symbol_service *kallsyms = loader->kallsyms;
+    const char *reason;
+
     atomic_store(&loader->is_cancelled, true);
-    struct symbols *symbols = symbol_loader_finish(loader, NULL);
-    g_clear_pointer(&symbols, symbols_free);
+    kallsyms->close(symbol_loader_finish(loader, &reason));
 }

@@ -3,17 +3,20 @@
 #ifndef PROBESD_FTRACE_REPLAY_SYMBOL_LOADER_H
 #define PROBESD_FTRACE_REPLAY_SYMBOL_LOADER_H
 
-#include "formats/symbols.h"
 #include "replay/expander.h"
+
+#include <probesd/kernel_symbols.h>
 
 struct symbol_loader;
 
 /* The table is the `stored_size` bytes at `offset`. If they are compressed, they expand to the
  * table's size in four bytes and then the table. */
-struct symbol_loader *symbol_loader_start(int fd, uint64_t offset, uint64_t stored_size,
+struct symbol_loader *symbol_loader_start(const struct probesd_kernel_symbol_service *kallsyms,
+                                          int fd, uint64_t offset, uint64_t stored_size,
                                           enum compression compression);
-/* Each frees the loader. The error's message completes "it ...". */
-struct symbols *symbol_loader_finish(struct symbol_loader *loader, GError **error);
+/* Each frees the loader. `reason` completes "it ...". */
+struct probesd_kernel_symbols *symbol_loader_finish(struct symbol_loader *loader,
+                                                    const char **reason);
 void symbol_loader_cancel(struct symbol_loader *loader);
 
 #endif

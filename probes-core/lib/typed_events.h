@@ -2,8 +2,11 @@
 #ifndef PROBESD_LIB_TYPED_EVENTS_H
 #define PROBESD_LIB_TYPED_EVENTS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 enum typed_kind {
     TYPED_NUMBER,
@@ -17,6 +20,7 @@ struct typed_field {
     const char *name; /* the kernel's */
     uint32_t number;
     enum typed_kind kind;
+    bool is_required;
 };
 
 struct typed_event {

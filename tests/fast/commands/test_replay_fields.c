@@ -198,31 +198,29 @@ START_TEST(pointers_are_hidden_and_equal_ones_stay_equal)
 END_TEST
 
 static const struct {
-    const char *event;
     const char *declaration;
+    const char *print_format;
     bool is_hidden;
 } integers[] = {
-    {"msr/write_msr", "u64 val", true},
-    {"vmalloc/purge_vmap_area_lazy", "unsigned long start", true},
-    {"vmalloc/purge_vmap_area_lazy", "unsigned long end", true},
-    {"error_report/error_report_end", "unsigned long id", true},
-    {"test/guest", "unsigned long vcpu_pc", true},
-    {"test/lock", "fl_owner_t owner", true},
-    {"test/hash", "u64 val", false},
-    {"test/range", "unsigned long start", false},
+    {"u64 x", "\"\"", true},
+    {"unsigned long x", "\"%lu\", REC->x", true},
+    {"fl_owner_t x", "\"%lx\", REC->x", true},
+    {"u64 x", "\"%s\", REC->x ? \"set\" : \"clear\"", true},
+    {"u64 x", "\"%lld\", REC->x", false},
+    {"u64 x", "\"%s\", __print_flags(REC->x, \"|\", {8, \"A\"})", false},
 };
 
-START_TEST(an_integer_is_hidden_only_where_it_is_known_to_hold_addresses)
+START_TEST(any_word_is_hashed_if_it_holds_a_kernel_address)
 {
-    const uint64_t values[] = {KERNEL_POINTER, 0x7fff00001234, UINT64_MAX};
-    const char *name = strrchr(integers[_i].declaration, ' ') + 1;
+    const uint64_t values[] = {KERNEL_POINTER, 0x7fff00001234, UINT64_MAX, 0x8000000012345067};
 
+    snapshot->print_format = integers[_i].print_format;
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        fake_record(snapshot, integers[_i].event,
-                    FIELDS(UNSIGNED(integers[_i].declaration, 8, values[i])));
-    ck_assert_int_eq(event_uint(replay(""), name) != KERNEL_POINTER, integers[_i].is_hidden);
+        fake_record(snapshot, "test/new", FIELDS(UNSIGNED(integers[_i].declaration, 8, values[i])));
+    ck_assert_int_eq(trace_event_field(replay(""), "x")->number != KERNEL_POINTER,
+                     integers[_i].is_hidden);
     for (size_t i = 1; i < G_N_ELEMENTS(values); i++)
-        ck_assert_uint_eq(event_uint(trace_nth(trace, NULL, i), name), values[i]);
+        ck_assert_uint_eq(trace_event_field(trace_nth(trace, NULL, i), "x")->number, values[i]);
 }
 END_TEST
 
@@ -395,7 +393,7 @@ void add_tests(Suite *suite)
     ADD_TABLE_TEST(tests, a_device_is_numbered_as_by_stat, file_events);
     tcase_add_test(tests, code_addresses_become_symbols);
     tcase_add_test(tests, pointers_are_hidden_and_equal_ones_stay_equal);
-    ADD_TABLE_TEST(tests, an_integer_is_hidden_only_where_it_is_known_to_hold_addresses, integers);
+    ADD_TABLE_TEST(tests, any_word_is_hashed_if_it_holds_a_kernel_address, integers);
     tcase_add_test(tests, addresses_in_an_array_are_hidden);
     tcase_add_test(tests, raw_pointers_are_kept_on_request);
     tcase_add_test(tests, a_hidden_kallsyms_is_explained_and_reveals_nothing);

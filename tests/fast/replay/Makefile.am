@@ -1,4 +1,4 @@
-IMPORT_TESTS = tests/fast/replay/test_bad_files tests/fast/replay/test_conversion tests/fast/replay/test_symbols
+IMPORT_TESTS = tests/fast/replay/test_bad_files tests/fast/replay/test_conversion
 check_PROGRAMS += $(IMPORT_TESTS)
 TESTS += $(IMPORT_TESTS)
 
@@ -14,5 +14,3 @@ tests_fast_replay_test_bad_files_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_fast_replay_test_bad_files_LDADD = tests/fast/replay/libsamples.la $(SUPPORT_LIBS)
 tests_fast_replay_test_conversion_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_fast_replay_test_conversion_LDADD = tests/fast/replay/libsamples.la $(SUPPORT_LIBS)
-tests_fast_replay_test_symbols_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
-tests_fast_replay_test_symbols_LDADD = $(FTRACE_UNIT_LIBS)

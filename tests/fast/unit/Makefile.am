@@ -2,9 +2,7 @@ UNIT_TESTS = \
 	tests/fast/unit/test_config \
 	tests/fast/unit/test_cpus \
 	tests/fast/unit/test_flush_machine \
-	tests/fast/unit/test_formats \
 	tests/fast/unit/test_page \
-	tests/fast/unit/test_text \
 	tests/fast/unit/test_trace_reader \
 	tests/fast/unit/test_trust \
 	tests/fast/unit/test_varint \
@@ -21,12 +19,8 @@ tests_fast_unit_test_cpus_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
 tests_fast_unit_test_cpus_LDADD = $(FTRACE_UNIT_LIBS)
 tests_fast_unit_test_flush_machine_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
 tests_fast_unit_test_flush_machine_LDADD = $(FTRACE_UNIT_LIBS)
-tests_fast_unit_test_formats_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
-tests_fast_unit_test_formats_LDADD = $(FTRACE_UNIT_LIBS)
 tests_fast_unit_test_page_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
 tests_fast_unit_test_page_LDADD = $(FTRACE_UNIT_LIBS)
-tests_fast_unit_test_text_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
-tests_fast_unit_test_text_LDADD = $(FTRACE_UNIT_LIBS)
 tests_fast_unit_test_trace_reader_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_fast_unit_test_trace_reader_LDADD = $(SUPPORT_LIBS)
 tests_fast_unit_test_trust_CPPFLAGS = $(SUPPORT_CPPFLAGS)

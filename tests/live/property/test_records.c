@@ -75,7 +75,7 @@ END_TEST
 static struct table *table_of_snapshot(const FakeSnapshot *snapshot, bool uses_compact_sched)
 {
     g_autoptr(FakeHost) host = fake_host_new(&(const struct probesd_value){0});
-    struct table *table = table_new(snapshot->long_size, true, NULL);
+    struct table *table = table_new(&host->source, snapshot->long_size, true);
     const int directory = open(SNAPSHOT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) events = catalog_of_snapshot(directory);
 

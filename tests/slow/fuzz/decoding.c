@@ -22,6 +22,11 @@ static const struct probesd_value *marker_rules(void)
     return probesd_get(probesd_get(probesd_get(options, "ftrace_config"), "print_filter"), "rules");
 }
 
+static ptrdiff_t read_stream(void *file, char *bytes, size_t size)
+{
+    return (ptrdiff_t)fread(bytes, 1, size, file);
+}
+
 static const struct addresses *fixtures_addresses(void)
 {
     static struct addresses addresses;
@@ -29,9 +34,12 @@ static const struct addresses *fixtures_addresses(void)
     if (!addresses.symbols) {
         FILE *kallsyms = fopen("snapshot/kallsyms", "re");
         g_autofree char *strings = file_read(AT_FDCWD, "snapshot/printk_formats");
+        const char *reason;
 
-        g_assert_true(kallsyms && strings && addresses_init(&addresses, 8, false, NULL));
-        addresses_set_symbols(&addresses, symbols_read(kallsyms, NULL));
+        g_assert_true(kallsyms && strings);
+        addresses_init(&addresses, &fake_host_new(NULL)->source, 8, false);
+        addresses_set_symbols(&addresses,
+                              addresses.kallsyms->parse(read_stream, kallsyms, &reason));
         addresses_add_strings(&addresses, strings);
         fclose(kallsyms);
     }
@@ -46,16 +54,16 @@ void fuzz_table_free(struct table *table)
 
 struct table *fuzz_table_new(uint32_t long_size, uint8_t choices)
 {
-    static const uint64_t key[] = {0x243f6a8885a308d3, 0x13198a2e03707345, 0xa4093822299f31d1};
-    struct table *table = table_new(long_size, choices & WITH_RAW_POINTERS, NULL);
+    struct table *table =
+        table_new(fixtures_addresses()->source, long_size, choices & WITH_RAW_POINTERS);
 
-    memcpy(table->addresses.veil.key, key, sizeof key);
     addresses_set_symbols(&table->addresses, fixtures_addresses()->symbols);
     g_hash_table_unref(table->addresses.strings);
     table->addresses.strings = g_hash_table_ref(fixtures_addresses()->strings);
     table->uses_compact_sched = choices & WITH_COLUMNS;
     table->marker_rules = choices & WITH_MARKER_RULES ? marker_rules() : NULL;
-    table->options.notes_threads = table->options.notes_inodes = table->counts_unknown = true;
+    table->options.notes_threads = table->options.notes_inodes = table->notes_tasks =
+        table->counts_unknown = true;
     return table;
 }
 
@@ -94,12 +102,9 @@ void check_encoding(const struct table *table, const struct page_layout *layout,
                     const GPtrArray *pages, uint8_t choices)
 {
     g_autoptr(FakeHost) portable = encode(table, layout, pages, choices, PORTABLE);
-    /* A table with a probe has nothing else. One with arguments is a slice and an event. */
-    const struct plan *last = table->plans[table->id_count - 1];
-    const uint64_t events_per_record = last->form == FORM_SLICE && last->next ? 2 : 1;
 
     g_assert_cmpuint(portable->spoilt_packets, ==, 0);
-    check_readable(portable, portable->counted_events * events_per_record);
+    check_readable(portable, portable->counted_events);
     if (best_instructions() != PORTABLE) {
         g_autoptr(FakeHost) best = encode(table, layout, pages, choices, best_instructions());
 

@@ -1,12 +1,13 @@
-/* A format file, through to a plan, and records that are decoded with it. The input is a byte of
+/* A format file, through to a layout, and records that are decoded with it. The input is a byte of
  * choices, and then parts: the group, the file, and each record without its id. */
+#include "formats/print_format.h"
 #include "slow/fuzz/decoding.h"
 #include "support/fake_ring.h"
 
 enum {
     WITH_SHORT_LONGS = 1 << 5,
     AVOIDING_TYPED = 1 << 6,
-    AS_SLICE = 1 << 7,
+    RESTRICTED = 1 << 7,
     PAGE_SIZE = 8192,
 };
 
@@ -49,11 +50,11 @@ static void run(struct input input)
     if (!format)
         return;
     struct table *table = fuzz_table_new(choices & WITH_SHORT_LONGS ? 4 : 8, choices);
-    struct plan_options options = table->options;
+    struct layout_options options = table->options;
     options.avoids_typed = choices & AVOIDING_TYPED;
-    table_add(table, format,
-              choices & AS_SLICE ? plan_build_slice(format, &options, format->name, SLICE_BEGINS)
-                                 : plan_build(format, &options));
+    options.is_restricted = options.keeps_common_flags = choices & RESTRICTED;
+    print_format_read(format, NULL);
+    table_add(table, format, event_layout_new(format, &options));
     check_records(table, format->id, input, choices);
     fuzz_table_free(table);
     format_free(format);

@@ -25,9 +25,9 @@ static void run(struct input input)
     for (void *format; g_hash_table_iter_next(&strings, NULL, &format);) {
         g_autoptr(GString) text = g_string_new(NULL);
 
-        render_printk(text, table, format, (struct span){arguments, input.size});
-        /* What comes before the first conversion is copied. */
-        g_assert_true(strncmp(text->str, format, strcspn(format, "%")) == 0);
+        render_printk(text, table, format, (struct byte_range){arguments, input.size});
+        /* What comes before the first conversion is copied, but for an address. */
+        g_assert_true(strncmp(text->str, format, strcspn(format, "%fF")) == 0);
     }
 }
 

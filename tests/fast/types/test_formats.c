@@ -1,15 +1,12 @@
 #include "formats/meaning.h"
 #include "formats/print_format.h"
-#include "formats/typed_events.h"
+#include "lib/typed_events.h"
 #include "support/test.h"
 
 #define HEAD                                                               \
     "name: sample\nID: 42\nformat:\n"                                      \
     "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n" \
     "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
-
-typedef struct format Format;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Format, format_free)
 
 static Format *parse_one(const char *group, const char *declaration, uint32_t size,
                          const char *print_format)
@@ -21,6 +18,7 @@ static Format *parse_one(const char *group, const char *declaration, uint32_t si
 
     ck_assert_msg(format, "%s is not understood", declaration);
     ck_assert_uint_eq(format->fields->len, 1);
+    print_format_read(format, NULL);
     return format;
 }
 
@@ -125,6 +123,8 @@ START_TEST(a_cut_format_is_refused_or_has_all_its_fields)
         g_autofree char *text = g_strndup(whole, size);
         g_autoptr(Format) format = format_parse("g", text, NULL);
 
+        if (format)
+            print_format_read(format, NULL);
         ck_assert(format ? format->fields->len == 2 : size < sizeof whole - 1);
     }
 }
@@ -134,22 +134,26 @@ static const struct {
     const char *print_format;
     enum shown_as shown_as;
 } hints[] = {
-    {"\"%lu\", REC->x", SHOWN_PLAINLY},
+    {"\"%lu\", REC->x", SHOWN_AS_UNSIGNED},
     {"\"%p\", REC->x", SHOWN_AS_POINTER},
     {"\"%pK\", (void *)REC->x", SHOWN_AS_POINTER},
     {"\"%ps\", ((void *)(REC->x))", SHOWN_AS_SYMBOL},
     {"\"%pS %p\", REC->x, REC->x", SHOWN_AS_SYMBOL},
     {"\"%s\", REC->x", SHOWN_AS_STRING},
     {"\"%pI6c\", REC->x", SHOWN_AS_IP_ADDRESS},
-    {"\"%pM\", REC->x", SHOWN_PLAINLY},
+    {"\"%pM\", REC->x", SHOWN_AS_MAC_ADDRESS},
     {"\"100%% %*d %p\", 4, 5, REC->x", SHOWN_AS_POINTER},
     {"\"a, \\\"%s\\\"\" \" %p\", f(1, \",)\", ','), REC->x", SHOWN_AS_POINTER},
     {"\"%s %p\", __print_flags(1, \"|\", {1, \"a\"}, {2, \"b\"}), REC->x", SHOWN_AS_POINTER},
-    {"\"%s\", REC->x ? \"yes\" : \"no\"", SHOWN_PLAINLY},
-    {"\"%s\", __print_symbolic(REC->x, {1, \"a\"})", SHOWN_PLAINLY},
-    {"\"%p\", ((struct page *)base) + (REC->x)", SHOWN_PLAINLY},
-    {"\"%p\", REC->xy", SHOWN_PLAINLY},
-    {"\"%d %p\", REC->x", SHOWN_PLAINLY},
+    {"\"%s\", REC->x ? \"yes\" : \"no\"", SHOWN_INDIRECTLY},
+    {"\"%s\", __print_symbolic(REC->x, {1, \"a\"})", SHOWN_INDIRECTLY},
+    {"\"%p\", ((struct page *)base) + (REC->x)", SHOWN_INDIRECTLY},
+    {"\"%p\", REC->xy", SHOWN_INDIRECTLY},
+    {"\"%d %p\", REC->x", SHOWN_AS_SIGNED},
+    {"\"%#lx\", (REC)->x", SHOWN_AS_HEXADECIMAL},
+    {"\"%pI4\", &REC->x", SHOWN_AS_IP_ADDRESS},
+    {"\"%pISpc\", __get_sockaddr(x)", SHOWN_AS_SOCKET_ADDRESS},
+    {"\"%s\", __get_cpumask(x)", SHOWN_AS_CPU_MASK},
 };
 
 START_TEST(print_format_hint)
@@ -173,14 +177,14 @@ static const struct {
     {"g", "dev_t dev", 4, 4, MEANS_DEVICE, 4},
     {"g", "struct sock * sk", 8, 8, MEANS_POINTER, 8},
     {"g", "struct sock * sk", 4, 4, MEANS_POINTER, 4},
-    {"g", "unsigned long address", 8, 8, MEANS_POINTER, 8},
     {"g", "void * function", 8, 8, MEANS_CODE_ADDRESS, 8},
     {"g", "unsigned long call_site", 4, 4, MEANS_CODE_ADDRESS, 4},
     {"g", "u32 ip", 4, 4, MEANS_NUMBER, 4},
     {"g", "const char * name", 8, 8, MEANS_STRING_POINTER, 8},
     {"syscalls", "const char * name", 8, 8, MEANS_NUMBER, 8},
     {"syscalls", "int fd", 8, 8, MEANS_NUMBER, 4},
-    {"g", "char name[8]", 8, 8, MEANS_STRING, 1},
+    {"g", "char name[8]", 8, 8, MEANS_NAME, 1},
+    {"g", "char line[8]", 8, 8, MEANS_TEXT, 1},
     {"g", "u8 mac[6]", 6, 8, MEANS_BYTES, 1},
     {"g", "struct odd value", 12, 8, MEANS_BYTES, 1},
     {"g", "pte_t entries[2]", 16, 8, MEANS_NUMBERS, 8},
@@ -195,27 +199,31 @@ START_TEST(meaning_of_a_field)
 {
     g_autoptr(Format) format =
         parse_one(meanings[_i].group, meanings[_i].declaration, meanings[_i].size, "\"\"");
-    const struct reading reading =
-        field_reading(format, first_field(format), meanings[_i].long_size);
+    const struct value_type type =
+        field_value_type(format, first_field(format), meanings[_i].long_size);
 
-    ck_assert_int_eq(reading.meaning, meanings[_i].meaning);
-    ck_assert_uint_eq(reading.width, meanings[_i].width);
+    ck_assert_int_eq(type.meaning, meanings[_i].meaning);
+    ck_assert_uint_eq(type.width, meanings[_i].width);
 }
 END_TEST
 
-static void assert_slots_are_found(const struct typed_event *event, char **words)
+static void assert_fields_are_found(const struct typed_event *event, char **words)
 {
+    static const char *const kinds[] = {[TYPED_NUMBER] = "",
+                                        [TYPED_SIGNED] = "signed",
+                                        [TYPED_TEXT] = "text",
+                                        [TYPED_BYTES] = "bytes",
+                                        [TYPED_LIST] = "list"};
+
+    ck_assert_uint_eq(event->field_count, g_strv_length(words));
     for (; *words; words++) {
         g_auto(GStrv) parts = g_strsplit_set(*words, "=:", -1);
-        const char *kind = parts[2] ? parts[2] : "";
-        struct slot slot = {0};
+        const struct typed_field *field = typed_event_field(event, parts[0]);
 
-        ck_assert(typed_event_slot(event, parts[0], &slot));
-        ck_assert_uint_eq(slot.number, strtoul(parts[1], NULL, 10));
-        ck_assert_int_eq(slot.kind, strcmp(kind, "text") == 0    ? SLOT_TEXT
-                                    : strcmp(kind, "bytes") == 0 ? SLOT_BYTES
-                                    : strcmp(kind, "list") == 0  ? SLOT_LIST
-                                                                 : SLOT_NUMBER);
+        ck_assert_ptr_nonnull(field);
+        ck_assert_uint_eq(field->number, strtoul(parts[1], NULL, 10));
+        ck_assert_int_eq(field->is_required, g_str_has_suffix(parts[1], "!"));
+        ck_assert_str_eq(kinds[field->kind], parts[2] ? parts[2] : "");
     }
 }
 
@@ -227,30 +235,16 @@ START_TEST(every_typed_event_is_found_under_its_own_number)
 
     for (char *rest = table, *line; (line = strsep(&rest, "\n"));) {
         g_auto(GStrv) words = g_strsplit_set(line, "/ ", -1);
-        struct typed_event event = {0};
 
         if (!*line || *line == '#')
             continue;
-        ck_assert_msg(typed_event_find(words[0], words[1], &event), "%s", line);
-        ck_assert_uint_eq(event.number, strtoul(words[2], NULL, 10));
-        ck_assert(g_hash_table_add(numbers, GUINT_TO_POINTER(event.number)));
-        assert_slots_are_found(&event, words + 3);
+        const struct typed_event *event = typed_event_named(words[0], words[1]);
+        ck_assert_msg(event, "%s", line);
+        ck_assert_uint_eq(event->number, strtoul(words[2], NULL, 10));
+        ck_assert(g_hash_table_add(numbers, GUINT_TO_POINTER(event->number)));
+        assert_fields_are_found(event, words + 3);
     }
     ck_assert_uint_gt(g_hash_table_size(numbers), 0);
-}
-END_TEST
-
-START_TEST(part_of_a_name_is_not_found)
-{
-    struct typed_event event;
-    struct slot slot;
-
-    ck_assert(!typed_event_find("sched", "sched_switc", &event));
-    ck_assert(!typed_event_find("sched", "sched_switch_2", &event));
-    ck_assert(!typed_event_find("other", "sched_switch", &event));
-    ck_assert(typed_event_find("sched", "sched_switch", &event));
-    ck_assert(!typed_event_slot(&event, "pid", &slot));
-    ck_assert(!typed_event_slot(&event, "prev", &slot));
 }
 END_TEST
 
@@ -265,5 +259,4 @@ void add_tests(Suite *suite)
     ADD_TABLE_TEST(tests, print_format_hint, hints);
     ADD_TABLE_TEST(tests, meaning_of_a_field, meanings);
     tcase_add_test(tests, every_typed_event_is_found_under_its_own_number);
-    tcase_add_test(tests, part_of_a_name_is_not_found);
 }

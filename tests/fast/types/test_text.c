@@ -2,37 +2,41 @@
 #include "encode/marker.h"
 #include "encode/printk.h"
 #include "encode/render.h"
+#include "support/fake_host.h"
 #include "support/test.h"
 
+static FakeHost *host;
 static struct table *table;
 
-static struct symbols *symbols_of(const char *kallsyms, GError **error)
+static ptrdiff_t read_stream(void *file, char *bytes, size_t size)
 {
-    FILE *file = fmemopen((void *)kallsyms, strlen(kallsyms), "r");
-    struct symbols *symbols = symbols_read(file, error);
-
-    fclose(file);
-    return symbols;
+    return (ptrdiff_t)fread(bytes, 1, size, file);
 }
 
 static void begin(uint32_t long_size, bool keep_raw_pointers)
 {
-    table = table_new(long_size, keep_raw_pointers, NULL);
+    const char *kallsyms = long_size == 4 ? "81000000 T first\n"
+                                          : "ffffffffc0000000 t in_module\t[module]\n"
+                                            "ffffffff81000000 T first\n"
+                                            "ffffffff81000000 T alias\n"
+                                            "ffffffff810000f0 T __pfx_second\n"
+                                            "ffffffff81000100 W second\n"
+                                            "ffffffff81000200 T _etext\n"
+                                            "ffffffff82000000 D data\n";
+    FILE *file = fmemopen((void *)kallsyms, strlen(kallsyms), "r");
+    const char *reason;
+
+    host = fake_host_new(NULL);
+    table = table_new(&host->source, long_size, keep_raw_pointers);
     addresses_set_symbols(&table->addresses,
-                          symbols_of(long_size == 4 ? "81000000 T first\n"
-                                                    : "ffffffffc0000000 t in_module\t[module]\n"
-                                                      "ffffffff81000000 T first\n"
-                                                      "ffffffff81000000 T alias\n"
-                                                      "ffffffff810000f0 T __pfx_second\n"
-                                                      "ffffffff81000100 W second\n"
-                                                      "ffffffff81000200 T _etext\n"
-                                                      "ffffffff82000000 D data\n",
-                                     NULL));
+                          table->addresses.kallsyms->parse(read_stream, file, &reason));
+    fclose(file);
 }
 
 static void finish(void)
 {
     g_clear_pointer(&table, table_free);
+    g_clear_pointer(&host, fake_host_free);
 }
 
 static const struct {
@@ -60,15 +64,6 @@ START_TEST(code_address)
 }
 END_TEST
 
-START_TEST(a_kallsyms_of_zeros_is_refused)
-{
-    g_autoptr(GError) error = NULL;
-
-    ck_assert_ptr_null(symbols_of("0000000000000000 T a\n0000000000000000 t b\n", &error));
-    ck_assert_int_eq(error->code, EPERM);
-}
-END_TEST
-
 static const struct {
     uint64_t address;
     uint32_t long_size;
@@ -88,7 +83,7 @@ static const struct {
 START_TEST(only_kernel_pointers_are_hidden)
 {
     begin(pointers[_i].long_size, false);
-    ck_assert_int_eq(veil_address(&table->addresses.veil, pointers[_i].address) !=
+    ck_assert_int_eq(probesd_hash_pointer(&table->addresses.pointers, pointers[_i].address) !=
                          pointers[_i].address,
                      pointers[_i].is_hidden);
 }
@@ -146,7 +141,7 @@ static char *render(const char *format, const char *arguments, size_t size)
     g_autofree uint8_t *bytes = memcpy(g_malloc0(size + PAGE_SLACK), arguments, size);
     GString *text = g_string_new(NULL);
 
-    render_printk(text, table, format, (struct span){bytes, size});
+    render_printk(text, table, format, (struct byte_range){bytes, size});
     return g_string_free(text, false);
 }
 
@@ -203,8 +198,8 @@ static const struct {
 
 START_TEST(only_free_text_is_made_an_instant)
 {
-    const struct span prefix =
-        marker_prefix((struct span){(const uint8_t *)markers[_i].text, strlen(markers[_i].text)});
+    const struct byte_range prefix = marker_prefix(
+        (struct byte_range){(const uint8_t *)markers[_i].text, strlen(markers[_i].text)});
     g_autofree char *text = g_strndup((const char *)prefix.bytes, prefix.size);
 
     ck_assert_str_eq(text, markers[_i].prefix);
@@ -217,7 +212,6 @@ void add_tests(Suite *suite)
 
     tcase_add_checked_fixture(tests, NULL, finish);
     ADD_TABLE_TEST(tests, code_address, code_addresses);
-    tcase_add_test(tests, a_kallsyms_of_zeros_is_refused);
     ADD_TABLE_TEST(tests, only_kernel_pointers_are_hidden, pointers);
     tcase_add_test(tests, constant_strings_are_unescaped);
     ADD_TABLE_TEST(tests, trace_printk, printks);
