@@ -5,7 +5,9 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
 AM_TESTS_ENVIRONMENT = export PROBESD_BINDIR='$(STAGE)$(bindir)' PROBESD_SOURCE_DIR='$(abs_srcdir)' \
-	PROBESD_BUILD_DIR='$(abs_builddir)' G_SLICE=always-malloc;
+	PROBESD_BUILD_DIR='$(abs_builddir)' G_SLICE=always-malloc PYTHONDONTWRITEBYTECODE=1;
+LOG_COMPILER = $(srcdir)/tests/run-one
+EXTRA_DIST += tests/run-one
 
 # What a test program needs, beside its own source.
 SUPPORT_CPPFLAGS = $(CORE_CPPFLAGS) -I$(srcdir)/tests $(patsubst -I%,-isystem %,$(TEST_CFLAGS))
@@ -18,6 +20,11 @@ stage: all
 	$(AM_V_GEN)rm -rf '$(STAGE)' && $(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR='$(STAGE)' >/dev/null 2>stage.log || \
 		{ cat stage.log; exit 1; }
 CLEANFILES += stage.log
+
+# Those that need no root and no guest.
+.PHONY: check-fast
+check-fast:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(filter tests/fast/%,$(TESTS))'
 
 clean-local:
 	rm -rf '$(STAGE)' $(FUZZ_BUILD)
@@ -46,3 +53,5 @@ include tests/fast/services/Makefile.am
 include tests/fast/types/Makefile.am
 include tests/fast/reports/Makefile.am
 include tests/live/reports/Makefile.am
+include tests/fast/layout/Makefile.am
+include tests/live/analysis/Makefile.am

@@ -31,14 +31,14 @@ class Summary(ReadingCase):
         self.assertEqual(summary["tracks"], [{"name": "Phases", "count": 1}])
         self.assertEqual(rows(summary["cpus"], "cpu", "events", "busy_ns", "activity"),
                          [(0, 7, 500 * US, self.about([100] * 25 + [0] * 25)), (1, 2, 700 * US, self.about([0] * 15 + [100] * 35))])
-        self.assertEqual(rows(summary["top_cpu"], "comm", "cpu_ns", "unfinished_ns", "runs", "is_doubtful"),
-                         [("three", 0, 700 * US, 0, False), ("two", 300 * US, 0, 1, False), ("one", 200 * US, 0, 2, False)])
+        self.assertEqual(rows(summary["top_cpu"], "comm", "cpu_ns", "unfinished_ns", "runs"),
+                         [("three", 0, 700 * US, 0), ("two", 300 * US, 0, 1), ("one", 200 * US, 0, 2)])
         self.assertEqual(rows(summary["top_wait"], "comm", "wait_ns", "waits"),
                          [("one", 300 * US, 1), ("three", 250 * US, 1), ("two", 3 * US, 1)])
         self.assertEqual(rows(summary["wakeups"]["histogram"], "from_ns", "below_ns", "count"),
                          [(2 * US, 4 * US, 1), (128 * US, 256 * US, 1)])
         self.assertEqual(summary["wakeups"]["worst"][0], {
-            "pid": 9, "tgid": None, "comm": "three", "ts": 150 * US, "latency_ns": 250 * US, "cpu": 1, "is_doubtful": False,
+            "pid": 9, "tgid": None, "comm": "three", "ts": 150 * US, "latency_ns": 250 * US, "cpu": 1,
             "waker": {"pid": 7, "tgid": None, "comm": "one"}, "ran_after": {"pid": 0, "tgid": None, "comm": "<idle>"}})
 
     def about(self, percentages):
@@ -87,24 +87,26 @@ class Summary(ReadingCase):
                    bundle(1, marker(55, 9, "x"), previous_end=50))
         summary = self.summary()
         self.assertEqual(summary["scheduling_from_ns"], 50)
-        self.assertEqual(rows(summary["top_cpu"], "comm", "cpu_ns"), [("two", 30)])
-        self.assertRegex(self.quiet_output("summary"), r"\n +0 +3 +75.0% ")
+        self.assertEqual(rows(summary["top_cpu"], "comm", "cpu_ns", "unfinished_ns"), [("two", 30, 0), ("one", 0, 10)])
+        self.assertRegex(self.quiet_output("summary"), r"\n +0 +3 +100.0% ")
 
-    def test_losses_are_placed_and_cast_doubt(self):
+    def test_losses_are_placed_and_leave_time_unknown(self):
         self.write(bundle(0, switch(10, IDLE, RUNNABLE, ONE), waking(20, ONE, TWO)), loss(85, 0, 12),
                    bundle(0, compact_switches((90, SLEEPING, TWO)), lost=True, previous_end=20))
         summary = self.summary()
         self.assertEqual(summary["lost"], {
             "events": 12, "is_exact": True, "loss_count": 1, "gap_count": 1, "gaps": [{"ts": 90, "cpu": 0, "since": 20}],
             "losses": [{"ts": 85, "cpu": 0, "count": 12, "stage": "kernel buffer", "source": "linux.ftrace"}]})
-        self.assertEqual(rows(summary["top_cpu"] + summary["wakeups"]["worst"], "comm", "is_doubtful"), [("one", True), ("two", True)])
-        self.assertRegex(self.quiet_output("summary"), r"(?s)Lost +12 events.*80 ns\? .*\? Switches were lost")
+        self.assertEqual(rows(summary["top_cpu"], "comm", "cpu_ns", "unfinished_ns", "unknown_ns"), [("one", 0, 10, 70)])
+        self.assertEqual(summary["wakeups"]["count"], 0)
+        self.assertRegex(self.quiet_output("summary"), r"(?s)Lost +12 events.* 12.5% +87.5% ")
 
-    def test_a_filtered_switch_casts_doubt(self):
-        self.write(bundle(0, switch(10, ONE, SLEEPING, TWO), switch(50, THREE, SLEEPING, ONE, tag=2045),
-                          compact_switches((50, SLEEPING, ONE), (60, SLEEPING, IDLE))))
-        self.assertEqual(rows(self.summary()["top_cpu"], "comm", "cpu_ns", "is_doubtful"), [("two", 40, True), ("one", 10, False)])
-        self.assertEqual(rows(self.summary()["cpus"], "is_doubtful"), [(True,)])
+    def test_it_takes_the_shared_filters(self):
+        self.write(*SCHEDULE)
+        self.assertEqual(rows(self.summary("--comm", "one")["top_cpu"], "comm", "cpu_ns"), [("one", 200 * US)])
+        self.assertEqual(rows(self.summary("-M", "1")["top_cpu"], "comm"), [("three",)])
+        window = self.summary("--from", "0.00025", "--to", "0.00035")
+        self.assertEqual((window["duration_ns"], rows(window["top_cpu"], "comm", "cpu_ns")), (100 * US, [("two", 100 * US)]))
 
     def test_perfettos_losses_come_from_its_statistics(self):
         def statistics(phase, overrun):

@@ -5,16 +5,16 @@ $PROBESD_TRACES may hold a pattern for more traces to compare on."""
 
 import csv
 import glob
+import os
 import signal
 import sys
 import tarfile
 import unittest
 from collections import Counter
 
-from handmade import *
-
-sys.path.append(str(SOURCE_DIR / "tests/slow/bench"))
+sys.path += [os.environ["PROBESD_SOURCE_DIR"] + folder for folder in ("/tests/fast/reading", "/tests/slow/bench")]
 import tracers
+from handmade import *
 
 WORKLOAD = ["sh", "-c", "for i in 1 2 3 4 5 6; do ls -R /usr/share/doc | wc -l >/dev/null & done; wait; sleep 0.05"]
 SCHED_EVENTS = ["sched/sched_switch", "sched/sched_waking", "sched/sched_process_free", "task/task_newtask", "task/task_rename",
@@ -54,6 +54,10 @@ def by_thread_id(threads, time_key, count_key):
     return sorted((pid, time, counts[pid]) for pid, time in times.items() if time)
 
 
+def is_whole(summary):
+    return not summary["lost"]["gaps"] and not any(cpu["unknown_ns"] for cpu in summary["cpus"] if cpu["busy_ns"] is not None)
+
+
 class Agreement(ReadingCase):
     def assert_events_agree(self, summary, sql):
         records = self.records()
@@ -64,24 +68,35 @@ class Agreement(ReadingCase):
         self.assertEqual(Counter(cpu for _, cpu, _, _ in ours.elements()), {each["cpu"]: each["events"] for each in summary["cpus"]})
 
         # Perfetto drops the events whose thread it cannot infer, and infers wrongly after a filter or a loss.
-        is_whole = not summary["lost"]["gaps"] and not any(thread["is_doubtful"] for thread in summary["top_cpu"])
-        ours, theirs = (Counter(row if is_whole else row[:3] for row in rows) for rows in (ours.elements(), sql["events"]))
+        ours, theirs = (Counter(row if is_whole(summary) else row[:3] for row in rows) for rows in (ours.elements(), sql["events"]))
         self.assertEqual(theirs - ours, {})
         self.assertEqual(sum((ours - theirs).values()), sql["skipped"][0][0])
         bounds = [*sql["bounds"][0], *(row[0] for row in ours - theirs)]
         self.assertEqual((summary["start_ns"], summary["end_ns"]), (min(bounds), max(bounds)))
 
+    def assert_states_agree(self, summary, sql):
+        """Where switches are missing, Perfetto guesses and we do not. It also misses the waits of
+        threads that were woken before they had left the CPU."""
+        wakeups = summary["wakeups"]
+        ours = {(each["latency_ns"], each["ts"], each["pid"]) for each in wakeups["worst"]}
+        switches = {(each["ts"], each["fields"].get("prev_pid")) for each in self.records("-e", "sched_switch")} if ours else set()
+        early = {row for row in ours - set(sql["wakeups"]) if row[1:] in switches}
+        self.assertEqual(wakeups["count"], len(wakeups["worst"]))
+        for bucket in wakeups["histogram"]:
+            self.assertEqual(bucket["count"], sum(bucket["from_ns"] <= each["latency_ns"] < bucket["below_ns"] for each in wakeups["worst"]))
+        if not is_whole(summary):
+            self.assertGreaterEqual(len(ours & set(sql["wakeups"])), 0.8 * len(ours))
+            return
+        self.assertEqual(ours - early, set(sql["wakeups"]))
+        self.assertEqual(by_thread_id(summary["top_cpu"], "cpu_ns", "runs"), sorted(row for row in sql["running"] if row[1]))
+        unseen = [{"pid": pid, "wait_ns": -length, "waits": -1} for length, _, pid in early]
+        self.assertEqual(by_thread_id(summary["top_wait"] + unseen, "wait_ns", "waits"), sorted(row for row in sql["waiting"] if row[1]))
+
     def assert_agreement(self):
         summary, sql = self.summary("--top", "1000000"), ask_trace_processor()
         self.assertGreater(summary["event_count"], 0)
         self.assert_events_agree(summary, sql)
-        self.assertEqual(by_thread_id(summary["top_cpu"], "cpu_ns", "runs"), sorted(row for row in sql["running"] if row[1]))
-        self.assertEqual(by_thread_id(summary["top_wait"], "wait_ns", "waits"), sorted(row for row in sql["waiting"] if row[1]))
-        wakeups = summary["wakeups"]
-        self.assertEqual(sorted((each["latency_ns"], each["ts"], each["pid"]) for each in wakeups["worst"]), sorted(sql["wakeups"]))
-        self.assertEqual(wakeups["count"], len(sql["wakeups"]))
-        for bucket in wakeups["histogram"]:
-            self.assertEqual(bucket["count"], sum(bucket["from_ns"] <= row[0] < bucket["below_ns"] for row in sql["wakeups"]))
+        self.assert_states_agree(summary, sql)
         self.assertEqual(sum(each["count"] or 0 for each in summary["lost"]["losses"] if each["ts"]), sql["lost"][0][0])
         self.assertEqual({gap["cpu"] for gap in summary["lost"]["gaps"]}, {row[0] for row in sql["gaps"]})
 

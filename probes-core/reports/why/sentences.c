@@ -1,0 +1,238 @@
+#include "reports/why/sentences.h"
+
+#include "reports/cells.h"
+
+enum {
+    /* A longer chain names only its ends and the threads between. */
+    MAX_FULL_CLAUSES = 3,
+    LONGEST_COMMAND = 100,
+};
+
+static const struct {
+    const char *name;
+    const char *awaited; /* follows "waited 3 ms" */
+    const char *ending;  /* follows "blocked" */
+} causes[CAUSE_COUNT] = {
+    [CAUSE_UNKNOWN] = {"unknown", "", ""},
+    [CAUSE_THREAD] = {"thread", "", ""},
+    [CAUSE_LOCAL_PEER] = {"network", " on the network", ", on the network"},
+    [CAUSE_TIMER] = {"timer", "", ", until a timer expired"},
+    [CAUSE_DISK] = {"disk", " for the disk", ", on the disk"},
+    [CAUSE_NETWORK] = {"network", " for the network", ", on the network"},
+    [CAUSE_INTERRUPT] = {"interrupt", " for an interrupt", ", until an interrupt"},
+    [CAUSE_TRACE_END] = {"end of trace", ", until the trace ended", ", until the trace ended"},
+    [CAUSE_PAGE_FAULT] = {"page fault", " for major page faults", ", on a major page fault"},
+    [CAUSE_NOT_STARTED] = {"not started", "", ""},
+    [CAUSE_COMPUTING] = {"computing", "", ""},
+    [CAUSE_BUSY_CPU] = {"waiting for a CPU", " for a CPU", ""},
+    [CAUSE_THROTTLING] = {"throttling", "", ""},
+};
+
+const char *cause_name(enum cause cause)
+{
+    return causes[cause].name;
+}
+
+static const char *name_of(const struct thread *thread)
+{
+    return *thread->identity.name ? thread->identity.name : "<...>";
+}
+
+/* With three digits. */
+static void add_duration(GString *text, uint64_t nanoseconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double value = (double)nanoseconds;
+    size_t unit = 0;
+
+    for (; value >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        value /= 1000;
+    g_string_append_printf(text, " %.*f %s",
+                           !unit || value >= 99.95 ? 0
+                           : value >= 9.995        ? 1
+                                                   : 2,
+                           value, units[unit]);
+}
+
+static void add_place(GString *text, struct call_site site, bool with_callee)
+{
+    if (site.function || site.callee)
+        g_string_append_printf(text, " in %s", site.function ? site.function : site.callee);
+    if (with_callee && site.function && site.callee)
+        g_string_append_printf(text, " (%s)", site.callee);
+}
+
+static void add_disk_user(GString *text, const struct part *part)
+{
+    g_string_append_printf(text, ", which %s kept busy with %s", name_of(part->other),
+                           number_cell(part->disk_bytes, UNIT_BYTES).text);
+}
+
+static void add_clause(GString *text, const struct part *part)
+{
+    g_string_append(text, part->state == STATE_UNKNOWN       ? " spent"
+                          : part->cause == CAUSE_COMPUTING   ? " computed for"
+                          : part->cause == CAUSE_TIMER       ? " slept"
+                          : part->cause == CAUSE_THROTTLING  ? " was throttled for"
+                          : part->cause == CAUSE_NOT_STARTED ? " was started after"
+                                                             : " waited");
+    add_duration(text, part->time);
+    add_place(text, part->site, false);
+    g_string_append(text, part->state == STATE_UNKNOWN ? " in a state that the trace does not show"
+                          : part->cause == CAUSE_THROTTLING ? " by the CPU quota of its cgroup"
+                                                            : causes[part->cause].awaited);
+    if (part->disk_bytes)
+        add_disk_user(text, part);
+    else if (part->other)
+        g_string_append_printf(text, " %s %s",
+                               part->cause == CAUSE_BUSY_CPU      ? "behind"
+                               : part->cause == CAUSE_NOT_STARTED ? "by"
+                                                                  : "for",
+                               name_of(part->other));
+}
+
+static void add_chain(GString *text, const Explanation *explanation)
+{
+    g_autoptr(GPtrArray) chain = g_ptr_array_new();
+
+    for (const Explanation *each = explanation; each && main_part(each);
+         each = main_part(each)->next)
+        g_ptr_array_add(chain, (void *)main_part(each));
+    g_string_append(text, name_of(explanation->thread));
+    for (guint i = 0; i < chain->len; i++) {
+        const struct part *part = chain->pdata[i];
+
+        if (i == 0 || i + 1 == chain->len || chain->len <= MAX_FULL_CLAUSES)
+            add_clause(g_string_append(text, i ? ", which" : ""), part);
+        else
+            g_string_append_printf(text, ", which waited %s %s",
+                                   part->cause == CAUSE_BUSY_CPU ? "for a CPU behind" : "for",
+                                   name_of(part->other));
+    }
+    g_string_append(text, chain->len ? "." : " took no time.");
+}
+
+const char *command_of(const Why *why, const struct step *step)
+{
+    const struct described_process *process =
+        facts_process(why->history->analysis->facts, step->process->identity.id, step->span.end);
+
+    return process && process->cmdline ? process->cmdline : name_of(step->process);
+}
+
+enum cause main_cause_of(const struct step *step)
+{
+    enum cause main = CAUSE_UNKNOWN;
+
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        main = step->by_cause[cause] > step->by_cause[main] ? cause : main;
+    return main;
+}
+
+static void add_path(GString *text, const Why *why)
+{
+    const struct step *steps = (const void *)why->critical_path->data;
+    const struct step *longest = steps;
+
+    for (guint i = 0; i < why->critical_path->len; i++)
+        longest = steps[i].time > longest->time ? &steps[i] : longest;
+    g_autoptr(Explanation) explanation = explain(why->history, longest->process, longest->span);
+    const char *command = command_of(why, longest);
+
+    g_string_append_printf(text, "%s took", name_of(why->thread));
+    add_duration(text, length_of(why->time));
+    g_string_append_printf(text, ". The longest step on its critical path was %.*s%s, with",
+                           LONGEST_COMMAND, command,
+                           strlen(command) > LONGEST_COMMAND ? "..." : "");
+    add_duration(text, longest->time);
+    /* A process that is on the path again and again waited for others in between. */
+    if (longest->time < length_of(longest->span) / 2)
+        g_string_append_c(text, '.');
+    else
+        add_chain(g_string_append(text, ": "), explanation);
+}
+
+char *say_cause(const Why *why)
+{
+    GString *text = g_string_new(NULL);
+
+    if (why->critical_path)
+        add_path(text, why);
+    else
+        add_chain(text, why->explanation);
+    return g_string_free(text, false);
+}
+
+char *say_choice(const Why *why)
+{
+    GString *text = g_string_new(NULL);
+
+    if (why->choice == CHOICE_SPAN)
+        g_string_append_printf(text, "The longest span %s, in", why->question.span);
+    else if (why->choice == CHOICE_TRIGGER)
+        g_string_append_printf(text, "The wait that fired the trigger %s, in", why->trigger);
+    else
+        g_string_append(text, why->choice == CHOICE_WORST_STALL ? "The worst stall of"
+                              : why->choice == CHOICE_LONGEST_WAIT
+                                  ? "No stall stands out; the longest ordinary wait of"
+                              : why->choice == CHOICE_WHOLE ? "The whole life of"
+                                                            : "The given times of");
+    g_string_append_printf(text, " %s-%d: %s, from %s to %s", name_of(why->thread),
+                           why->thread->identity.id, duration_cell(length_of(why->time)).text,
+                           number_cell(why->time.start, UNIT_TIME).text,
+                           number_cell(why->time.end, UNIT_TIME).text);
+    return g_string_free(text, false);
+}
+
+static const char *const state_words[STATE_COUNT] = {
+    [STATE_UNKNOWN] = "unknown",
+    [STATE_RUNNING] = "running",
+    [STATE_RUNNABLE] = "waiting for a CPU",
+    [STATE_BLOCKED] = "blocked",
+};
+
+char *say_part(const struct part *part)
+{
+    GString *text = g_string_new(part->cause == CAUSE_NOT_STARTED ? "not yet started"
+                                                                  : state_words[part->state]);
+
+    add_place(text, part->site, true);
+    g_string_append(text, part->cause == CAUSE_THROTTLING ? ", throttled by the quota of its cgroup"
+                                                          : causes[part->cause].ending);
+    if (part->disk_bytes)
+        add_disk_user(text, part);
+    else if (part->other)
+        g_string_append_printf(text,
+                               part->cause == CAUSE_BUSY_CPU      ? ", behind %s-%d"
+                               : part->cause == CAUSE_NOT_STARTED ? " by %s-%d"
+                                                                  : ", until %s-%d woke it",
+                               name_of(part->other), part->other->identity.id);
+    if (part->count > 1 && part->state > STATE_RUNNING && !part->is_rest)
+        g_string_append_printf(text, " (%" G_GUINT64_FORMAT " times)", part->count);
+    return g_string_free(text, false);
+}
+
+char *say_stall(const Why *why, const struct stall *stall)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_append_printf(text, "%s-%d", name_of(stall->thread), stall->thread->identity.id);
+    if (why->choice != CHOICE_SPAN)
+        g_string_append_printf(text, " %s", state_words[stall->state]);
+    add_place(text, stall->site, false);
+    g_string_append(text, stall->is_ordinary ? ", probably idle" : "");
+    return g_string_free(text, false);
+}
+
+const char *say_advice(const Why *why)
+{
+    const History *history = why->history;
+
+    if (history->has_block_samples && history->has_cpu_samples)
+        return NULL;
+    if (history->has_block_samples)
+        return "To see in which functions threads ran, record with --profile or --preset why.";
+    return history->has_cpu_samples
+               ? "To see in which functions threads blocked, record with --off-cpu or --preset why."
+               : "To see functions, record with --preset why, or add --profile and --off-cpu.";
+}

@@ -1,0 +1,77 @@
+#!/usr/bin/python3 -B
+"""why, on schedules that can be worked out on paper."""
+
+from schedules import *
+
+WORKER, HOLDER, BYSTANDER = (7, "worker"), (8, "holder"), (9, "bystander")
+
+
+def timer(milliseconds, running):
+    return event(at(milliseconds), running[0], 553, numbered(0, 0, 0))
+
+
+class Why(ScheduleCase):
+    def why(self, *arguments):
+        return self.answer("why", *arguments)
+
+    def write_chain(self):
+        """The worker waits 40 ms for the holder, which computes 5 and sleeps 35 beside a bystander."""
+        self.write(bundle(0, run(0, IDLE, RUNNABLE, WORKER), run(1, WORKER, DISK_SLEEP, IDLE), run(42, IDLE, RUNNABLE, WORKER),
+                          run(43, WORKER, SLEEPING, IDLE)),
+                   bundle(1, run(0, IDLE, RUNNABLE, HOLDER), run(6, HOLDER, SLEEPING, BYSTANDER), timer(40.9, BYSTANDER),
+                          wake_in_interrupt(40.95, HOLDER), run(40.96, BYSTANDER, PREEMPTED, HOLDER), wake(41, HOLDER, WORKER),
+                          run(41.5, HOLDER, SLEEPING, BYSTANDER)))
+
+    def test_an_interrupt_belongs_to_its_timer(self):
+        self.write_chain()
+        text = self.quiet_output("why", "--comm", "worker")
+        self.assertEqual(text.splitlines()[0], "worker waited 40.0 ms for holder, which slept 35.0 ms.")
+        self.assertNotIn("bystander", text)
+        self.assertIn("--preset why", text)
+
+    def test_given_times_add_up_exactly(self):
+        self.write_chain()
+        answer = self.why("-P", "7", "--from", "1.0005", "--to", "1.0425")
+        self.assertEqual(rows([answer], "chosen", "duration_ns", "running_ns", "runnable_ns", "blocked_ns", "unknown_ns"),
+                         [("times", 42 * MS, MS, MS, 40 * MS, 0)])
+
+    def test_a_long_history_adds_up_exactly(self):
+        rounds = [(run(i, IDLE, RUNNABLE, WORKER), run(i + 0.25, WORKER, SLEEPING, IDLE), wake(i + 0.875, IDLE, WORKER)) for i in range(1000)]
+        self.write(bundle(0, *(each for events in rounds for each in events), run(1000, IDLE, RUNNABLE, WORKER)))
+        self.assertEqual(rows([self.why("--whole", "-P", "7")], "running_ns", "blocked_ns", "runnable_ns"), [(250 * MS, 625 * MS, 125 * MS)])
+
+    def test_an_idle_wait_is_not_the_stall(self):
+        self.write(bundle(0, run(0, WORKER, SLEEPING, IDLE), timer(500, IDLE), wake_in_interrupt(500.01, WORKER),
+                          run(500.02, IDLE, RUNNABLE, WORKER), run(501, WORKER, PREEMPTED, HOLDER), run(511, HOLDER, SLEEPING, WORKER),
+                          run(512, WORKER, SLEEPING, IDLE)))
+        answer = self.why("--comm", "worker")
+        self.assertEqual(answer["cause"], "worker waited 10.0 ms for a CPU behind holder, which computed for 10.0 ms.")
+        self.assertEqual(rows(answer["runners_up"][:1], "duration_ns"), [(at(500.01) - at(0),)])
+
+    def test_lost_time_is_unknown(self):
+        self.write(bundle(0, run(0, IDLE, RUNNABLE, WORKER), run(1, WORKER, SLEEPING, IDLE)), loss(at(50), 0, 3),
+                   bundle(0, wake(50, HOLDER, WORKER), run(51, HOLDER, SLEEPING, WORKER), lost=True, previous_end=at(1)))
+        answer = self.why("--whole", "--comm", "worker")
+        self.assertEqual((answer["unknown_ns"], answer["blocked_ns"], answer["lost"]["events"]), (49 * MS, 0, 3))
+
+    def test_the_critical_path_leaves_out_what_ran_beside_it(self):
+        make, slow, beside = (10, "make"), (11, "slow"), (12, "beside")
+        self.write(bundle(0, run(0, IDLE, RUNNABLE, make), fork(1, make, slow), fork(2, make, beside), run(3, make, SLEEPING, beside),
+                          wake(80, beside, make), run(80.1, beside, DEAD, make), run(81, make, SLEEPING, IDLE),
+                          run(100.1, IDLE, RUNNABLE, make), run(101, make, DEAD, IDLE)),
+                   bundle(1, run(1.5, IDLE, RUNNABLE, slow), wake(100, slow, make), run(100.2, slow, DEAD, IDLE)))
+        answer = self.why("--whole", "--comm", "make")
+        self.assertEqual([(step.get("comm"), step["duration_ns"]) for step in answer["critical_path"]], [("slow", 99 * MS), (None, 2 * MS)])
+        self.assertNotIn("beside", json.dumps(answer))
+
+    def test_mistakes_are_named(self):
+        self.write_chain()
+        self.assertIn('did you mean "worker"', self.run_probesctl("why", "--comm", "wroker", "t", status=1).err)
+        self.assertIn("report spans", self.run_probesctl("why", "--span", "x", "t", status=1).err)
+        self.assertIn("between those times", self.run_probesctl("why", "-P", "7", "--from", "9", "t", status=1).err)
+        self.write(bundle(0, marker(1, 7, "x")))
+        self.assertIn("--preset why", self.run_probesctl("why", "t", status=1).err)
+
+
+if __name__ == "__main__":
+    unittest.main()
