@@ -25,6 +25,10 @@ probes_core_libreports_la_SOURCES = \
 	%D%/report.h \
 	%D%/report_set.c \
 	%D%/report_set.h \
+	%D%/samples.c \
+	%D%/samples.h \
+	%D%/slice_subscription.c \
+	%D%/slice_subscription.h \
 	%D%/table.c \
 	%D%/table.h \
 	%D%/table_listing.c \
@@ -32,6 +36,7 @@ probes_core_libreports_la_SOURCES = \
 
 include %D%/diff/Makefile.am
 include %D%/dump/Makefile.am
+include %D%/flame/Makefile.am
 include %D%/kinds/Makefile.am
 include %D%/summary/Makefile.am
 include %D%/top/Makefile.am

@@ -6,6 +6,7 @@ probesctl_SOURCES = \
 	%D%/commands.h \
 	%D%/diff.c \
 	%D%/dump.c \
+	%D%/flame.c \
 	%D%/main.c \
 	%D%/reading.c \
 	%D%/reading.h \

@@ -7,6 +7,7 @@
 
 int run_diff(char **argv, GError **error);
 int run_dump(char **argv, GError **error);
+int run_flame(char **argv, GError **error);
 int run_report(char **argv, GError **error);
 int run_summary(char **argv, GError **error);
 int run_top(char **argv, GError **error);

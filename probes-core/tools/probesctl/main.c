@@ -15,6 +15,7 @@ static const char usage[] =
     "\n"
     "Read a trace, with no daemon or privilege:\n"
     "  report [KIND] FILE         functions, waits, system calls, files, disks and more\n"
+    "  flame FILE                 a flame graph of where threads ran or blocked\n"
     "  diff BEFORE AFTER          what changed between two traces\n"
     "  top FILE|-                 the reports on a full screen\n"
     "  summary FILE               events, losses, top threads and wake-up latency\n"
@@ -286,8 +287,8 @@ static const struct {
     const char *name;
     int (*run)(char **argv, GError **error);
 } file_verbs[] = {
-    {"diff", run_diff},       {"dump", run_dump}, {"report", run_report},
-    {"summary", run_summary}, {"top", run_top},
+    {"diff", run_diff},     {"dump", run_dump},       {"flame", run_flame},
+    {"report", run_report}, {"summary", run_summary}, {"top", run_top},
 };
 
 /* Removes the verb from the words, where only the common flags may come before it. */
