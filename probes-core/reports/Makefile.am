@@ -11,6 +11,10 @@ probes_core_libreports_la_SOURCES = \
 	%D%/escape.h \
 	%D%/faults.c \
 	%D%/faults.h \
+	%D%/file_calls.c \
+	%D%/file_calls.h \
+	%D%/file_names.c \
+	%D%/file_names.h \
 	%D%/filter.c \
 	%D%/filter.h \
 	%D%/histogram.c \
@@ -19,6 +23,8 @@ probes_core_libreports_la_SOURCES = \
 	%D%/json.h \
 	%D%/listing.c \
 	%D%/listing.h \
+	%D%/match.c \
+	%D%/match.h \
 	%D%/printer.c \
 	%D%/printer.h \
 	%D%/report.c \
@@ -40,3 +46,4 @@ include %D%/flame/Makefile.am
 include %D%/kinds/Makefile.am
 include %D%/summary/Makefile.am
 include %D%/top/Makefile.am
+include %D%/why/Makefile.am

@@ -16,4 +16,5 @@ probesctl_SOURCES = \
 	%D%/summary.c \
 	%D%/table_flags.c \
 	%D%/table_flags.h \
-	%D%/top.c
+	%D%/top.c \
+	%D%/why.c

@@ -11,5 +11,6 @@ int run_flame(char **argv, GError **error);
 int run_report(char **argv, GError **error);
 int run_summary(char **argv, GError **error);
 int run_top(char **argv, GError **error);
+int run_why(char **argv, GError **error);
 
 #endif

@@ -14,6 +14,7 @@ static const char usage[] =
     "Usage: probesctl COMMAND [OPTION]...\n"
     "\n"
     "Read a trace, with no daemon or privilege:\n"
+    "  why --comm NAME FILE       the cause of a thread's worst stall\n"
     "  report [KIND] FILE         functions, waits, system calls, files, disks and more\n"
     "  flame FILE                 a flame graph of where threads ran or blocked\n"
     "  diff BEFORE AFTER          what changed between two traces\n"
@@ -287,8 +288,8 @@ static const struct {
     const char *name;
     int (*run)(char **argv, GError **error);
 } file_verbs[] = {
-    {"diff", run_diff},     {"dump", run_dump},       {"flame", run_flame},
-    {"report", run_report}, {"summary", run_summary}, {"top", run_top},
+    {"diff", run_diff},       {"dump", run_dump}, {"flame", run_flame}, {"report", run_report},
+    {"summary", run_summary}, {"top", run_top},   {"why", run_why},
 };
 
 /* Removes the verb from the words, where only the common flags may come before it. */
