@@ -9,7 +9,7 @@ probes_core_libclient_la_SOURCES = \
 	probes-core/client/link.h \
 	probes-core/client/packet_stream.c \
 	probes-core/client/packet_stream.h \
-	probes-core/client/reason.h \
+	probes-core/client/result.h \
 	probes-core/client/save.c \
 	probes-core/client/trace.c \
 	probes-core/client/trace.h

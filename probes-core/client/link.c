@@ -33,9 +33,9 @@ static void lose_daemon(struct probesd_client *client)
         client->state = PROBESD_ENDED;
 }
 
-static int report_lost_daemon(struct probesd_client *client)
+static bool report_lost_daemon(GError **error)
 {
-    return give_reason(client->reason, ECONNRESET, "the daemon has gone away");
+    return fail(error, ECONNRESET, "the daemon has gone away");
 }
 
 static void take_notice(struct probesd_client *client, Control__Notice *notice)
@@ -88,23 +88,33 @@ bool link_wait(const struct probesd_client *client, gint64 deadline_us)
     return true;
 }
 
-static int result_of(struct probesd_client *client, Control__Outcome outcome, const char *reason)
+static bool is_success(Control__Outcome outcome, const char *reason, GError **error)
 {
-    const int code = wire_errno(outcome);
-
-    return code ? give_reason(client->reason, code, "%s",
-                              reason && *reason ? reason : "the daemon gave no reason")
-                : 0;
+    return outcome == CONTROL__OUTCOME__DONE ||
+           fail(error, wire_errno(outcome), "%s",
+                reason && *reason ? reason : "the daemon gave no reason");
 }
 
-int link_session_result(struct probesd_client *client)
+bool link_session_result(const struct probesd_client *client, GError **error)
 {
     if (!client->ending)
-        return report_lost_daemon(client);
-    return result_of(client, client->ending->change->outcome, client->ending->change->reason);
+        return report_lost_daemon(error);
+    return is_success(client->ending->change->outcome, client->ending->change->reason, error);
 }
 
-static int finish_request(struct probesd_client *client)
+/* Returns whether the request in progress, if any, has its result. */
+static bool receive_reply(struct probesd_client *client)
+{
+    link_receive(client);
+    if (!client->is_asking || client->reply || client->socket < 0)
+        return true;
+    /* The reply may be waiting for the stream to take data. */
+    if (client->stream)
+        packet_stream_fill(client->stream);
+    return false;
+}
+
+static bool finish_request(struct probesd_client *client, GError **error)
 {
     const bool wants_output =
         client->verb == CONTROL__VERB__STOP || client->verb == CONTROL__VERB__FLUSH;
@@ -115,116 +125,99 @@ static int finish_request(struct probesd_client *client)
         link_forget_session(client);
     /* The session may have ended while the request was on its way. */
     if (wants_output && client->state == PROBESD_ENDED)
-        return link_session_result(client);
+        return link_session_result(client, error);
     if (!client->reply)
-        return report_lost_daemon(client);
-    return result_of(client, client->reply->reply->outcome, client->reply->reply->reason);
+        return report_lost_daemon(error);
+    return is_success(client->reply->reply->outcome, client->reply->reply->reason, error);
 }
 
-int probesd_client_dispatch(struct probesd_client *client)
+bool link_dispatch(struct probesd_client *client, GError **error)
 {
-    link_receive(client);
-    if (!client->is_asking)
-        return 0;
-    if (client->reply || client->socket < 0)
-        return finish_request(client);
-    /* The reply may be waiting for the stream to take data. */
-    if (client->stream)
-        packet_stream_fill(client->stream);
-    return give_reason(client->reason, EINPROGRESS, "the daemon has not answered yet");
+    if (!receive_reply(client))
+        return fail(error, EINPROGRESS, "the daemon has not answered yet");
+    return !client->is_asking || finish_request(client, error);
 }
 
-static int await_result(struct probesd_client *client)
+static bool expect_reply(struct probesd_client *client, Control__Verb verb, bool is_blocking,
+                         GError **error)
 {
-    int result;
-
-    while ((result = probesd_client_dispatch(client)) == -EINPROGRESS)
-        link_wait(client, NO_DEADLINE);
-    return result;
-}
-
-int link_check_ready(struct probesd_client *client)
-{
-    if (client->is_asking)
-        return give_reason(client->reason, EBUSY, "another call is still in progress");
-    if (client->has_lost_daemon)
-        return report_lost_daemon(client);
-    return client->socket < 0 ? give_reason(client->reason, ENOTCONN, "the client is not connected")
-                              : 0;
-}
-
-int link_ask(struct probesd_client *client, const Control__Request *request, int fd,
-             bool is_blocking)
-{
-    g_autoptr(GBytes) message = wire_pack(&request->base);
-    int result = link_check_ready(client);
-
-    if (result < 0)
-        return result;
-    result = wire_send(client->socket, message, fd);
-    if (result == -EMSGSIZE)
-        return give_reason(client->reason, EDQUOT,
-                           "the request is over the limit of %d KiB for a message",
-                           WIRE_LARGEST_MESSAGE / 1024);
-    /* A daemon that has gone may have left a last word. */
-    if (result < 0 && result != -EPIPE && result != -ECONNRESET)
-        return give_reason(client->reason, -result, "cannot send the request: %s",
-                           g_strerror(-result));
     replace_notice(&client->reply, NULL);
     client->is_asking = true;
-    client->verb = request->verb;
-    return is_blocking ? await_result(client)
-                       : give_reason(client->reason, EINPROGRESS, "the daemon has been asked");
+    client->verb = verb;
+    if (!is_blocking)
+        return fail(error, EINPROGRESS, "the daemon has been asked");
+    while (!receive_reply(client))
+        link_wait(client, NO_DEADLINE);
+    return finish_request(client, error);
 }
 
-static int cannot_connect(struct probesd_client *client, const char *path, int cause)
+bool link_check_ready(const struct probesd_client *client, GError **error)
+{
+    if (client->is_asking)
+        return fail(error, EBUSY, "another call is still in progress");
+    if (client->has_lost_daemon)
+        return report_lost_daemon(error);
+    return client->socket >= 0 || fail(error, ENOTCONN, "the client is not connected");
+}
+
+bool link_ask(struct probesd_client *client, const Control__Request *request, int fd,
+              bool is_blocking, GError **error)
+{
+    g_autoptr(GBytes) message = wire_pack(&request->base);
+
+    if (!link_check_ready(client, error))
+        return false;
+    const int cause = -wire_send(client->socket, message, fd);
+    if (cause == EMSGSIZE)
+        return fail(error, EDQUOT, "the request is over the limit of %d KiB for a message",
+                    WIRE_LARGEST_MESSAGE / 1024);
+    /* A daemon that has gone may have left a last word. */
+    if (cause && cause != EPIPE && cause != ECONNRESET)
+        return fail(error, cause, "cannot send the request: %s", g_strerror(cause));
+    return expect_reply(client, request->verb, is_blocking, error);
+}
+
+static bool cannot_connect(const char *path, int cause, GError **error)
 {
     const char *remedy = cause == EACCES ? "; only root and the daemon's --group may"
                          : cause == ENOENT || cause == ECONNREFUSED
                              ? "; start the daemon with probesd --listen, or by probesd.socket"
                              : "";
 
-    return give_reason(client->reason, cause, "cannot connect to %s: %s%s", path, g_strerror(cause),
-                       remedy);
+    return fail(error, cause, "cannot connect to %s: %s%s", path, g_strerror(cause), remedy);
 }
 
-static int greet(struct probesd_client *client, const char *path)
+static bool greet(struct probesd_client *client, const char *path, GError **error)
 {
     struct epoll_event readable = {.events = EPOLLIN};
     struct sockaddr_un address;
 
     if (!wire_address(path, &address))
-        return cannot_connect(client, path, *path ? ENAMETOOLONG : EINVAL);
+        return cannot_connect(path, *path ? ENAMETOOLONG : EINVAL, error);
     if (client->poller < 0 && (client->poller = epoll_create1(EPOLL_CLOEXEC)) < 0)
-        return cannot_connect(client, path, errno);
+        return cannot_connect(path, errno, error);
     client->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (client->socket < 0 ||
         TEMP_FAILURE_RETRY(
             connect(client->socket, (const struct sockaddr *)&address, sizeof address)) != 0 ||
         epoll_ctl(client->poller, EPOLL_CTL_ADD, client->socket, &readable) != 0)
-        return cannot_connect(client, path, errno);
-    replace_notice(&client->reply, NULL);
-    client->is_asking = true;
-    client->verb = CONTROL__VERB__LIST;
-
-    const int result = await_result(client);
-    if (result == 0 && client->reply && client->reply->reply->protocol_version != WIRE_VERSION)
-        return give_reason(client->reason, EPROTO,
-                           "the daemon speaks version %u of the protocol, and this library %d",
-                           client->reply->reply->protocol_version, WIRE_VERSION);
-    return result;
+        return cannot_connect(path, errno, error);
+    if (!expect_reply(client, CONTROL__VERB__LIST, true, error))
+        return false;
+    return !client->reply || client->reply->reply->protocol_version == WIRE_VERSION ||
+           fail(error, EPROTO, "the daemon speaks version %u of the protocol, and this library %d",
+                client->reply->reply->protocol_version, WIRE_VERSION);
 }
 
-int link_open(struct probesd_client *client, const char *path)
+bool link_open(struct probesd_client *client, const char *path, GError **error)
 {
     if (client->socket >= 0)
-        return give_reason(client->reason, EISCONN, "the client is already connected");
+        return fail(error, EISCONN, "the client is already connected");
     client->has_lost_daemon = false;
-
-    const int result = greet(client, path);
-    if (result < 0)
-        hang_up(client);
-    return result;
+    if (greet(client, path, error))
+        return true;
+    hang_up(client);
+    return false;
 }
 
 void link_forget_session(struct probesd_client *client)

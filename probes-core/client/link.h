@@ -2,7 +2,7 @@
 #ifndef PROBESD_CLIENT_LINK_H
 #define PROBESD_CLIENT_LINK_H
 
-#include "client/reason.h"
+#include "client/result.h"
 #include "protocol/wire.h"
 
 #include <probesd/client.h>
@@ -16,7 +16,7 @@ struct probesd_client {
     int poller; /* an epoll set of the socket and the stream */
     bool has_lost_daemon;
     bool is_blocking;
-    GString *reason;
+    GError *error; /* the last, or NULL */
     probesd_message_fn *on_message;
     void *message_data;
     probesd_snapshot_fn *on_snapshot;
@@ -33,14 +33,16 @@ struct probesd_client {
 };
 
 /* Connects, and waits for the daemon's greeting. */
-int link_open(struct probesd_client *client, const char *path);
+bool link_open(struct probesd_client *client, const char *path, GError **error);
 void link_close(struct probesd_client *client);
 
 /* Fails unless a request could be sent now. */
-int link_check_ready(struct probesd_client *client);
-/* `fd` is -1 for none. Returns the result, or -EINPROGRESS if it must not block. */
-int link_ask(struct probesd_client *client, const Control__Request *request, int fd,
-             bool is_blocking);
+bool link_check_ready(const struct probesd_client *client, GError **error);
+/* `fd` is -1 for none. Fails with EINPROGRESS if it must not block. */
+bool link_ask(struct probesd_client *client, const Control__Request *request, int fd,
+              bool is_blocking, GError **error);
+/* See probesd_client_dispatch. */
+bool link_dispatch(struct probesd_client *client, GError **error);
 /* Handles the notices that have come. */
 void link_receive(struct probesd_client *client);
 /* Waits for the socket or the stream. Returns false at the deadline, on the monotonic clock. */
@@ -48,7 +50,7 @@ bool link_wait(const struct probesd_client *client, gint64 deadline_us);
 gint64 link_deadline(int timeout_ms);
 
 /* How the session ended. */
-int link_session_result(struct probesd_client *client);
+bool link_session_result(const struct probesd_client *client, GError **error);
 /* Drops an ended session, with what was not taken of its trace. */
 void link_forget_session(struct probesd_client *client);
 

@@ -126,16 +126,17 @@ static int save(const struct probesd_trace *trace, const char *path, bool follow
 
 int probesd_trace_save(struct probesd_trace *trace, const char *path, unsigned flags)
 {
-    if (flags & ~PROBESD_FOLLOW_LINKS)
-        return give_reason(trace->reason, EINVAL, "this library does not know the flags %#x",
-                           flags);
+    const bool has_known_flags = !(flags & ~PROBESD_FOLLOW_LINKS);
+    const int cause = has_known_flags ? save(trace, path, flags & PROBESD_FOLLOW_LINKS) : 0;
+    GError *error = NULL;
 
-    const int cause = save(trace, path, flags & PROBESD_FOLLOW_LINKS);
-    if (!cause)
-        return 0;
-    return give_reason(trace->reason, cause, "cannot save the trace to %s: %s", path,
-                       cause == ELOOP && !flags ? "the path has a symbolic link in it"
-                       : cause == EEXIST        ? "it is not a regular file"
-                       : cause == EBUSY         ? FILE_IS_LOCKED
-                                                : g_strerror(cause));
+    if (!has_known_flags)
+        fail(&error, EINVAL, "this library does not know the flags %#x", flags);
+    else if (cause)
+        fail(&error, cause, "cannot save the trace to %s: %s", path,
+             cause == ELOOP && !flags ? "the path has a symbolic link in it"
+             : cause == EEXIST        ? "it is not a regular file"
+             : cause == EBUSY         ? FILE_IS_LOCKED
+                                      : g_strerror(cause));
+    return result_of(&trace->error, error);
 }

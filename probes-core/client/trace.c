@@ -54,7 +54,6 @@ struct probesd_trace *probesd_trace_read(int fd)
 {
     struct probesd_trace *trace = g_new0(struct probesd_trace, 1);
 
-    trace->reason = g_string_new(NULL);
     const int cause = read_all(fd, trace);
     if (cause) {
         g_clear_pointer(&trace, probesd_trace_free);
@@ -67,14 +66,14 @@ void probesd_trace_free(struct probesd_trace *trace)
 {
     if (!trace)
         return;
-    g_string_free(trace->reason, true);
+    g_clear_error(&trace->error);
     g_free(trace->bytes);
     g_free(trace);
 }
 
 const char *probesd_trace_error(const struct probesd_trace *trace)
 {
-    return trace->reason->str;
+    return trace->error ? trace->error->message : "";
 }
 
 const void *probesd_trace_data(const struct probesd_trace *trace, size_t *size)
@@ -83,21 +82,26 @@ const void *probesd_trace_data(const struct probesd_trace *trace, size_t *size)
     return trace->bytes;
 }
 
-static int report_unfinished(struct probesd_trace *trace)
+static bool is_finished(const struct probesd_trace *trace, GError **error)
 {
-    return give_reason(trace->reason, ENODATA,
-                       "the trace is cut: the daemon went away before the session ended");
+    return !trace->is_unfinished ||
+           fail(error, ENODATA, "the trace is cut: the daemon went away before the session ended");
 }
 
 int probesd_trace_next_packet(struct probesd_trace *trace, size_t *offset, const void **packet,
                               size_t *size)
 {
     const int framing = next_frame(trace->bytes, trace->size, offset, packet, size);
+    GError *error = NULL;
 
+    if (framing > 0)
+        return 1;
     if (framing < 0)
-        return give_reason(trace->reason, -framing, "the trace is %s after %zu bytes",
-                           framing == -ENODATA ? "cut" : "corrupt", *offset);
-    return framing == 0 && trace->is_unfinished ? report_unfinished(trace) : framing;
+        fail(&error, -framing, "the trace is %s after %zu bytes",
+             framing == -ENODATA ? "cut" : "corrupt", *offset);
+    else
+        is_finished(trace, &error);
+    return result_of(&trace->error, error);
 }
 
 static bool visit_packet(void *data, struct wire bytes)
@@ -119,22 +123,23 @@ static bool visit_packet(void *data, struct wire bytes)
     return true;
 }
 
-static int judge(struct probesd_trace *trace, const struct reading_status *status)
+static bool judge(const struct probesd_trace *trace, const struct reading_status *status,
+                  GError **error)
 {
     if (status->is_damaged && !status->packet_count)
-        return give_reason(trace->reason, EBADMSG, "the input is not a Perfetto trace");
+        return fail(error, EBADMSG, "the input is not a Perfetto trace");
     if (status->is_damaged)
-        return give_reason(trace->reason, EBADMSG, "the input is damaged after packet %" PRIu64,
-                           status->packet_count);
+        return fail(error, EBADMSG, "the input is damaged after packet %" PRIu64,
+                    status->packet_count);
     if (status->unreadable_packets || status->unreadable_events)
-        return give_reason(trace->reason, EBADMSG,
-                           "the trace is corrupt: %" PRIu64 " packets and %" PRIu64
-                           " events cannot be read",
-                           status->unreadable_packets, status->unreadable_events);
+        return fail(error, EBADMSG,
+                    "the trace is corrupt: %" PRIu64 " packets and %" PRIu64
+                    " events cannot be read",
+                    status->unreadable_packets, status->unreadable_events);
     if (status->is_cut)
-        return give_reason(trace->reason, ENODATA, "the trace is cut after %" PRIu64 " packets",
-                           status->packet_count);
-    return trace->is_unfinished ? report_unfinished(trace) : 0;
+        return fail(error, ENODATA, "the trace is cut after %" PRIu64 " packets",
+                    status->packet_count);
+    return is_finished(trace, error);
 }
 
 int probesd_trace_visit(struct probesd_trace *trace, probesd_kernel_event_fn *on_event,
@@ -145,15 +150,18 @@ int probesd_trace_visit(struct probesd_trace *trace, probesd_kernel_event_fn *on
                                        .bytes = wire_of(trace->bytes, trace->size),
                                        .on_packet = visit_packet,
                                        .data = &visit};
-    g_autoptr(GError) error = NULL;
+    GError *error = NULL;
     g_autoptr(Reader) reader = reader_open_input(&input, &error);
 
     for (const struct trace_record *record;
          reader && on_event && (record = reader_next(reader, &error));)
         if (record->kind == RECORD_EVENT && reader_decode(reader))
             on_event(data, &(struct probesd_kernel_event){record->event});
-    return error ? give_reason(trace->reason, EBADMSG, "%s", error->message)
-                 : judge(trace, reader_status(reader));
+    if (error)
+        error->code = EBADMSG;
+    else
+        judge(trace, reader_status(reader), &error);
+    return result_of(&trace->error, error);
 }
 
 int probesd_trace_check(struct probesd_trace *trace)

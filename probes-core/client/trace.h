@@ -1,7 +1,7 @@
 #ifndef PROBESD_CLIENT_TRACE_H
 #define PROBESD_CLIENT_TRACE_H
 
-#include "client/reason.h"
+#include "client/result.h"
 
 #include <probesd/client.h>
 
@@ -9,7 +9,7 @@ struct probesd_trace {
     uint8_t *bytes;
     size_t size;
     bool is_unfinished; /* known to be cut, though that may be between two packets */
-    GString *reason;
+    GError *error;      /* the last, or NULL */
 };
 
 #endif

@@ -2,7 +2,8 @@
 
 #include "host/session.h"
 #include "lib/log.h"
-#include "reader/trace_reader.h"
+#include "reader/reader.h"
+#include "trace.pb-c.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -73,10 +74,8 @@ static bool belongs_to_host(const Pftrace__Packet *packet)
     return packet->trace_stats || packet->service_event;
 }
 
-static void inspect_packet(const Pftrace__Packet *packet, void *data)
+static void inspect_packet(const Pftrace__Packet *packet, struct findings *findings)
 {
-    struct findings *findings = data;
-
     if (packet->sequence_id == HOST_SEQUENCE)
         return;
     findings->packets++;
@@ -87,14 +86,27 @@ static void inspect_packet(const Pftrace__Packet *packet, void *data)
         find_fault(findings, "%s: wrote a track event without a timestamp", findings->plugin_name);
 }
 
+static bool unpack_and_inspect(void *findings, struct wire bytes)
+{
+    Pftrace__Packet *packet = pftrace__packet__unpack(NULL, wire_size(bytes), bytes.at);
+
+    if (!packet)
+        return false;
+    inspect_packet(packet, findings);
+    pftrace__packet__free_unpacked(packet, NULL);
+    return true;
+}
+
 static void inspect_trace(const struct trial *trial)
 {
     struct findings *findings = trial->findings;
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", trial->fd);
-    const struct trace_visitor visitor = {.packet = inspect_packet, .data = findings};
-    struct trace_summary summary;
+    const struct reader_input input = {
+        .name = "the trace", .fd = trial->fd, .on_packet = unpack_and_inspect, .data = findings};
 
-    if (!trace_read(path, &visitor, &summary, NULL) || summary.unreadable_packets || summary.is_cut)
+    lseek(trial->fd, 0, SEEK_SET);
+    g_autoptr(Reader) reader = reader_open_input(&input, NULL);
+    const struct reading_status *status = reader ? reader_status(reader) : NULL;
+    if (!status || status->is_damaged || status->unreadable_packets || status->is_cut)
         find_fault(findings, "%s: wrote malformed packets, which make a whole trace unreadable",
                    findings->plugin_name);
 }

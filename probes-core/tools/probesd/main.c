@@ -80,7 +80,8 @@ static const struct flag own_flags[] = {
     {"traced", 0, "[SOCKET]", take_mode, NULL, "be the data sources of Perfetto's traced"},
     {"trust-traced", 0, NULL, take_setting, NULL, "let it use the keys that are for root"},
     {"list-plugins", 0, NULL, take_mode, NULL, "print the data sources and all their keys"},
-    {"list-events", 0, "[GLOB]", take_mode, NULL, "print this kernel's events"},
+    {"list-events", 0, "[GLOB]", take_mode, NULL,
+     "print this kernel's events; with -v, their fields"},
     {"print-schema", 0, NULL, take_mode, NULL, "print a JSON Schema of configurations"},
     {"check-plugin", 0, "FILE", take_mode, NULL, "test a plugin against the rules"},
     {"reset", 0, NULL, take_mode, NULL, "undo what a killed probesd left in tracefs"},
@@ -153,11 +154,13 @@ static void act(struct invocation *invocation, GError **error)
 {
     const struct session_owner owner = {
         .message = print_message, .data = &invocation->verbose, .uid = geteuid()};
+    const bool lists_fields = invocation->verbose && is_mode(invocation, "list-events");
 
     if (invocation->registry->plugins->len == 0)
         fail(error, EIO, "no plugin is loaded; name their directory with --plugin-dir");
     else
-        run_action(invocation->registry, &owner, invocation->mode, invocation->mode_argument,
+        run_action(invocation->registry, &owner,
+                   lists_fields ? "describe-events" : invocation->mode, invocation->mode_argument,
                    error);
 }
 
