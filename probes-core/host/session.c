@@ -132,6 +132,8 @@ bool session_start(struct session *session, int fd, GError **error)
     if (!sources_start(session, error))
         return false;
     timers_start(session);
+    /* What sources publish as they start may be what others need to be ready. */
+    mailbox_deliver(session->mailbox);
     return true;
 }
 

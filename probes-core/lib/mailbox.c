@@ -22,12 +22,11 @@ struct mailbox {
     guint watch;
 };
 
-static gboolean deliver_waiting(int fd, GIOCondition condition G_GNUC_UNUSED, void *data)
+void mailbox_deliver(struct mailbox *mailbox)
 {
-    struct mailbox *mailbox = data;
     eventfd_t wakes;
 
-    eventfd_read(fd, &wakes);
+    eventfd_read(mailbox->wake_fd, &wakes);
     pthread_mutex_lock(&mailbox->lock);
     g_autoptr(GPtrArray) batch = mailbox->waiting;
     mailbox->waiting = g_ptr_array_new_with_free_func(g_free);
@@ -38,6 +37,11 @@ static gboolean deliver_waiting(int fd, GIOCondition condition G_GNUC_UNUSED, vo
 
         mail->deliver(mail->target, mail->message, mail->size);
     }
+}
+
+static gboolean on_mail(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *mailbox)
+{
+    mailbox_deliver(mailbox);
     return G_SOURCE_CONTINUE;
 }
 
@@ -53,7 +57,7 @@ struct mailbox *mailbox_new(GError **error)
     pthread_mutex_init(&mailbox->lock, NULL);
     mailbox->waiting = g_ptr_array_new_with_free_func(g_free);
     mailbox->wake_fd = wake_fd;
-    mailbox->watch = g_unix_fd_add(wake_fd, G_IO_IN, deliver_waiting, mailbox);
+    mailbox->watch = g_unix_fd_add(wake_fd, G_IO_IN, on_mail, mailbox);
     return mailbox;
 }
 

@@ -14,5 +14,7 @@ void mailbox_free(struct mailbox *mailbox);
 /* Copies `message`, to an address that is aligned for any type. */
 void mailbox_post(struct mailbox *mailbox, mail_fn *deliver, void *target, const void *message,
                   size_t size);
+/* On the event loop: delivers what is waiting now. */
+void mailbox_deliver(struct mailbox *mailbox);
 
 #endif

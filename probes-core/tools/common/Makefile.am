@@ -11,6 +11,8 @@ probes_core_libcore_la_SOURCES += \
 	%D%/install_paths.h \
 	%D%/messages.c \
 	%D%/messages.h \
+	%D%/perf_flags.c \
+	%D%/perf_flags.h \
 	%D%/progress.c \
 	%D%/progress.h \
 	%D%/recording.c \

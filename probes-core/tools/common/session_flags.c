@@ -4,6 +4,7 @@
 #include "config/units.h"
 #include "lib/error.h"
 #include "tools/common/install_paths.h"
+#include "tools/common/perf_flags.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -130,11 +131,12 @@ bool session_flags_parse(struct session_flags *flags, char **argv, struct flag_g
                          GError **error)
 {
     const struct flag_group groups[] = {
-        {session_flags, flags}, {ftrace_flags, &flags->ftrace}, own};
+        {session_flags, flags}, {ftrace_flags, &flags->ftrace}, {perf_flags, &flags->perf}, own};
 
     *flags =
         (struct session_flags){.files = g_ptr_array_new_with_free_func(g_free),
                                .session = json_object(),
+                               .perf = json_object(),
                                .ftrace = {.config = json_object(), .last_events = json_array()}};
     return flags_parse(groups, G_N_ELEMENTS(groups), argv, NULL, &flags->command, error);
 }
@@ -143,6 +145,7 @@ void session_flags_clear(struct session_flags *flags)
 {
     g_ptr_array_unref(flags->files);
     json_decref(flags->session);
+    json_decref(flags->perf);
     json_decref(flags->ftrace.config);
     json_decref(flags->ftrace.last_events);
 }
@@ -150,24 +153,27 @@ void session_flags_clear(struct session_flags *flags)
 bool session_flags_are_given(const struct session_flags *flags)
 {
     return flags->files->len || json_object_size(flags->session) ||
-           json_object_size(flags->ftrace.config) || flags->command || flags->force ||
-           flags->user || flags->viewer || flags->dry_run || flags->print_config;
+           json_object_size(flags->ftrace.config) || json_object_size(flags->perf) ||
+           flags->command || flags->force || flags->user || flags->viewer || flags->dry_run ||
+           flags->print_config;
 }
 
 void session_flags_explain(void)
 {
     flags_explain(session_flags);
     flags_explain(ftrace_flags);
+    flags_explain(perf_flags);
 }
 
 void session_flags_explain_common(void)
 {
-    static const char *const common[] = {"preset",   "config",       "time",    "output", "ring",
-                                         "compress", "event",        "syscall", "filter", "stack",
-                                         "pid",      "command-only", "print",   "top",    NULL};
+    static const char *const common[] = {
+        "preset", "config", "time",         "output",  "ring",    "event", "syscall", "filter",
+        "stack",  "pid",    "command-only", "profile", "off-cpu", "print", "top",     NULL};
 
     flags_explain_some(session_flags, common);
     flags_explain_some(ftrace_flags, common);
+    flags_explain_some(perf_flags, common);
 }
 
 static bool merge_file(json_t *config, const char *path, canonicalize_fn *canonicalize, void *data,
@@ -218,7 +224,7 @@ json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn
     g_autoptr(json_t) sources =
         json_pack("{so}", "data_sources", ftrace_flags_to_sources(&flags->ftrace));
 
-    if (!flags->files->len && !flags->ftrace.names_events &&
+    if (!flags->files->len && !flags->ftrace.names_events && !json_object_size(flags->perf) &&
         !json_object_get(flags->ftrace.config, "replay")) {
         g_autofree char *preset = find_preset("sched", error);
 
@@ -230,5 +236,6 @@ json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn
             return NULL;
     merge_sessions(config, flags->session);
     merge_sessions(config, sources);
+    perf_flags_apply(flags->perf, flags->ftrace.config, config);
     return spares_replayed_files(config, error) ? g_steal_pointer(&config) : NULL;
 }

@@ -9,6 +9,7 @@ struct session_flags {
     GPtrArray *files; /* of -c and --preset, in order */
     json_t *session;  /* what the other flags say of the session itself */
     struct ftrace_flags ftrace;
+    json_t *perf; /* a perf_event_config */
     bool force;
     const char *user;   /* or NULL */
     const char *viewer; /* the command of probesctl that shows the events, or NULL */

@@ -116,7 +116,7 @@ START_TEST(a_full_pool_loses_packets_and_marks_the_gap)
 
     ck_assert(chunk_pool_status(pool).is_exhausted);
     ck_assert(!write_packet(writer, 0, 1));
-    ck_assert_uint_eq(atomic_load(&writer->lost_packets), 2);
+    ck_assert_uint_eq(atomic_load(&writer->lost_packets[WRITER_NO_CHUNK]), 2);
     drain();
     ck_assert(write_packet(writer, 500, 1));
     ck_assert(write_packet(writer, 501, 1));
@@ -157,6 +157,10 @@ START_TEST(a_packet_that_outgrows_its_room_costs_only_itself)
     probesd_end_nested(&writer->public, nested);
     ck_assert(!writer_end_packet(&writer->public));
     ck_assert(!writer_begin_packet(&writer->public, PROBESD_MAX_PACKET_SIZE + 1));
+    ck_assert(!writer_end_packet(&writer->public));
+    ck_assert_uint_eq(atomic_load(&writer->lost_packets[WRITER_SPOILT]), 1);
+    ck_assert_uint_eq(atomic_load(&writer->lost_packets[WRITER_OVERSIZED]), 1);
+    ck_assert_uint_eq(atomic_load(&writer->lost_packets[WRITER_NO_CHUNK]), 0);
     ck_assert(write_packet(writer, 2, 1));
     writer_free(writer);
     g_autoptr(Trace) trace = load();

@@ -1,3 +1,0 @@
-#include "lib/error.h"
-#include "output/trace_file.h"
-#include "tools/common/messages.h"
