@@ -11,8 +11,13 @@ EXTRA_DIST += tests/released
 check_PROGRAMS += $(COMMAND_TESTS)
 TESTS += $(COMMAND_TESTS)
 
-TESTS += tests/fast/commands/test_terminal.py
-EXTRA_DIST += tests/fast/commands/test_terminal.py
+COMMAND_PYTHON_TESTS = \
+	tests/fast/commands/test_accidents.py \
+	tests/fast/commands/test_command.py \
+	tests/fast/commands/test_files.py \
+	tests/fast/commands/test_terminal.py
+TESTS += $(COMMAND_PYTHON_TESTS)
+EXTRA_DIST += $(COMMAND_PYTHON_TESTS) tests/fast/commands/recorder_case.py
 
 check_LTLIBRARIES += tests/fast/commands/libscripted_session.la
 tests_fast_commands_libscripted_session_la_CPPFLAGS = $(SUPPORT_CPPFLAGS)

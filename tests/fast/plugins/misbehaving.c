@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -22,6 +23,13 @@ static bool has_fault(const struct probesd_source *source, const char *fault)
     return strcmp(probesd_get_string(source->options, "fault"), fault) == 0;
 }
 
+static int recurse(const struct misbehaving *plugin, const volatile char *outer)
+{
+    volatile char frame[4096] = {*outer};
+
+    return atomic_load(&plugin->is_destroyed) ? 0 : recurse(plugin, frame) + frame[0];
+}
+
 static void *run(void *state)
 {
     struct misbehaving *plugin = state;
@@ -29,6 +37,8 @@ static void *run(void *state)
     for (int64_t i = 0; !atomic_load(&plugin->is_destroyed); i++) {
         if (i == 10 && has_fault(plugin->source, "crash_on_thread"))
             abort();
+        if (i == 10 && has_fault(plugin->source, "overflow_on_thread"))
+            i += recurse(plugin, "");
         plugin->source->host->counter(plugin->writer, plugin->track, probesd_now(plugin->source),
                                       i);
         usleep(5000);
@@ -43,7 +53,8 @@ static int start(struct probesd_source *source, void *state)
     plugin->source = source;
     plugin->writer = source->host->new_writer(source);
     plugin->track = source->host->track(source, "thread", PROBESD_TRACK_COUNTER);
-    if (has_fault(source, "writes_after_stop") || has_fault(source, "crash_on_thread"))
+    if (has_fault(source, "writes_after_stop") || has_fault(source, "crash_on_thread") ||
+        has_fault(source, "overflow_on_thread"))
         plugin->has_thread = pthread_create(&plugin->thread, NULL, run, plugin) == 0;
     return 0;
 }
@@ -57,6 +68,10 @@ static int sample(struct probesd_source *source, void *state)
         return 0;
     if (has_fault(source, "crash"))
         abort();
+    if (has_fault(source, "exit"))
+        exit(0);
+    if (has_fault(source, "prints") && puts("debugging") >= 0)
+        fflush(stdout);
     if (plugin->samples == 2 && has_fault(source, "pauses")) {
         probesd_log(source, PROBESD_LOG_WARNING, "pausing");
         raise(SIGSTOP);
@@ -64,7 +79,7 @@ static int sample(struct probesd_source *source, void *state)
     }
     while (has_fault(source, "hang"))
         pause();
-    probesd_begin_packet(writer, 64);
+    probesd_begin_packet(writer, has_fault(source, "oversized") ? PROBESD_MAX_PACKET_SIZE + 1 : 64);
     if (has_fault(source, "malformed"))
         *writer->cursor++ = 0x07;
     if (has_fault(source, "host_field"))
@@ -85,7 +100,8 @@ static void destroy(struct probesd_source *source, void *state)
 {
     struct misbehaving *plugin = state;
 
-    (void)source;
+    while (has_fault(source, "hang_in_destroy"))
+        pause();
     atomic_store(&plugin->is_destroyed, true);
     if (plugin->has_thread)
         pthread_join(plugin->thread, NULL);

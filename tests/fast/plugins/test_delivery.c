@@ -130,30 +130,32 @@ START_TEST(a_size_limit_is_never_passed)
 }
 END_TEST
 
-START_TEST(pieces_open_alone_and_join_without_gap_or_repeat)
+START_TEST(rotated_files_keep_their_size_and_join_without_gap_or_repeat)
 {
     int64_t next = 0;
-    int piece = 2;
+    int number = 2;
 
     write_file("out-0001.pftrace", "somebody's");
     g_autoptr(Run) run =
         run_wait(start_flood("'rotate_size_bytes': 1000000", ", 'count': 1500000"));
     assert_status(run, 0);
-    for (;; piece++) {
-        g_autofree char *path = g_strdup_printf("out-%04d.pftrace", piece);
+    for (;; number++) {
+        g_autofree char *path = g_strdup_printf("out-%04d.pftrace", number);
 
         if (size_of(path) < 0)
             break;
         const struct run_of_numbers numbers = numbers_in(path);
         ck_assert(numbers.first == next || numbers.first < 0);
         next = MAX(next, numbers.end);
+        ck_assert_int_le(size_of(path), 1100000);
+        ck_assert(size_of(path) >= 900000 || next == 1500000);
     }
-    ck_assert(piece > 4 && next == 1500000);
+    ck_assert(number > 4 && next == 1500000);
     ck_assert(size_of("out-0001.pftrace") == 10 && size_of(OUTPUT) < 0);
 }
 END_TEST
 
-START_TEST(a_disk_cap_removes_only_the_sessions_oldest_pieces)
+START_TEST(a_disk_cap_removes_only_the_sessions_oldest_files)
 {
     write_file("out-0001.pftrace", "somebody's");
     g_autoptr(Run) run = start_flood("'rotate_period_ms': 10, 'max_total_size_bytes': 2000",
@@ -166,6 +168,21 @@ START_TEST(a_disk_cap_removes_only_the_sessions_oldest_pieces)
     g_autoptr(Run) total = RUN_PROGRAM("sh", "-c", "cat out-*.pftrace | wc -c");
     ck_assert_int_le(strtol(total->out, NULL, 10), 2000 + 10);
     ck_assert_int_eq(size_of("out-0001.pftrace"), 10);
+}
+END_TEST
+
+static const char *const capped[] = {"'rotate_size_bytes': 200000", "'rotate_size_bytes': 1000000",
+                                     "'rotate_size_bytes': 4000000", "'rotate_period_ms': 60000"};
+
+START_TEST(a_disk_cap_is_nearly_filled)
+{
+    g_autofree char *keys = g_strconcat("'max_total_size_bytes': 6000000, ", capped[_i], NULL);
+    g_autoptr(Run) run = run_wait(start_flood(keys, ", 'count': 700000"));
+    g_autoptr(Run) total = RUN_PROGRAM("sh", "-c", "cat out-*.pftrace | wc -c");
+
+    assert_status(run, 0);
+    ck_assert_int_ge(strtol(total->out, NULL, 10), 5400000);
+    ck_assert_int_le(strtol(total->out, NULL, 10), 6600000);
 }
 END_TEST
 
@@ -306,8 +323,9 @@ void add_delivery_tests(Suite *suite)
     tcase_add_test(tests, a_discard_buffer_keeps_the_oldest_and_admits_the_loss);
     tcase_add_test(tests, a_source_goes_to_its_target_buffer);
     tcase_add_test(tests, a_size_limit_is_never_passed);
-    tcase_add_test(tests, pieces_open_alone_and_join_without_gap_or_repeat);
-    tcase_add_test(tests, a_disk_cap_removes_only_the_sessions_oldest_pieces);
+    tcase_add_test(tests, rotated_files_keep_their_size_and_join_without_gap_or_repeat);
+    tcase_add_test(tests, a_disk_cap_removes_only_the_sessions_oldest_files);
+    ADD_TABLE_TEST(tests, a_disk_cap_is_nearly_filled, capped);
     tcase_add_test(tests, sigusr1_saves_a_copy_of_a_ring_that_goes_on);
     tcase_add_test(tests, snapshot_triggers_rearm_up_to_their_cap);
     ADD_TABLE_TEST(tests, a_trigger_that_is_not_armed_is_ignored, ignoring);
