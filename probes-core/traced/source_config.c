@@ -15,6 +15,8 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
         return json_integer(((const int32_t *)values)[index]);
     case PROTOBUF_C_TYPE_UINT32:
         return json_integer(((const uint32_t *)values)[index]);
+    case PROTOBUF_C_TYPE_INT64:
+        return json_integer(((const int64_t *)values)[index]);
     case PROTOBUF_C_TYPE_STRING: {
         json_t *text = json_string(((char *const *)values)[index]);
 
