@@ -1,6 +1,10 @@
 #include "host/session_state.h"
 
-#include "output/rotation.h"
+enum {
+    /* Rings, rotation and size limits work in whole chunks, which must be small beside them. */
+    CHUNKS_PER_LIMIT = 20,
+    SMALLEST_CHUNK = 4096,
+};
 
 static void deliver_message(void *target, const void *message, size_t size G_GNUC_UNUSED)
 {
@@ -31,6 +35,18 @@ void session_fail(struct session *session, const char *reason)
     session_tell(session, SESSION_LOG_FAULT, "%s", reason);
 }
 
+static size_t chunk_size(const struct session *session)
+{
+    uint64_t limit = MAX(config_rotation_size(session->config),
+                         (uint64_t)session_option(session, "max_file_size_bytes"));
+
+    if (config_has_buffers(session->config))
+        PROBESD_FOR_EACH (buffer, session->config->options, "buffers")
+            limit = MAX(limit, (uint64_t)probesd_get_int(buffer, "size_kb") * 1024);
+    return limit ? (size_t)CLAMP(limit / CHUNKS_PER_LIMIT, SMALLEST_CHUNK, CHUNK_CAPACITY)
+                 : CHUNK_CAPACITY;
+}
+
 struct writer *session_new_writer(struct session *session)
 {
     struct writer *writer = writer_new(session->pool, session->host, ++session->writer_count);
@@ -38,7 +54,7 @@ struct writer *session_new_writer(struct session *session)
 
     writer->isolates_chunks =
         has_outer_service(session) || config_has_buffers(config) || config_rotates(config);
-    writer->chunk_size = rotation_chunk_size(config_rotation_size(config));
+    writer->chunk_size = chunk_size(session);
     if (has_outer_service(session))
         writer_mark_dependent(writer);
     return writer;

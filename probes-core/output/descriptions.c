@@ -18,6 +18,7 @@ struct descriptions {
     GQueue about_others;
     size_t size;
     size_t max_size;
+    bool keeps_times;
 };
 
 static void free_description(void *data)
@@ -29,13 +30,14 @@ static void free_description(void *data)
     g_free(description);
 }
 
-struct descriptions *descriptions_new(size_t max_size)
+struct descriptions *descriptions_new(size_t max_size, bool keeps_times)
 {
     struct descriptions *descriptions = g_new0(struct descriptions, 1);
 
     descriptions->by_key =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, free_description);
     descriptions->max_size = max_size;
+    descriptions->keeps_times = keeps_times;
     return descriptions;
 }
 
@@ -72,7 +74,7 @@ static void append(GByteArray *packets, GBytes *packet)
 }
 
 /* Returns NULL for another kind of packet. A copy leaves out the flags of its sequence. */
-static struct description *description_of(const Pftrace__Packet *packet)
+static struct description *description_of(const Pftrace__Packet *packet, bool keeps_time)
 {
     Pftrace__Packet copy = {MESSAGE_OF(pftrace__packet),
                             .process_tree = packet->process_tree,
@@ -90,9 +92,9 @@ static struct description *description_of(const Pftrace__Packet *packet)
                              .key = pack(&copy), /* so only the latest clock snapshot is kept */
                              .is_about_machine = !copy.process_tree && !copy.inode_file_map};
     copy.clock_snapshot = packet->clock_snapshot;
-    copy.has_sequence_id = true;
+    copy.has_sequence_id = packet->has_sequence_id;
     copy.sequence_id = packet->sequence_id;
-    copy.has_timestamp = packet->has_timestamp;
+    copy.has_timestamp = keeps_time && packet->has_timestamp;
     copy.timestamp = packet->timestamp;
     description->packet = pack(&copy);
     return description;
@@ -105,7 +107,7 @@ static void keep(struct descriptions *descriptions, struct description *descript
 
     if (earlier)
         drop(descriptions, earlier);
-    else
+    else if (news)
         append(news, description->packet);
     g_hash_table_insert(descriptions->by_key, description->key, description);
     g_queue_push_tail_link(queue_of(descriptions, description), &description->link);
@@ -123,7 +125,8 @@ bool descriptions_take(struct descriptions *descriptions, const struct chunk *ch
 
     for (size_t offset = 0; next_frame(chunk->bytes, chunk->size, &offset, &bytes, &size) > 0;) {
         Pftrace__Packet *packet = pftrace__packet__unpack(NULL, size, bytes);
-        struct description *description = packet ? description_of(packet) : NULL;
+        struct description *description =
+            packet ? description_of(packet, descriptions->keeps_times) : NULL;
 
         if (description) {
             description->file_number = file_number;

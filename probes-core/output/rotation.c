@@ -8,7 +8,6 @@
 enum {
     /* A file ends within this share of its size. */
     SIZE_MARGIN_SHARE = 20,
-    SMALLEST_CHUNK = 4096,
     FEWEST_FILES_IN_CAP = 6,
     DEFAULT_FILES_IN_CAP = 12,
     /* Removing a file leaves this many thousandths of the cap at least. */
@@ -50,12 +49,6 @@ uint64_t rotation_file_size(uint64_t wanted_size, uint64_t disk_cap)
                               : disk_cap / DEFAULT_FILES_IN_CAP);
 }
 
-size_t rotation_chunk_size(uint64_t file_size)
-{
-    return file_size ? (size_t)CLAMP(file_size / SIZE_MARGIN_SHARE, SMALLEST_CHUNK, CHUNK_CAPACITY)
-                     : CHUNK_CAPACITY;
-}
-
 struct rotation *rotation_new(const struct rotation_setup *setup, GError **error)
 {
     const int fd = file_series_add(setup->series, false, error);
@@ -68,8 +61,8 @@ struct rotation *rotation_new(const struct rotation_setup *setup, GError **error
     rotation->fd = fd;
     rotation->writer = file_writer_new(fd, &setup->file, setup->status);
     rotation->ended_files = g_array_new(false, false, sizeof(struct ended_file));
-    rotation->descriptions =
-        descriptions_new((size_t)CLAMP(half_file, MIN_DESCRIPTIONS_SIZE, MAX_DESCRIPTIONS_SIZE));
+    rotation->descriptions = descriptions_new(
+        (size_t)CLAMP(half_file, MIN_DESCRIPTIONS_SIZE, MAX_DESCRIPTIONS_SIZE), true);
     rotation->packets = g_byte_array_new();
     return rotation;
 }

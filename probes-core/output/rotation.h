@@ -26,8 +26,6 @@ struct rotation;
 /* The size of the files for these settings, each of which may be 0. Only whole files are removed,
  * so staying near a cap needs them small. */
 uint64_t rotation_file_size(uint64_t wanted_size, uint64_t disk_cap);
-/* How far writers may fill chunks, for files to come near their size. */
-size_t rotation_chunk_size(uint64_t file_size);
 
 /* Makes the first file. */
 struct rotation *rotation_new(const struct rotation_setup *setup, GError **error);

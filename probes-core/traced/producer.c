@@ -66,10 +66,8 @@ static void flush_sources(struct producer *producer, const Traced__Command__Inst
     g_queue_push_tail(&producer->flushes, flush);
     for (guint i = 0; i < sessions->len; i++) {
         /* The trace is about to be read, and a ring may have overwritten its beginning. */
-        if (reason == FLUSH_FOR_STOP || reason == FLUSH_FOR_CLONE) {
-            session_describe_again(sessions->pdata[i]);
-            traced_sessions_repeat_notes(producer->connection, sessions->pdata[i]);
-        }
+        if (reason == FLUSH_FOR_STOP || reason == FLUSH_FOR_CLONE)
+            traced_sessions_repeat(producer->connection, sessions->pdata[i]);
         session_flush(sessions->pdata[i], on_flushed, flush);
     }
     on_flushed(flush, true);

@@ -2,6 +2,7 @@
 
 #include "lib/frame.h"
 #include "lib/message_init.h"
+#include "output/descriptions.h"
 
 #include <probesd/writer.h>
 
@@ -14,6 +15,8 @@ enum {
     LONGEST_LENGTH = 3,
 
     INLINE_SLOT_SIZE = 32 * 1024 - 8,
+    /* Repeating more would push too many events out of a ring. */
+    MAX_DESCRIPTIONS_SIZE = 256 * 1024,
     SLOTS_IN_A_COMMIT = 16,
     SHORTEST_NAP_US = 200,
     LONGEST_NAP_US = 20000,
@@ -33,15 +36,18 @@ struct sequence {
 struct shm_writer {
     struct channel *channel;
     atomic_bool is_cancelled;
+    struct descriptions *descriptions;
+    atomic_bool must_repeat;
     GArray *sequences; /* by our sequence id */
     size_t filled_count;
     Traced__Commit__Chunk filled[SLOTS_IN_A_COMMIT];
     uint8_t inline_slot[INLINE_SLOT_SIZE];
 };
 
-/* How far a chunk has been copied. */
+/* How far a run of packets has been copied. */
 struct progress {
-    const struct chunk *chunk;
+    const uint8_t *packets;
+    size_t size;
     size_t offset;          /* of the next packet */
     const uint8_t *payload; /* what is left of the packet in hand */
     size_t payload_size;
@@ -53,6 +59,7 @@ struct shm_writer *shm_writer_new(struct channel *channel)
     struct shm_writer *writer = g_new0(struct shm_writer, 1);
 
     writer->channel = channel;
+    writer->descriptions = descriptions_new(MAX_DESCRIPTIONS_SIZE, false);
     writer->sequences = g_array_new(false, true, sizeof(struct sequence));
     return writer;
 }
@@ -64,6 +71,7 @@ void shm_writer_free(struct shm_writer *writer)
             &writer->channel
                  ->writers_in_use[g_array_index(writer->sequences, struct sequence, i).writer],
             false);
+    descriptions_free(writer->descriptions);
     g_array_unref(writer->sequences);
     g_free(writer);
 }
@@ -134,9 +142,8 @@ static bool has_payload(struct progress *progress)
 {
     const void *packet;
 
-    if (!progress->payload_size &&
-        next_frame(progress->chunk->bytes, progress->chunk->size, &progress->offset, &packet,
-                   &progress->payload_size) > 0)
+    if (!progress->payload_size && next_frame(progress->packets, progress->size, &progress->offset,
+                                              &packet, &progress->payload_size) > 0)
         progress->payload = packet;
     return progress->payload_size != 0;
 }
@@ -165,16 +172,17 @@ static size_t fill_slot(const struct slot *slot, struct sequence *sequence,
     return (size_t)(at - slot->bytes);
 }
 
-void shm_writer_deliver(void *data, const struct chunk *chunk)
+/* On the chunk's sequence, and to its buffer. */
+static void send_packets(struct shm_writer *writer, const struct chunk *chunk,
+                         const uint8_t *packets, size_t size)
 {
-    struct shm_writer *writer = data;
     struct shared_memory *memory = writer->channel->memory;
     struct sequence *sequence = sequence_of(writer, chunk->sequence_id);
-    struct progress progress = {.chunk = chunk};
+    struct progress progress = {.packets = packets, .size = size};
 
     while (!atomic_load(&writer->is_cancelled) && has_payload(&progress)) {
         const size_t wanted = sizeof(struct slot_header) + LONGEST_LENGTH +
-                              (size_t)(chunk->bytes + chunk->size - progress.payload);
+                              (size_t)(packets + size - progress.payload);
         struct slot slot;
 
         if (!wait_for_slot(writer, sequence, wanted, &slot))
@@ -193,4 +201,24 @@ void shm_writer_deliver(void *data, const struct chunk *chunk)
             commit(writer);
     }
     commit(writer);
+}
+
+void shm_writer_deliver(void *data, const struct chunk *chunk)
+{
+    struct shm_writer *writer = data;
+
+    send_packets(writer, chunk, chunk->bytes, chunk->size);
+    if (chunk->is_from_loop)
+        descriptions_take(writer->descriptions, chunk, 0, NULL);
+    if (chunk->ends_flush && atomic_exchange(&writer->must_repeat, false)) {
+        g_autoptr(GByteArray) packets = g_byte_array_new();
+
+        descriptions_copy(writer->descriptions, packets);
+        send_packets(writer, chunk, packets->data, packets->len);
+    }
+}
+
+void shm_writer_repeat_descriptions(struct shm_writer *writer)
+{
+    atomic_store(&writer->must_repeat, true);
 }

@@ -23,6 +23,8 @@ void shm_writer_free(struct shm_writer *writer);
 
 /* The output thread's `deliver`; `data` is the writer. */
 void shm_writer_deliver(void *data, const struct chunk *chunk);
+/* From any thread: the next flush ends with the descriptions of threads and files so far. */
+void shm_writer_repeat_descriptions(struct shm_writer *writer);
 /* From any thread: makes it drop what it has, and all that follows. */
 void shm_writer_cancel(struct shm_writer *writer);
 

@@ -337,10 +337,13 @@ GPtrArray *traced_sessions_find(const struct traced_connection *connection,
     return sessions;
 }
 
-void traced_sessions_repeat_notes(const struct traced_connection *connection,
-                                  const struct session *session)
+void traced_sessions_repeat(const struct traced_connection *connection, struct session *session)
 {
-    for (guint i = 0; i < connection->sessions->len; i++)
-        if (session_at(connection, i)->session == session)
+    session_describe_again(session);
+    for (guint i = 0; i < connection->sessions->len; i++) {
+        if (session_at(connection, i)->session == session) {
             write_notes(session_at(connection, i));
+            shm_writer_repeat_descriptions(session_at(connection, i)->writer);
+        }
+    }
 }

@@ -34,8 +34,7 @@ void traced_sessions_abandon(struct traced_connection *connection);
 /* The running sessions that have any of these sources. */
 GPtrArray *traced_sessions_find(const struct traced_connection *connection,
                                 const Traced__Command__Instances *instances);
-/* Writes again what went wrong while a running session was being set up. */
-void traced_sessions_repeat_notes(const struct traced_connection *connection,
-                                  const struct session *session);
+/* Writes again what a ring may have overwritten: descriptions, and errors of the set-up. */
+void traced_sessions_repeat(const struct traced_connection *connection, struct session *session);
 
 #endif
