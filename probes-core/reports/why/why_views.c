@@ -60,7 +60,7 @@ static Listing *list_path(const Why *why)
         json_object_update_new(row, describe_states(step->by_state));
         json_object_update_new(
             row,
-            json_pack("{sosfsososssso}", "duration_ns", json_of_number(step->time), "percent",
+            json_pack("{sosfsosossso}", "duration_ns", json_of_number(step->time), "percent",
                       percent_of(step->time, whole), "start_ns", json_of_number(step->span.start),
                       "end_ns", json_of_number(step->span.end), "cause",
                       cause_name(main_cause_of(step)), "command",
