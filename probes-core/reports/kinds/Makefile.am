@@ -1,4 +1,5 @@
 probes_core_libreports_la_SOURCES += \
+	%D%/cpu.c \
 	%D%/disk.c \
 	%D%/files.c \
 	%D%/irq.c \
@@ -10,7 +11,9 @@ probes_core_libreports_la_SOURCES += \
 	%D%/pairing.h \
 	%D%/processes.c \
 	%D%/runqueue.c \
+	%D%/spans.c \
 	%D%/syscalls.c \
+	%D%/waits.c \
 	probes-core/reports/file_calls.c \
 	probes-core/reports/file_calls.h \
 	probes-core/reports/file_names.c \
