@@ -1,5 +1,5 @@
 /* linux.inode_file_map: the paths of the files that events name by device and inode. A thread looks
- * for them at idle priority: now and then in a long session, and when it ends. */
+ * for them: now and then in a long session, at idle priority, and when it ends. */
 #include "inode_file_map/search.h"
 #include "lib/payload_packet.h"
 #include "lib/text_file.h"
@@ -107,8 +107,8 @@ static void *run(void *state)
     struct inode_map *map = state;
 
     pthread_setname_np(pthread_self(), "probesd-inodes");
-    pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
-    syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0));
+    if (!atomic_load(&map->handover))
+        syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0));
     search_for(map, map->searched);
     const uint64_t ticket = atomic_exchange(&map->handover, DONE);
     if (ticket) {
@@ -147,6 +147,8 @@ static int begin_search(struct inode_map *map, uint64_t ticket)
     map->has_thread = error == 0;
     if (error)
         atomic_store(&map->handover, DONE);
+    else if (!ticket)
+        pthread_setschedparam(map->thread, SCHED_IDLE, &(struct sched_param){0});
     return error ? probesd_fail(map->source, -error, "cannot start a thread: %s", g_strerror(error))
                  : PROBESD_PENDING;
 }
@@ -206,6 +208,9 @@ static int stop(struct probesd_source *source, void *state, uint64_t ticket)
         source->host->report_loss(source, probesd_now(source), PROBESD_NO_CPU,
                                   "too many files to look for", map->overflow);
     renew_budget(map);
+    /* At idle priority, a busy machine would leave it no time. */
+    if (map->has_thread)
+        pthread_setschedparam(map->thread, SCHED_OTHER, &(struct sched_param){0});
     return atomic_compare_exchange_strong(&map->handover, &searching, ticket)
                ? PROBESD_PENDING
                : begin_search(map, ticket);
