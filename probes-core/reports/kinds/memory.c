@@ -137,7 +137,7 @@ static void note_exec(void *state, const struct event_match *match)
 
     if (match->event->time > memory->analysis->to)
         return;
-    usage->has_size = true;
+    usage->has_size = usage->has_faults = true;
     usage->has_exited = false;
     usage->first = usage->last = usage->peak = usage->high_water = 0;
 }

@@ -77,14 +77,14 @@ static const struct described_process *description_of(const struct processes *pr
     return facts_process(processes->analysis->facts, process->leader->identity.id, time);
 }
 
-static const char *path_of(const struct processes *processes, const struct process *process,
-                           uint64_t time)
+/* May be NULL. */
+static const char *known_path(const struct processes *processes, const struct process *process,
+                              uint64_t time)
 {
-    const struct described_process *described = description_of(processes, process, time);
+    const struct described_process *described =
+        process->path ? NULL : description_of(processes, process, time);
 
-    if (process->path)
-        return process->path;
-    return described && described->program ? described->program : process->leader->identity.name;
+    return described ? described->program : process->path;
 }
 
 static void note_new_task(void *state, const struct event_match *match)
@@ -101,7 +101,7 @@ static void note_new_task(void *state, const struct event_match *match)
     struct process *process = process_of(processes, child);
     if (process != creator)
         process->parent = creator;
-    process->path = creator->path;
+    process->path = known_path(processes, creator, match->event->time);
 }
 
 /* Whichever thread calls exec is the only one from then on. */
@@ -121,7 +121,7 @@ static void note_exit(void *state, const struct event_match *match)
 {
     struct process *process = process_of(state, match->thread);
 
-    process->end = match->event->time;
+    process->end = MAX(process->end, match->event->time);
     if (match->thread == process->leader)
         process->has_leader_exited = true;
     else if (match->thread->born_at && process->new_threads)
@@ -161,11 +161,16 @@ static void add_stretch(void *state, const struct stretch *stretch)
 
     if (stretch->thread->identity.id <= 0 || start >= end)
         return;
-    if (stretch->state == STATE_RUNNING &&
-        filter_wants_cpu(processes->analysis->filter, stretch->cpu))
-        process_of(processes, stretch->thread)->cpu_time += end - start;
-    else if (stretch->state == STATE_UNKNOWN && stretch->is_whole)
+    if (stretch->state == STATE_UNKNOWN && stretch->is_whole)
         process_of(processes, stretch->thread)->unknown_time += end - start;
+    if (stretch->state != STATE_RUNNING)
+        return;
+    struct process *process = process_of(processes, stretch->thread);
+    if (filter_wants_cpu(processes->analysis->filter, stretch->cpu))
+        process->cpu_time += end - start;
+    /* It frees its memory and closes its files after the event of its exit. */
+    if (has_ended(process))
+        process->end = MAX(process->end, stretch->end);
 }
 
 static void free_process(void *data)
@@ -262,7 +267,8 @@ static json_t *row_of(struct processes *processes, const struct process *process
 {
     const struct thread *leader = process->leader;
     const uint64_t start = leader->born_at ? leader->born_at : process->exec_time;
-    const char *path = path_of(processes, process, has_ended(process) ? process->end : NO_TIME);
+    const char *known = known_path(processes, process, has_ended(process) ? process->end : NO_TIME);
+    const char *path = known ? known : leader->identity.name;
     g_autofree char *command = g_strconcat(path, arguments_of(processes, process), NULL);
     const bool is_whole = start && has_ended(process) && process->end >= start;
     const bool has_cpu_time = scheduling_coverage(processes->analysis->scheduling)->has_switches;
