@@ -3,6 +3,8 @@
 #include "config/selection.h"
 #include "control/live.h"
 #include "control/muxer.h"
+#include "formats/field_list.h"
+#include "formats/format_file.h"
 #include "lib/tracefs.h"
 #include "replay/replay.h"
 #include "tracefs/catalog.h"
@@ -24,11 +26,11 @@ static int result_of(struct probesd_source *source, const GError *error)
 static int check(struct probesd_source *source, void *state)
 {
     struct ftrace *ftrace = state;
-    const struct probesd_value *snapshot = probesd_get(ftrace_config(source), "replay");
     g_autoptr(GError) error = NULL;
 
-    if (snapshot->is_set)
-        ftrace->replay = replay_new(source, snapshot->string, &error);
+    if (is_replay(source))
+        ftrace->replay =
+            replay_new(source, probesd_get_string(ftrace_config(source), "replay"), &error);
     else
         ftrace->live = live_new(source, &error);
     return result_of(source, error);
@@ -99,8 +101,19 @@ static void destroy(struct probesd_source *source G_GNUC_UNUSED, void *state)
     g_clear_pointer(&ftrace->replay, replay_free);
 }
 
+static bool list_fields(struct probesd_source *source, int tracefs, const char *event,
+                        KernelEnums *enums, GError **error)
+{
+    g_autoptr(Format) format = format_from_file(tracefs, event, enums, error);
+    g_auto(GStrv) lines = format ? field_list_lines(format) : NULL;
+
+    for (char **line = lines; line && *line; line++)
+        probesd_log(source, PROBESD_LOG_RESULT, "%s", *line);
+    return format != NULL;
+}
+
 static void list_events(struct probesd_source *source, int tracefs, const char *glob,
-                        GError **error)
+                        bool with_fields, GError **error)
 {
     g_autoptr(GPtrArray) catalog = catalog_of_kernel(tracefs, error);
 
@@ -109,9 +122,13 @@ static void list_events(struct probesd_source *source, int tracefs, const char *
     g_autoptr(GPtrArray) matches =
         *glob ? match_or_suggest(source, catalog, glob, "in this kernel", error)
               : g_ptr_array_ref(catalog);
+    g_autoptr(KernelEnums) enums = kernel_enums_new(tracefs);
 
-    for (guint i = 0; matches && i < matches->len; i++)
+    for (guint i = 0; matches && i < matches->len; i++) {
         probesd_log(source, PROBESD_LOG_RESULT, "%s", (const char *)matches->pdata[i]);
+        if (with_fields && !list_fields(source, tracefs, matches->pdata[i], enums, error))
+            return;
+    }
 }
 
 static void reset(struct probesd_source *source, int tracefs, GError **error)
@@ -128,6 +145,7 @@ static int act(struct probesd_source *source, void *state G_GNUC_UNUSED, const c
                const char *argument)
 {
     const bool is_reset = strcmp(action, "reset") == 0;
+    const bool with_fields = strcmp(action, "describe-events") == 0;
     g_autoptr(GError) error = NULL;
 
     if (strcmp(action, "keep-warm") == 0)
@@ -136,7 +154,7 @@ static int act(struct probesd_source *source, void *state G_GNUC_UNUSED, const c
         muxer_disable_unused_events();
     if (strcmp(action, "cool-down") == 0)
         muxer_free_unused(&error);
-    if (!is_reset && strcmp(action, "list-events") != 0)
+    if (!is_reset && !with_fields && strcmp(action, "list-events") != 0)
         return result_of(source, error);
     const int tracefs = tracefs_open("", is_reset ? TRACEFS_TO_RECORD : TRACEFS_TO_READ, &error);
     if (tracefs < 0)
@@ -144,7 +162,7 @@ static int act(struct probesd_source *source, void *state G_GNUC_UNUSED, const c
     if (is_reset)
         reset(source, tracefs, &error);
     else
-        list_events(source, tracefs, argument, &error);
+        list_events(source, tracefs, argument, with_fields, &error);
     close(tracefs);
     return result_of(source, error);
 }

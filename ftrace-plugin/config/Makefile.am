@@ -1,4 +1,6 @@
 ftrace_plugin_libftrace_la_SOURCES += \
+	%D%/filters.c \
+	%D%/filters.h \
 	%D%/instance_spec.c \
 	%D%/instance_spec.h \
 	%D%/options.c \

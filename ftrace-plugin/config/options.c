@@ -67,11 +67,12 @@ static const struct probesd_option *const members[] = {
     NAMES("atrace_apps", "Any name adds ftrace/print, which has the markers of every program"),
     SWITCH("disable_generic_events", "Leave out the events that Perfetto has no message for"),
     NAMES("syscall_events", "System calls by name, as in sys_read or read; globs work"),
-    PROBESD_OPTION("event_filters", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
-                   .help = "Conditions that the kernel tests",
-                   .members =
-                       PROBESD_OPTIONS(NEEDED("event", "Which of the recorded events"),
-                                       NEEDED("filter", "As in prev_pid == 1 && prev_state != 0"))),
+    SWITCH("syscall_paths", "Record the paths that those calls are given; for root alone"),
+    PROBESD_OPTION(
+        "event_filters", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
+        .help = "Conditions that the kernel tests",
+        .members = PROBESD_OPTIONS(NEEDED("event", "Which of the recorded events, or syscall/NAME"),
+                                   NEEDED("filter", "As in prev_pid == 1 && prev_state != 0"))),
     NAMES("stack_events", "Recorded events that each get a kernel stack"),
     IDS("tids_to_trace", "Record only these threads"),
     IDS("pids_to_trace", "Record only these processes, with all their threads and new children"),

@@ -21,4 +21,9 @@ static inline const struct probesd_value *ftrace_config(const struct probesd_sou
     return probesd_get(source->options, "ftrace_config");
 }
 
+static inline bool is_replay(const struct probesd_source *source)
+{
+    return probesd_get(ftrace_config(source), "replay")->is_set;
+}
+
 #endif

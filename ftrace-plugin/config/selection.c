@@ -1,7 +1,7 @@
 #include "config/selection.h"
 
 #include "config/options.h"
-#include "formats/typed_events.h"
+#include "lib/typed_events.h"
 #include "tracefs/catalog.h"
 
 /* Android's atrace names these sets. A kernel records those of the events that it has. */
@@ -39,10 +39,9 @@ static const struct {
 };
 
 /* Perfetto's configurations serve many kernels, and count on it to pass over the events that one
- * lacks. These are real ones, and so no misspelling: all that it has a message for, and the other
- * groups that its recording page offers. */
+ * lacks. These are real ones, and so no misspelling: the groups that its recording page offers,
+ * beside all that it has a message for. */
 static const char *const events_of_other_kernels[] = {
-#include "ftrace-event-names.inc"
     "cfg80211/*",
     "mac80211/*",
     "memory_bus/*",
@@ -58,11 +57,6 @@ void add_name(GPtrArray *names, const char *name)
 {
     if (!has_name(names, name))
         g_ptr_array_add(names, g_strdup(name));
-}
-
-static bool is_replay(const struct probesd_source *source)
-{
-    return probesd_get(ftrace_config(source), "replay")->is_set;
 }
 
 static const char *place_of_events(const struct probesd_source *source)
@@ -159,10 +153,13 @@ static bool add_category(struct probesd_source *source, GPtrArray *names, const 
 
 static bool is_in_other_kernels(const char *pattern)
 {
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; i < typed_event_count; i++)
+        g_ptr_array_add(known, g_strconcat(typed_events[i].group, "/", typed_events[i].name, NULL));
 
     for (size_t i = 0; i < G_N_ELEMENTS(events_of_other_kernels); i++)
-        g_ptr_array_add(known, (void *)events_of_other_kernels[i]);
+        g_ptr_array_add(known, g_strdup(events_of_other_kernels[i]));
     g_autoptr(GPtrArray) matches = catalog_match(known, pattern);
     return matches->len != 0;
 }
@@ -210,7 +207,7 @@ static bool keep_typed(struct probesd_source *source, GPtrArray *names, GError *
     for (guint i = names->len; i-- > 0;) {
         g_auto(GStrv) parts = g_strsplit(names->pdata[i], "/", 2);
 
-        if (typed_event_find(parts[0], parts[1], &(struct typed_event){0}))
+        if (typed_event_named(parts[0], parts[1]))
             continue;
         probesd_log(source, PROBESD_LOG_INFO, "disable_generic_events leaves out %s/%s", parts[0],
                     parts[1]);
@@ -235,7 +232,8 @@ GPtrArray *select_events(struct probesd_source *source, const GPtrArray *catalog
     PROBESD_FOR_EACH (category, config, "atrace_categories")
         if (!add_category(source, names, catalog, category->string, error))
             return NULL;
-    if (probesd_get(config, "syscall_events")->count &&
+    /* A live session chooses among the kernel's events for them later. */
+    if (is_replay(source) && probesd_get(config, "syscall_events")->count &&
         !add_required(source, names, catalog, "raw_syscalls/*", error))
         return NULL;
     if (probesd_get(config, "atrace_apps")->count)

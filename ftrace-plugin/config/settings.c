@@ -1,9 +1,7 @@
 #include "config/settings.h"
 
 #include "config/options.h"
-#include "config/restrictions.h"
-#include "config/selection.h"
-#include "config/syscalls.h"
+
 #include "lib/cpus.h"
 #include "lib/files.h"
 
@@ -153,15 +151,10 @@ bool settings_add_buffer(struct instance_spec *spec, struct probesd_source *sour
            add_cpus(spec, config, tracefs, error);
 }
 
-static char *file_of(const char *event, const char *name)
-{
-    return g_strconcat("events/", event, "/", name, NULL);
-}
-
 bool settings_add_event_filter(struct instance_spec *spec, const char *event, const char *condition,
                                GError **error)
 {
-    g_autofree char *file = file_of(event, "filter");
+    g_autofree char *file = g_strconcat("events/", event, "/filter", NULL);
     const char *earlier = instance_spec_get(spec, file);
     g_autofree char *both =
         earlier ? g_strdup_printf("(%s) && (%s)", earlier, condition) : g_strdup(condition);
@@ -172,78 +165,6 @@ bool settings_add_event_filter(struct instance_spec *spec, const char *event, co
         return fail(error, EINVAL, "the filter of %s must be a condition of at most %d characters",
                     event, MAX_FILTER_LENGTH);
     instance_spec_set(spec, SETTING_NEEDED, file, both);
-    return true;
-}
-
-/* With a condition, the stack follows its event, and only if the event passed its filters. */
-static void add_stack(struct instance_spec *spec, const char *event)
-{
-    g_autofree char *file = file_of(event, "trigger");
-    const char *filter = instance_spec_filter(spec, event);
-    g_autofree char *trigger =
-        g_strconcat("stacktrace if ", filter ? filter : "common_pid >= 0", NULL);
-
-    add_name(spec->stack_events, event);
-    if (!spec->cgroups)
-        instance_spec_set(spec, SETTING_NEEDED, file, trigger);
-}
-
-static GPtrArray *match_recorded(const struct instance_spec *spec, struct probesd_source *source,
-                                 const char *pattern, GError **error)
-{
-    g_autoptr(GPtrArray) matches = match_or_suggest(
-        source, spec->events, pattern, "among the tracepoints that are recorded", error);
-
-    if (matches && has_name(matches, "ftrace/print")) {
-        fail(error, EINVAL, "the kernel has no filters or stacks for markers; see print_filter");
-        return NULL;
-    }
-    return g_steal_pointer(&matches);
-}
-
-static bool add_event_filters(struct instance_spec *spec, struct probesd_source *source,
-                              int tracefs, GError **error)
-{
-    PROBESD_FOR_EACH (entry, ftrace_config(source), "event_filters") {
-        g_autoptr(GPtrArray) events =
-            match_recorded(spec, source, probesd_get_string(entry, "event"), error);
-
-        if (!events)
-            return false;
-        for (guint i = 0; i < events->len; i++)
-            if (!may_test(source, tracefs, events->pdata[i], probesd_get_string(entry, "filter"),
-                          error) ||
-                !settings_add_event_filter(spec, events->pdata[i],
-                                           probesd_get_string(entry, "filter"), error))
-                return false;
-    }
-    return true;
-}
-
-bool settings_add_filters(struct instance_spec *spec, struct probesd_source *source, int tracefs,
-                          GError **error)
-{
-    const struct probesd_value *config = ftrace_config(source);
-
-    if (probesd_get(config, "syscall_events")->count) {
-        g_autofree char *condition =
-            syscall_filter(source, probesd_get(config, "syscall_events"), error);
-
-        if (!condition ||
-            !settings_add_event_filter(spec, "raw_syscalls/sys_enter", condition, error) ||
-            !settings_add_event_filter(spec, "raw_syscalls/sys_exit", condition, error))
-            return false;
-    }
-    if (!add_event_filters(spec, source, tracefs, error))
-        return false;
-    PROBESD_FOR_EACH (pattern, config, "stack_events") {
-        g_autoptr(GPtrArray) events = match_recorded(spec, source, pattern->string, error);
-
-        if (!events)
-            return false;
-        for (guint i = 0; i < events->len; i++)
-            add_stack(spec, events->pdata[i]);
-    }
     return true;
 }
 

@@ -13,9 +13,7 @@ bool settings_choose_cpus(const struct probesd_value *config, int tracefs, GArra
 /* The clock, the sizes, the options and the CPUs, which every instance of a session has. */
 bool settings_add_buffer(struct instance_spec *spec, struct probesd_source *source, int tracefs,
                          GError **error);
-/* Filters and stacks for the events in `spec`. */
-bool settings_add_filters(struct instance_spec *spec, struct probesd_source *source, int tracefs,
-                          GError **error);
+/* An event passes if it meets all the conditions that are added. */
 bool settings_add_event_filter(struct instance_spec *spec, const char *event, const char *condition,
                                GError **error);
 bool settings_add_function_graph(struct instance_spec *spec, struct probesd_source *source,

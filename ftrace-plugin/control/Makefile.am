@@ -17,5 +17,7 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/sink.h \
 	%D%/stats_packet.c \
 	%D%/stats_packet.h \
+	%D%/syscall_paths.c \
+	%D%/syscall_paths.h \
 	%D%/thread_filter.c \
 	%D%/thread_filter.h

@@ -1,7 +1,7 @@
 #include "control/cgroup_setup.h"
 
 #include "config/selection.h"
-#include "formats/translation.h"
+#include "formats/format_file.h"
 #include "lib/perf_buffer.h"
 
 #define SWITCH "sched/sched_switch"
@@ -17,8 +17,7 @@ static const char *subject_of(const char *event)
 
 static bool locate(const struct format *format, const char *name, uint32_t *offset, GError **error)
 {
-    const struct field *field = fields_find(
-        g_str_has_prefix(name, "common_") ? format->common_fields : format->fields, name);
+    const struct field *field = format_find(format, name);
 
     if (field)
         *offset = field->offset;
@@ -27,8 +26,8 @@ static bool locate(const struct format *format, const char *name, uint32_t *offs
 
 static bool read_layout(struct cgroup_layout *layout, int tracefs, GError **error)
 {
-    struct format *stack = read_format(tracefs, "ftrace/kernel_stack", error);
-    struct format *change = stack ? read_format(tracefs, SWITCH, error) : NULL;
+    g_autoptr(Format) stack = read_format(tracefs, "ftrace/kernel_stack", error);
+    g_autoptr(Format) change = stack ? read_format(tracefs, SWITCH, error) : NULL;
     const bool ok = change && locate(stack, "size", &layout->stack_size, error) &&
                     locate(stack, "caller", &layout->stack_callers, error) &&
                     locate(change, "common_pid", &layout->common_pid, error) &&
@@ -36,15 +35,13 @@ static bool read_layout(struct cgroup_layout *layout, int tracefs, GError **erro
                     locate(change, "next_pid", &layout->next_pid, error);
 
     layout->stack_id = ok ? stack->id : 0;
-    g_clear_pointer(&stack, format_free);
-    g_clear_pointer(&change, format_free);
     return ok;
 }
 
 static bool add_tracepoint(GArray *list, struct cgroup_tracepoint tracepoint, int tracefs,
                            GError **error)
 {
-    struct format *format = read_format(tracefs, tracepoint.name, error);
+    g_autoptr(Format) format = read_format(tracefs, tracepoint.name, error);
     const char *subject = subject_of(tracepoint.name);
 
     if (!format)
@@ -52,7 +49,6 @@ static bool add_tracepoint(GArray *list, struct cgroup_tracepoint tracepoint, in
     const bool ok = !subject || locate(format, subject, &tracepoint.subject_offset, error);
     tracepoint.id = format->id;
     g_array_append_val(list, tracepoint);
-    format_free(format);
     return ok;
 }
 

@@ -6,6 +6,7 @@
 #include "control/scope.h"
 #include "control/sink.h"
 #include "control/stats_packet.h"
+#include "control/syscall_paths.h"
 #include "formats/translation.h"
 #include "lib/files.h"
 #include "tracefs/leftovers.h"
@@ -24,6 +25,7 @@ struct live {
     struct probesd_source *source;
     struct request request;
     struct table *table;
+    struct syscall_paths *syscall_paths;
     GPtrArray *sinks;
     guint checks;
     bool has_stopped;
@@ -74,6 +76,7 @@ void live_free(struct live *live)
         probesd_log(live->source, PROBESD_LOG_WARNING,
                     "none of the events occurred while it was recording");
     g_ptr_array_unref(live->sinks);
+    g_clear_pointer(&live->syscall_paths, syscall_paths_free);
     g_clear_pointer(&live->table, table_free);
     request_clear(&live->request);
     g_free(live);
@@ -89,19 +92,34 @@ static void clean_up_leftovers(const struct live *live)
                     (const char *)report->pdata[i]);
 }
 
+static void add_system_calls(struct live *live)
+{
+    struct request *request = &live->request;
+    g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(g_free);
+
+    translation_add_syscalls(live->source, live->table, request->tracefs, request->sliced_calls,
+                             syscall_paths_are_wanted(live->source));
+    live->syscall_paths = syscall_paths_new(live->source, request->tracefs, &request->syscalls,
+                                            request->events, probes);
+    translation_add_events(live->source, live->table, request->tracefs, probes);
+    g_ptr_array_extend_and_steal(request->events->events, g_steal_pointer(&probes));
+}
+
 static bool build_table(struct live *live, GError **error)
 {
     struct request *request = &live->request;
     const struct instance_spec *spec = request->events;
-    const guint asked = request->decoded_events->len;
+    const guint asked = request->decoded_events->len + request->sliced_calls->len;
     struct page_layout layout;
 
     if (!page_layout_read(request->tracefs, request->tracefs, &layout, error) ||
         !(live->table = translation_new(live->source, layout.long_size, error)))
         return false;
     translation_add_events(live->source, live->table, request->tracefs, request->decoded_events);
+    add_system_calls(live);
     /* Events whose format is unusable are still enabled, so that their loss is counted. */
-    live->table->counts_unknown = asked != request->decoded_events->len || spec->keeps_history;
+    live->table->counts_unknown =
+        asked != request->decoded_events->len + request->sliced_calls->len || spec->keeps_history;
     if (!probes_create(request->probes, live->table, error))
         return false;
     translation_finish(live->source, live->table, request->tracefs, "/proc/kallsyms");
@@ -187,6 +205,7 @@ static void check_periodically(struct probesd_source *source G_GNUC_UNUSED, void
 
 void live_describe(const struct live *live)
 {
+    machine_names_write(live->table->machine_names, architecture_of_kernel(), live->source->writer);
     scope_write(live->source->writer, &live->request, main_sink(live));
 }
 

@@ -1,9 +1,11 @@
 #include "control/request.h"
 
+#include "config/filters.h"
 #include "config/options.h"
 #include "config/restrictions.h"
 #include "config/selection.h"
 #include "config/settings.h"
+#include "control/syscall_paths.h"
 #include "lib/cpus.h"
 #include "lib/files.h"
 #include "lib/tracefs.h"
@@ -200,6 +202,25 @@ static bool plan_triggers(struct request *request, struct probesd_source *source
                                       request->tripwires, error);
 }
 
+/* Half of a pair would be a slice without an end, so a call whose entry and exit are filtered
+ * differently keeps the form of its own events. */
+static void choose_sliced_calls(struct request *request)
+{
+    const struct instance_spec *spec = request->events;
+
+    for (guint i = 0; !request->syscalls.is_raw && i < request->syscalls.calls->len; i++) {
+        const struct chosen_call *call = syscalls_at(&request->syscalls, i);
+
+        if (call->is_asked_by_event || g_strcmp0(instance_spec_filter(spec, call->entry),
+                                                 instance_spec_filter(spec, call->exit)) != 0)
+            continue;
+        remove_name(request->decoded_events, call->entry);
+        remove_name(request->decoded_events, call->exit);
+        g_ptr_array_add(request->sliced_calls, g_strdup(call->entry));
+        g_ptr_array_add(request->sliced_calls, g_strdup(call->exit));
+    }
+}
+
 static void warn_of_high_cpus(const struct request *request, struct probesd_source *source)
 {
     g_autoptr(GArray) online = cpus_online();
@@ -217,6 +238,7 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
     const struct probesd_value *config = ftrace_config(source);
 
     request->tripwires = g_array_new(false, false, sizeof(struct tripwire));
+    request->sliced_calls = g_ptr_array_new_with_free_func(g_free);
     request->tracefs =
         tracefs_open(probesd_get_string(config, "tracefs_path"), TRACEFS_TO_RECORD, error);
     if (request->tracefs < 0 || !may_set_up(source, error) ||
@@ -226,10 +248,13 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
     if (!catalog || !(request->decoded_events = select_events(source, catalog, error)) ||
         !plan_triggers(request, source, catalog, error) ||
         !choose_instance(request, config, error) ||
-        !threads_resolve(&request->threads, source, request->events->borrowed_name, error))
+        !threads_resolve(&request->threads, source, request->events->borrowed_name, error) ||
+        !syscalls_select(&request->syscalls, source, catalog, request->decoded_events,
+                         request->threads.cgroups, error))
         return false;
 
     struct instance_spec *spec = request->events;
+    syscall_paths_set_copying(spec, source, request->tracefs);
     threads_limit_events(&request->threads, spec);
     for (guint i = 0; i < request->decoded_events->len; i++)
         g_ptr_array_add(spec->events, g_strdup(request->decoded_events->pdata[i]));
@@ -240,9 +265,10 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
     }
     if (!(request->probes = probes_plan(source, request->tracefs, spec->events, error)) ||
         !settings_add_buffer(spec, source, request->tracefs, error) ||
-        !settings_add_filters(spec, source, request->tracefs, error) ||
+        !filters_add(spec, source, request->tracefs, &request->syscalls, error) ||
         !place_markers(request, source, error) || !place_function_graph(request, source, error))
         return false;
+    choose_sliced_calls(request);
     warn_of_high_cpus(request, source);
     /* With one end of a wait left out, the other would be paired with the wrong one. */
     if (request->latency_watcher &&
@@ -267,6 +293,8 @@ void request_clear(struct request *request)
     g_clear_pointer(&request->top_level, instance_spec_free);
     g_clear_pointer(&request->cpus, g_array_unref);
     g_clear_pointer(&request->decoded_events, g_ptr_array_unref);
+    g_ptr_array_unref(request->sliced_calls);
+    syscalls_clear(&request->syscalls);
     threads_clear(&request->threads);
     if (request->tracefs >= 0)
         close(request->tracefs);

@@ -3,13 +3,16 @@
 #ifndef PROBESD_FTRACE_CONTROL_REQUEST_H
 #define PROBESD_FTRACE_CONTROL_REQUEST_H
 
+#include "config/syscalls.h"
 #include "config/threads.h"
 #include "probes/probes.h"
 #include "triggers/trigger_rules.h"
 
 struct request {
     int tracefs;
-    GPtrArray *decoded_events; /* all that the table needs, but for the probes */
+    GPtrArray *decoded_events; /* all that the table needs, but for the probes and: */
+    GPtrArray *sliced_calls;   /* events of calls that are written as those of raw_syscalls */
+    struct syscalls syscalls;
     struct probes *probes;
     struct threads threads;
     GArray *tripwires;

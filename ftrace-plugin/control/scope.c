@@ -54,6 +54,28 @@ static GPtrArray *read_filters(const struct instance_spec *spec, int instance)
     return filters;
 }
 
+/* As the trace has them. */
+static GPtrArray *list_events(const struct request *request)
+{
+    GPtrArray *events = g_ptr_array_new();
+
+    g_ptr_array_extend(events, request->decoded_events, NULL, NULL);
+    if (request->sliced_calls->len) {
+        g_ptr_array_add(events, (void *)RAW_ENTRY);
+        g_ptr_array_add(events, (void *)RAW_EXIT);
+    }
+    return events;
+}
+
+static GPtrArray *list_calls(const struct syscalls *syscalls)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (guint i = 0; i < syscalls->calls->len; i++)
+        g_ptr_array_add(names, (void *)syscalls_at(syscalls, i)->name);
+    return names;
+}
+
 static bool has_thread_filter(const struct request *request, const struct sink *sink)
 {
     /* The few threads that a session itself ignores do not count. */
@@ -69,10 +91,14 @@ static void write_with(struct probesd_writer *writer, const struct request *requ
     const GPtrArray *cgroups = request->threads.cgroups;
     g_autoptr(GArray) cpus = request->cpus ? g_array_ref(request->cpus) : read_cpus(instance);
     g_autoptr(GPtrArray) filters = read_filters(request->events, instance);
+    g_autoptr(GPtrArray) events = list_events(request);
+    g_autoptr(GPtrArray) calls = list_calls(&request->syscalls);
     Pftrace__FtraceScope scope = {
         MESSAGE_OF(pftrace__ftrace_scope),
-        .n_events = request->decoded_events->len,
-        .events = (char **)request->decoded_events->pdata,
+        .n_events = events->len,
+        .events = (char **)events->pdata,
+        .n_syscalls = calls->len,
+        .syscalls = (char **)calls->pdata,
         .n_cpus = cpus->len,
         .cpus = (uint32_t *)(void *)cpus->data,
         PRESENT(has_thread_filter, has_thread_filter(request, sink)),

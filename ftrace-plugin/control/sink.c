@@ -28,6 +28,8 @@ struct sink *sink_new(int tracefs, const struct instance_spec *spec, const struc
     sink->setup.instructions = best_instructions();
     sink->encoders = g_ptr_array_new();
     sink->thread_filter = thread_filter_new(shared, spec, threads, setup->source);
+    sink->setup.is_stranger = sink->thread_filter ? thread_filter_excludes : NULL;
+    sink->setup.filter_data = sink->thread_filter;
     sem_init(&sink->detached, 0, 0);
     return sink;
 }

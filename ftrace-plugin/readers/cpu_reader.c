@@ -49,9 +49,9 @@ struct cpu_reader {
 static void set_write_timeouts(const struct cpu_reader *reader)
 {
     for (guint i = 0; i < reader->encoders->len; i++)
-        encoder_set_patience(reader->encoders->pdata[i], reader->encoders->len == 1
-                                                             ? SOLE_WRITE_TIMEOUT_MS
-                                                             : SHARED_WRITE_TIMEOUT_MS);
+        encoder_set_write_timeout(reader->encoders->pdata[i], reader->encoders->len == 1
+                                                                  ? SOLE_WRITE_TIMEOUT_MS
+                                                                  : SHARED_WRITE_TIMEOUT_MS);
 }
 
 static void take_commands(struct cpu_reader *reader)

@@ -56,7 +56,7 @@ struct page_source *raw_pipe_open(int instance, int cpu, const struct page_layou
                                   GError **error)
 {
     g_autofree char *path = g_strdup_printf("per_cpu/cpu%d/trace_pipe_raw", cpu);
-    const size_t count = MAX(PAGE_BATCH_SIZE / layout->size, 1);
+    const size_t count = page_batch_size(layout) / layout->size;
     const int fd = openat(instance, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
     if (fd < 0) {

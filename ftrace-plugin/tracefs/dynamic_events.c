@@ -2,8 +2,9 @@
 
 #include "lib/files.h"
 
-static const char *const list_files[] = {
-    [KERNEL_PROBES] = "kprobe_events", [USER_PROBES] = "uprobe_events"};
+static const char *const list_files[] = {[KERNEL_PROBES] = "kprobe_events",
+                                         [USER_PROBES] = "uprobe_events",
+                                         [EVENT_PROBES] = "dynamic_events"};
 
 bool probe_family_exists(int tracefs, enum probe_family family)
 {
@@ -30,8 +31,11 @@ bool probe_add(int tracefs, enum probe_family family, const char *event, bool at
     /* The default allows so few calls at once that a function that sleeps would lose its returns.
      */
     const char *return_kind = family == KERNEL_PROBES ? "r1024" : "r";
-    g_autofree char *command =
-        g_strdup_printf("%s:%s %s\n", at_return ? return_kind : "p", event, definition);
+    g_autofree char *command = g_strdup_printf("%s:%s %s\n",
+                                               at_return                ? return_kind
+                                               : family == EVENT_PROBES ? "e"
+                                                                        : "p",
+                                               event, definition);
 
     if (file_append(tracefs, list_files[family], command))
         return true;
@@ -47,7 +51,8 @@ bool probe_remove(int tracefs, enum probe_family family, const char *event)
     return file_append(tracefs, list_files[family], command);
 }
 
-GPtrArray *probe_list(int tracefs, enum probe_family family)
+/* An event has a line for each of its places. */
+static GPtrArray *events_of_lines(int tracefs, enum probe_family family)
 {
     g_auto(GStrv) lines = file_read_lines(tracefs, list_files[family]);
     GPtrArray *events = g_ptr_array_new_with_free_func(g_free);
@@ -61,10 +66,21 @@ GPtrArray *probe_list(int tracefs, enum probe_family family)
     return events;
 }
 
+GPtrArray *probe_list(int tracefs, enum probe_family family)
+{
+    GPtrArray *events = events_of_lines(tracefs, family);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = events->len; i-- > 0;)
+        if (!g_hash_table_add(seen, g_strdup(events->pdata[i])))
+            g_ptr_array_remove_index(events, i);
+    return events;
+}
+
 /* kprobe_profile has "name hits misses" with no group, in the order of kprobe_events. */
 uint64_t kprobe_misses(int tracefs, const char *event)
 {
-    g_autoptr(GPtrArray) events = probe_list(tracefs, KERNEL_PROBES);
+    g_autoptr(GPtrArray) events = events_of_lines(tracefs, KERNEL_PROBES);
     g_auto(GStrv) profile = file_read_lines(tracefs, "kprobe_profile");
     guint index;
 

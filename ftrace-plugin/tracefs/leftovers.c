@@ -72,7 +72,7 @@ static bool remove_probes(int tracefs, enum probe_family family, GPtrArray *repo
     return ok;
 }
 
-gboolean remove_leftovers(int tracefs, GPtrArray *report)
+bool remove_leftovers(int tracefs, GPtrArray *report)
 {
     bool ok = remove_instances(tracefs, report);
 
@@ -80,5 +80,6 @@ gboolean remove_leftovers(int tracefs, GPtrArray *report)
     /* Last, because a probe cannot go while it is enabled. */
     ok &= remove_probes(tracefs, KERNEL_PROBES, report);
     ok &= remove_probes(tracefs, USER_PROBES, report);
+    ok &= remove_probes(tracefs, EVENT_PROBES, report);
     return ok;
 }

@@ -85,12 +85,18 @@ static bool take_categories(void *flags, const struct flag *flag, const char *ar
     return take_list(flags, flag, argument, error);
 }
 
-static bool take_syscalls(void *flags, const struct flag *flag, const char *argument,
-                          GError **error)
+static bool take_syscalls(void *data, const struct flag *flag, const char *argument, GError **error)
 {
-    return take_categories(flags, flag, argument, error) &&
-           json_array_append_new(((struct ftrace_flags *)flags)->last_events,
-                                 json_string("raw_syscalls/sys_enter")) == 0;
+    const struct ftrace_flags *flags = data;
+    size_t index;
+    json_t *call;
+
+    if (!take_events(data, flag, argument, error))
+        return false;
+    json_array_foreach (flags->last_events, index, call)
+        json_array_set_new(flags->last_events, index,
+                           json_sprintf("syscall/%s", json_string_value(call)));
+    return config_set(flags->config, "syscall_paths", json_true(), error);
 }
 
 static bool take_preserve(void *flags, const struct flag *flag, const char *argument,
@@ -160,7 +166,7 @@ const struct flag ftrace_flags[] = {
      "the same, if this kernel has them"},
     {"category", 'a', "NAME", take_categories, "atrace_categories",
      "atrace's sets: sched, freq, irq, disk..."},
-    {"syscall", 's', "NAME", take_syscalls, "syscall_events", "system calls"},
+    {"syscall", 's', "NAME", take_syscalls, "syscall_events", "system calls, with their paths"},
     {"kprobe", 'k', "'FUNC ARGS'", take_probe, "kprobe_events", "calls of a kernel function"},
     {"uprobe", 'u', "PATH:FUNC", take_probe, "uprobe_events", "calls of a program's function"},
     {"filter", 'f', "CONDITION", take_for_last_events, "event_filters",

@@ -34,4 +34,5 @@ tests_live_ftrace_live_SOURCES = \
 	tests/live/ftrace/sharing_test.c \
 	tests/live/ftrace/suite.c \
 	tests/live/ftrace/suite.h \
+	tests/live/ftrace/syscall_test.c \
 	tests/live/ftrace/thread_test.c

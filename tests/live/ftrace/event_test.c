@@ -68,7 +68,7 @@ START_TEST(atrace_categories_stand_for_events)
     ck_assert_uint_gt(trace_count(trace, "sched_switch"), 0);
     ck_assert_uint_gt(trace_count(trace, "sched_process_exit"), 0);
     ck_assert_uint_gt(trace_count(trace, "softirq_entry"), 0);
-    ck_assert_uint_eq(trace_count(trace, "sched_process_exec"), 0);
+    ck_assert_uint_eq(trace_count(trace, "sched_process_fork"), 0);
     assert_refused(2, "stands for no kernel events", "-a", "gfx");
 }
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_MARK = 1000
+    MAX_MARK_SIZE = 1000
 };
 
 uint64_t many_marks(void)
@@ -25,7 +25,7 @@ int marker_open(const char *path)
 /* What runs for every mark has no ck_assert, since each one that passes costs a write. */
 void write_mark(int marker, int cpu, uint64_t number, int size)
 {
-    char text[LONGEST_MARK + 1];
+    char text[MAX_MARK_SIZE + 1];
     const int length = g_snprintf(text, sizeof text, "seq %d %-*" PRIu64, cpu,
                                   MAX(size - (int)sizeof "seq 0000", 0), number);
 

@@ -1,4 +1,4 @@
-/* Sessions of one process, on shared rings. */
+/* Sessions of one process, on shared instances. */
 #include "live/ftrace/in_process.h"
 #include "live/ftrace/marks.h"
 #include "live/ftrace/suite.h"

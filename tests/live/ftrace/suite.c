@@ -12,6 +12,7 @@ void add_tests(Suite *suite)
     add_loss_tests(suite);
     add_sharing_tests(suite);
     add_filter_tests(suite);
+    add_syscall_tests(suite);
     add_cgroup_tests(suite);
     add_probe_tests(suite);
     add_graph_tests(suite);

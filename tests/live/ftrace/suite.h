@@ -11,6 +11,7 @@ void add_loss_tests(Suite *suite);
 void add_sharing_tests(Suite *suite);
 void add_filter_tests(Suite *suite);
 void add_cgroup_tests(Suite *suite);
+void add_syscall_tests(Suite *suite);
 void add_probe_tests(Suite *suite);
 void add_graph_tests(Suite *suite);
 void add_cpu_tests(Suite *suite);
