@@ -49,6 +49,8 @@ probes_core_libreader_la_SOURCES = \
 	%D%/reader.h \
 	%D%/reading.h \
 	%D%/record.h \
+	%D%/reordering.c \
+	%D%/reordering.h \
 	%D%/stack_pool.c \
 	%D%/stack_pool.h \
 	%D%/trace_facts.h \
@@ -57,4 +59,5 @@ probes_core_libreader_la_SOURCES = \
 	%D%/type_table.c \
 	%D%/type_table.h \
 	%D%/wire.h \
-	schemas/default-types.inc
+	schemas/default-types.inc \
+	schemas/syscall-arguments.inc

@@ -37,6 +37,9 @@ bool bundle_parse(struct wire bytes, struct bundle *bundle)
             else if (bundle->exact_switches.end == start)
                 bundle->exact_switches.end = bytes.at;
             break;
+        case BYTES_TAG(BUNDLE_PROBE_EVENT):
+            extend(&bundle->events, start, bytes.at);
+            break;
         case BYTES_TAG(BUNDLE_EXACT_SWITCH):
             extend(&bundle->exact_switches, start, bytes.at);
             break;
@@ -75,9 +78,10 @@ bool bundle_parse(struct wire bytes, struct bundle *bundle)
 
 uint64_t bundle_first_event_time(const struct bundle *bundle)
 {
-    const struct wire first = wire_find(bundle->events, BYTES_TAG(BUNDLE_EVENT)).bytes;
+    struct wire events = bundle->events;
+    struct wire_field first;
 
-    return first.at ? wire_find(first, VARINT_TAG(EVENT_TIMESTAMP)).number : NO_TIME;
+    return wire_next(&events, &first) ? wire_number(first.bytes, EVENT_TIMESTAMP) : NO_TIME;
 }
 
 uint64_t bundle_first_row_time(const struct bundle *bundle)

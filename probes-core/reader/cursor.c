@@ -1,5 +1,7 @@
 #include "reader/cursor.h"
 
+#include "reader/reordering.h"
+
 struct timed_packet {
     uint64_t time;
     struct wire bytes;
@@ -40,6 +42,7 @@ void cursor_free(struct cursor *cursor)
     while (cursor->first)
         drop_extent(cursor);
     g_clear_pointer(&cursor->timeline, cpu_timeline_free);
+    g_clear_pointer(&cursor->reordering, reordering_free);
     g_free(cursor);
 }
 
@@ -107,6 +110,22 @@ static uint64_t advance_events(struct cursor *cursor, struct cursor_context *con
     return cursor->event->time;
 }
 
+static uint64_t advance_reordered(struct cursor *cursor, struct cursor_context *context)
+{
+    bool has_run_out = false;
+
+    if (!cursor->reordering)
+        cursor->reordering = reordering_new(cursor->clock);
+    while (!(cursor->event = reordering_take(cursor->reordering, has_run_out))) {
+        if (has_run_out)
+            return NO_TIME;
+        has_run_out = advance_events(cursor, context) == NO_TIME;
+        if (!has_run_out && !reordering_hold(cursor->reordering, cursor->event))
+            break;
+    }
+    return cursor->event->time;
+}
+
 static int compare_packets(const void *left, const void *right)
 {
     const uint64_t first = ((const struct timed_packet *)left)->time;
@@ -152,7 +171,7 @@ static const struct timed_packet *peek_packet(struct cursor *cursor, struct curs
 uint64_t cursor_advance_slowly(struct cursor *cursor, struct cursor_context *context)
 {
     if (cursor->cpu != NO_CPU)
-        return advance_events(cursor, context);
+        return (cursor->clock ? advance_reordered : advance_events)(cursor, context);
     const struct timed_packet *next = peek_packet(cursor, context);
     return next ? next->time : NO_TIME;
 }

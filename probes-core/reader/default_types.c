@@ -46,9 +46,13 @@ static const struct row {
     const char *events;
     const char *fields;
     uint32_t kind;
+    bool is_int; /* whatever the kernel declares */
     const char *before;
+    const char *machines;
     struct table tables[MAX_TABLES];
 } rows[] = {
+#include "schemas/syscall-arguments.inc"
+
 #include "schemas/default-types.inc"
 };
 
@@ -92,6 +96,8 @@ struct default_types *default_types_new(void)
         Pftrace__EventType__Field *field = &defaults->fields[i];
 
         field->kind = (Pftrace__FieldKind)rows[i].kind;
+        field->is_signed = rows[i].is_int;
+        field->size = rows[i].is_int ? sizeof(int32_t) : 0;
         field->tables = allocate(defaults, MAX_TABLES * sizeof *field->tables);
         for (size_t j = 0; j < MAX_TABLES && rows[i].tables[j].names; j++)
             field->tables[field->n_tables++] = convert_table(defaults, &rows[i].tables[j]);
@@ -107,21 +113,26 @@ void default_types_free(struct default_types *defaults)
 
 static bool is_any_of(const char *text, const char *list)
 {
-    g_auto(GStrv) globs = g_strsplit(list, "|", -1);
+    g_autofree char *glob = g_strconcat("@(", list, ")", NULL);
 
-    for (char **glob = globs; *glob; glob++)
-        if (fnmatch(*glob, text, 0) == 0)
-            return true;
-    return false;
+    return fnmatch(glob, text, FNM_EXTMATCH) == 0;
+}
+
+static bool is_for_kernel(const struct row *row, const struct trace_facts *facts)
+{
+    const char *release = facts->kernel_release;
+
+    return (!row->before || (release && strverscmp(release, row->before) < 0)) &&
+           (!row->machines || (facts->machine && is_any_of(facts->machine, row->machines)));
 }
 
 const Pftrace__EventType__Field *default_types_find(const struct default_types *defaults,
-                                                    const char *release, const char *event,
-                                                    const char *field)
+                                                    const struct trace_facts *facts,
+                                                    const char *event, const char *field)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        if ((!rows[i].before || (release && strverscmp(release, rows[i].before) < 0)) &&
-            is_any_of(event, rows[i].events) && is_any_of(field, rows[i].fields))
+        if (is_any_of(field, rows[i].fields) && is_any_of(event, rows[i].events) &&
+            is_for_kernel(&rows[i], facts))
             return &defaults->fields[i];
     return NULL;
 }

@@ -80,6 +80,14 @@ struct trace_field_type {
     struct field_place in_supplement;
 };
 
+/* Gives a number the width and the sign of the kernel's field. */
+static inline uint64_t field_widen(const struct trace_field_type *field, uint64_t number)
+{
+    number <<= field->unused_bits;
+    return field->is_signed ? (uint64_t)((int64_t)number >> field->unused_bits)
+                            : number >> field->unused_bits;
+}
+
 /* It lasts as long as the reader, and so do its fields. One event name can have several types. */
 struct trace_event_type {
     const char *group; /* empty where the trace does not record it */

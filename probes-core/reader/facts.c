@@ -47,6 +47,7 @@ void facts_init(struct trace_facts *facts)
     struct facts_state *state = g_new0(struct facts_state, 1);
 
     state->strings = g_string_chunk_new(4096);
+    machine_names_init(&state->names);
     state->scope_threads = g_hash_table_new(NULL, NULL);
     state->files = g_hash_table_new_full(hash_file, are_files_equal, g_free, NULL);
     state->kernel_losses = g_array_new(false, true, sizeof(struct kernel_losses));
@@ -70,6 +71,7 @@ void facts_clear(struct trace_facts *facts)
     g_hash_table_unref(state->scope_threads);
     g_hash_table_unref(state->files);
     g_array_unref(state->kernel_losses);
+    machine_names_clear(&state->names);
     g_free(state);
 }
 
@@ -239,6 +241,12 @@ void facts_finish(struct trace_facts *facts, bool has_dropped_packets)
 const char *facts_syscall_name(const struct trace_facts *facts, uint64_t number)
 {
     return number < SYSCALL_NUMBERS ? facts->state->names.syscalls[number] : NULL;
+}
+
+const Pftrace__SyscallSignature *facts_syscall_signature(const struct trace_facts *facts,
+                                                         const char *name)
+{
+    return g_hash_table_lookup(facts->state->names.signatures, name);
 }
 
 const char *facts_error_name(const struct trace_facts *facts, uint64_t number)

@@ -24,9 +24,7 @@ WIRE_INLINE uint64_t number_of(const struct trace_field_type *field,
         number = number >> 1 ^ -(number & 1);
     else if (G_UNLIKELY((stored->tag & 7) == WIRE_FIXED32))
         number = widen_fixed32(place->encoding, number);
-    number <<= field->unused_bits;
-    return field->is_signed ? (uint64_t)((int64_t)number >> field->unused_bits)
-                            : number >> field->unused_bits;
+    return field_widen(field, number);
 }
 
 /* Fails if the message has text for a number, or the reverse. */

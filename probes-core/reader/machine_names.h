@@ -11,15 +11,20 @@ enum {
     ERROR_NUMBERS = 4096,
 };
 
-/* By number; NULL where there is none. */
 struct machine_names {
-    const char *syscalls[SYSCALL_NUMBERS];
+    const char *syscalls[SYSCALL_NUMBERS]; /* NULL where there is none */
     const char *errors[ERROR_NUMBERS];
+    GHashTable *signatures; /* by name */
 };
 
-/* What the trace says replaces the defaults, whichever comes first. */
+/* It must be zeroed. */
+void machine_names_init(struct machine_names *names);
+void machine_names_clear(struct machine_names *names);
+
+/* What the trace says replaces the defaults, whichever comes first. It takes signatures out of
+ * the message. */
 void machine_names_learn(struct machine_names *names, GStringChunk *strings,
-                         const Pftrace__MachineNames *told);
+                         Pftrace__MachineNames *told);
 /* For traces that carry no names. `machine` is as uname has it. */
 void machine_names_add_defaults(struct machine_names *names, const char *machine);
 

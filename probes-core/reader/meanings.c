@@ -81,10 +81,9 @@ static const Pftrace__EventType__Field *find_states(const struct meanings *meani
     const Pftrace__EventType__Field *declared =
         find_declared(meanings_find(meanings, "sched", "sched_switch"), "prev_state");
 
-    return declared && declared->n_tables
-               ? declared
-               : default_types_find(meanings->defaults, meanings->facts->kernel_release,
-                                    "sched_switch", "prev_state");
+    return declared && declared->n_tables ? declared
+                                          : default_types_find(meanings->defaults, meanings->facts,
+                                                               "sched_switch", "prev_state");
 }
 
 static bool is_integer(uint32_t kind)
@@ -100,9 +99,9 @@ void meanings_apply(const struct meanings *meanings, const struct trace_event_ty
     const Pftrace__EventType *declared = meanings_find(meanings, type->group, type->name);
     const Pftrace__EventType__Field *meaning =
         field->role == FIELD_DETAIL && type->role == ROLE_SWITCH ? find_states(meanings)
-        : declared ? find_declared(declared, field->name)
-                   : default_types_find(meanings->defaults, meanings->facts->kernel_release,
-                                        type->name, field->name);
+        : declared
+            ? find_declared(declared, field->name)
+            : default_types_find(meanings->defaults, meanings->facts, type->name, field->name);
     const struct field_place *place =
         field->in_supplement.number ? &field->in_supplement : &field->in_payload;
 

@@ -39,7 +39,8 @@ WIRE_INLINE bool message_parse(struct wire bytes, struct message *message)
     return bytes.at == bytes.end && message->payload.at && message->time != NO_TIME;
 }
 
-/* Finds the next message with that tag, and the supplement that may follow it. */
+/* Finds the next message with that tag, and the supplement that may follow it. A probe's event
+ * counts as any other. */
 WIRE_INLINE void message_find(struct wire *run, uint64_t tag, struct message *message,
                               uint64_t *unreadable)
 {
@@ -47,7 +48,8 @@ WIRE_INLINE void message_find(struct wire *run, uint64_t tag, struct message *me
     struct wire_field field;
 
     while (wire_next(&rest, &field)) {
-        if (field.tag != tag)
+        if (field.tag != tag &&
+            (tag != BYTES_TAG(BUNDLE_EVENT) || field.tag != BYTES_TAG(BUNDLE_PROBE_EVENT)))
             continue;
         if (G_UNLIKELY(!message_parse(field.bytes, message))) {
             ++*unreadable;

@@ -70,6 +70,9 @@ struct trace_facts {
 
 /* Each of these returns NULL if the trace does not tell. */
 const char *facts_syscall_name(const struct trace_facts *facts, uint64_t number);
+/* By the name that the call's events have. */
+const Pftrace__SyscallSignature *facts_syscall_signature(const struct trace_facts *facts,
+                                                         const char *name);
 /* "ENOENT" for 2. */
 const char *facts_error_name(const struct trace_facts *facts, uint64_t number);
 /* `device` is as st_dev has it. */

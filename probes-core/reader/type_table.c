@@ -23,6 +23,7 @@ enum {
 static const struct typed_field kprobe_fields[] = {
     {.name = "name", .number = KPROBE_EVENT_NAME, .kind = TYPED_TEXT},
     {.name = "type", .number = KPROBE_EVENT_TYPE, .kind = TYPED_NUMBER},
+    {.name = "duration_ns", .number = KPROBE_EVENT_DURATION_NS, .kind = TYPED_NUMBER},
 };
 static const struct typed_event kprobe_event = {"", "kprobe_event", EVENT_KPROBE_EVENT,
                                                 G_N_ELEMENTS(kprobe_fields), kprobe_fields};

@@ -17,6 +17,11 @@ bool event_choice_add(EventChoice *choice, const char *list, GError **error);
 bool event_choice_is_empty(const EventChoice *choice);
 /* Remembers the name, and which patterns have matched. */
 bool event_choice_has(EventChoice *choice, const char *group, const char *name);
+/* These two take the names as -s, and -k and -u, took them. They are false if it is empty. */
+bool event_choice_has_call(EventChoice *choice, const char *name);
+bool event_choice_has_probe(EventChoice *choice, const char *function);
+/* Remembers nothing. */
+bool event_choice_may_have_call(const EventChoice *choice, const char *name);
 /* Warns of the patterns that never matched. */
 void event_choice_report(const EventChoice *choice);
 

@@ -16,14 +16,12 @@ static inline char *print_string(struct printer *printer, char *at, const void *
     return PUT_LITERAL(print_escaped(printer, PUT_LITERAL(at, "\""), text, size, AS_JSON), "\"");
 }
 
-static char *put_thread_label(char *at, const struct thread *thread)
+static char *put_thread_label(char *at, int32_t id, const char *name)
 {
     at = PUT_LITERAL(at, ",\"pid\":");
-    at = thread->identity.id == TRACE_UNKNOWN_PID ? PUT_LITERAL(at, "null")
-                                                  : put_signed(at, thread->identity.id);
+    at = id == TRACE_UNKNOWN_PID ? PUT_LITERAL(at, "null") : put_signed(at, id);
     at = PUT_LITERAL(at, ",\"comm\":");
-    return thread->name_size ? put_string(at, thread->identity.name, thread->name_size)
-                             : PUT_LITERAL(at, "null");
+    return *name ? put_string(at, name, strlen(name)) : PUT_LITERAL(at, "null");
 }
 
 static char *put_event_label(char *at, const struct trace_event_type *type)
@@ -186,8 +184,14 @@ static void print_event(const struct line_writer *writer, const struct event_lin
 
     at = put_unsigned(PUT_LITERAL(at, "{\"type\":\"event\",\"ts\":"), line->record->time);
     at = put_unsigned(PUT_LITERAL(at, ",\"cpu\":"), line->record->event->cpu);
-    at = put_label(put_label(at, &line->thread->label), &line->style->label);
-    writer->printer->at = PUT_LITERAL(print_fields(writer, at, line), "}\n");
+    at = put_label(put_label(at, line->thread), &line->style->label);
+    at = print_fields(writer, at, line);
+    if (line->call)
+        at = print_string(writer->printer, PUT_LITERAL(at, ",\"call\":"), line->call->text->str,
+                          line->call->text->len);
+    if (line->call && line->call->duration != NO_TIME)
+        at = put_unsigned(PUT_LITERAL(at, ",\"dur\":"), line->call->duration);
+    writer->printer->at = PUT_LITERAL(at, "}\n");
 }
 
 static char *put_time(char *at, uint64_t time)
@@ -215,6 +219,54 @@ static char *print_arguments(struct printer *printer, char *at, struct wire argu
     return put_closing(at, '}');
 }
 
+static char *print_member(struct printer *printer, char *at, const char *key, const char *text)
+{
+    return print_string(printer, stpcpy(at, key), text, strlen(text));
+}
+
+/* The innermost frame comes first, as in the kernel's stacks. */
+static char *print_frames(struct printer *printer, char *at, const struct trace_stack *stack)
+{
+    if (!stack)
+        return at;
+    at = PUT_LITERAL(at, ",\"stack\":[");
+    for (uint32_t depth = stack->depth; depth-- > 0;) {
+        const struct trace_frame *frame = stack->frames[depth];
+
+        at = print_member(printer, at, "{\"function\":", frame->function);
+        at = print_member(printer, at, ",\"file\":", frame->file);
+        at = put_number(PUT_LITERAL(at, ",\"address\":"), TRACE_UNSIGNED, frame->address);
+        if (*frame->source) {
+            at = print_member(printer, at, ",\"source\":", frame->source);
+            at = put_unsigned(PUT_LITERAL(at, ",\"line\":"), frame->line);
+        }
+        at = PUT_LITERAL(at, "},");
+    }
+    return put_closing(at, ']');
+}
+
+static void print_values(const struct line_writer *writer, uint64_t time,
+                         const struct label *thread, const struct value_line *line)
+{
+    struct printer *printer = writer->printer;
+    char *at = print_heading(printer, line->type, time);
+
+    if (line->cpu >= 0)
+        at = put_signed(PUT_LITERAL(at, ",\"cpu\":"), line->cpu);
+    if (thread)
+        at = put_label(at, thread);
+    at = print_member(printer, at, ",\"group\":", line->group);
+    at = print_member(printer, at, ",\"name\":", line->name);
+    if (line->duration != NO_TIME)
+        at = put_time(PUT_LITERAL(at, ",\"dur\":"), line->duration);
+    at = PUT_LITERAL(at, ",\"fields\":{");
+    for (size_t i = 0; i < line->field_count; i++) {
+        at = PUT_LITERAL(print_member(printer, at, "", line->fields[i].name), ":");
+        at = PUT_LITERAL(print_value(printer, at, &line->fields[i]), ",");
+    }
+    printer->at = PUT_LITERAL(print_frames(printer, put_closing(at, '}'), line->stack), "}\n");
+}
+
 static void print_point(const struct line_writer *writer, const struct point_line *line)
 {
     const struct trace_record *record = line->record;
@@ -225,7 +277,7 @@ static void print_point(const struct line_writer *writer, const struct point_lin
     char *at = print_heading(printer, point_word(point->type), record->time);
 
     if (line->thread)
-        at = put_label(at, &line->thread->label);
+        at = put_label(at, line->thread);
     at = print_string(printer, PUT_LITERAL(at, ",\"track\":"), point->track->name,
                       strlen(point->track->name));
     if (point->type == POINT_COUNTER) {
@@ -234,7 +286,7 @@ static void print_point(const struct line_writer *writer, const struct point_lin
         at = print_string(printer, PUT_LITERAL(at, ",\"name\":"), name.at, wire_size(name));
         if (ended)
             at = put_time(PUT_LITERAL(at, ",\"dur\":"), record->time - ended->start);
-        at = print_arguments(printer, at, point->arguments);
+        at = print_frames(printer, print_arguments(printer, at, point->arguments), point->stack);
     }
     printer->at = PUT_LITERAL(at, "}\n");
 }
@@ -262,6 +314,13 @@ static void print_loss(const struct line_writer *writer, const struct trace_loss
     printer->at = PUT_LITERAL(at, "}\n");
 }
 
-const struct line_form json_lines = {put_thread_label, put_event_label, put_field_label,
-                                     print_event,      print_point,     print_gap,
-                                     print_loss};
+const struct line_form json_lines = {
+    .thread_label = put_thread_label,
+    .event_label = put_event_label,
+    .field_label = put_field_label,
+    .event = print_event,
+    .point = print_point,
+    .values = print_values,
+    .gap = print_gap,
+    .loss = print_loss,
+};

@@ -3,9 +3,9 @@
 #define PROBESD_REPORTS_DUMP_LINES_H
 
 #include "model/slices.h"
-#include "model/threads.h"
 #include "reader/reader.h"
 #include "reports/dump/styles.h"
+#include "reports/dump/value_lines.h"
 
 struct line_writer {
     struct printer *printer;
@@ -14,26 +14,33 @@ struct line_writer {
 
 struct event_line {
     const struct trace_record *record;
-    const struct thread *thread;
+    const struct label *thread;
     const struct event_style *style; /* with a label for each field */
     struct field_list *list;
+    const struct call_line *call; /* that the event finishes, or NULL */
 };
 
 struct point_line {
     const struct trace_record *record;
-    const struct thread *thread;    /* that the track belongs to, or NULL */
+    const struct label *thread;     /* that the track belongs to, or NULL */
     const struct open_slice *ended; /* the slice that the point ends, or NULL */
 };
 
 struct line_form {
     /* These three put the labels, which must fit in half of PRINTER_ROOM. */
-    char *(*thread_label)(char *at, const struct thread *thread);
+    char *(*thread_label)(char *at, int32_t id, const char *name);
     char *(*event_label)(char *at, const struct trace_event_type *type);
     char *(*field_label)(char *at, const struct trace_event_type *type,
                          const struct trace_field_type *field);
 
     void (*event)(const struct line_writer *writer, const struct event_line *line);
     void (*point)(const struct line_writer *writer, const struct point_line *line);
+    /* NULL in a form that keeps a line for each of a call's events. */
+    void (*call)(const struct line_writer *writer, uint64_t time, const struct label *thread,
+                 const struct call_line *line);
+    /* The thread may be NULL. */
+    void (*values)(const struct line_writer *writer, uint64_t time, const struct label *thread,
+                   const struct value_line *line);
     void (*gap)(const struct line_writer *writer, const struct trace_record *record);
     /* Its time may be NO_TIME. */
     void (*loss)(const struct line_writer *writer, const struct trace_loss *loss);

@@ -28,6 +28,8 @@ struct event_style *event_style_new(const struct trace_event_type *type)
 
     style->type = type;
     style->shape = shape_of(type);
+    style->call = call_role_of(type);
+    style->function = type->form == TRACE_FORM_KPROBE ? type_find_field(type, "name") : NULL;
     style->fields = g_array_new(false, true, sizeof(struct field_style));
     g_array_set_clear_func(style->fields, clear_field_style);
     return style;

@@ -3,6 +3,7 @@
 #define PROBESD_REPORTS_DUMP_STYLES_H
 
 #include "model/value_names.h"
+#include "reports/dump/calls.h"
 #include "reports/printer.h"
 
 enum event_shape {
@@ -34,6 +35,8 @@ struct event_style {
     const struct trace_event_type *type;
     bool is_wanted;
     enum event_shape shape;
+    struct call_role call;
+    const struct trace_field_type *function; /* of a probe's entry or return; otherwise NULL */
     struct label label;
     GArray *fields; /* struct field_style, by slot */
 };

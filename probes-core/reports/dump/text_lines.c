@@ -29,15 +29,13 @@ static char *align_right(char *start, char *end, ptrdiff_t width)
     return end + padding;
 }
 
-static char *put_thread_label(char *start, const struct thread *thread)
+static char *put_thread_label(char *start, int32_t id, const char *name)
 {
-    char *at = thread->name_size
-                   ? put_escaped(start, thread->identity.name, thread->name_size, AS_TEXT)
-                   : PUT_LITERAL(start, "<...>");
+    char *at =
+        *name ? put_escaped(start, name, strlen(name), AS_TEXT) : PUT_LITERAL(start, "<...>");
     char *const pid = PUT_LITERAL(align_right(start, at, NAME_WIDTH), "-");
 
-    at = thread->identity.id == TRACE_UNKNOWN_PID ? PUT_LITERAL(pid, "?")
-                                                  : put_signed(pid, thread->identity.id);
+    at = id == TRACE_UNKNOWN_PID ? PUT_LITERAL(pid, "?") : put_signed(pid, id);
     return PUT_LITERAL(put_spaces(at, PID_WIDTH - (at - pid)), " [");
 }
 
@@ -180,7 +178,7 @@ static void print_event(const struct line_writer *writer, const struct event_lin
 {
     char *at = printer_room(writer->printer, writer->printer->at);
 
-    at = put_cpu(put_label(at, &line->thread->label), line->record->event->cpu);
+    at = put_cpu(put_label(at, line->thread), line->record->event->cpu);
     at = put_label(put_time(at, line->record->time), &line->style->label);
     if (line->style->shape == SHAPE_GRAPH_ENTRY || line->style->shape == SHAPE_GRAPH_EXIT)
         at = print_graph(writer, at, line);
@@ -205,22 +203,73 @@ static char *print_arguments(const struct line_writer *writer, char *at, struct 
     return at;
 }
 
-/* For a line of a thread that is not known to have been on a CPU. */
-static char *put_thread_alone(char *at, const struct thread *thread)
+/* A line without a thread begins with `source` instead. The CPU is negative if it is not known. */
+static char *print_heading(struct printer *printer, const struct label *thread, int32_t cpu,
+                           const char *source, uint64_t time)
 {
-    return PUT_LITERAL(put_label(at, &thread->label), "---]");
+    char *at = printer_room(printer, printer->at);
+
+    if (!thread)
+        at =
+            print_string(printer, put_spaces(at, SOURCE_WIDTH - (ptrdiff_t)strlen(source)), source);
+    else if (cpu < 0)
+        at = PUT_LITERAL(put_label(at, thread), "---]");
+    else
+        at = put_cpu(put_label(at, thread), (uint32_t)cpu);
+    return PUT_LITERAL(put_time(at, time), ": ");
 }
 
-static char *print_track(struct printer *printer, char *at, const struct point_line *line)
+static inline char *put_length(char *at, uint64_t duration)
 {
-    const char *name = line->record->point.track->name;
+    return duration == NO_TIME ? at
+                               : PUT_LITERAL(put_duration(PUT_LITERAL(at, " ("), duration), ")");
+}
 
-    if (!line->thread) {
-        at = print_string(printer, put_spaces(at, SOURCE_WIDTH - (ptrdiff_t)strlen(name)), name);
-        return put_time(at, line->record->time);
+/* The innermost frame comes first, as in the kernel's stacks. */
+static char *print_frames(struct printer *printer, char *at, const struct trace_stack *stack)
+{
+    for (uint32_t depth = stack ? stack->depth : 0; depth-- > 0;) {
+        const struct trace_frame *frame = stack->frames[depth];
+
+        at = PUT_LITERAL(printer_room(printer, at), "\n => ");
+        at = *frame->function ? print_string(printer, at, frame->function)
+                              : put_hex(at, frame->address);
+        if (*frame->source)
+            at = put_unsigned(
+                PUT_LITERAL(print_string(printer, PUT_LITERAL(at, " "), frame->source), ":"),
+                frame->line);
+        if (*frame->file)
+            at = PUT_LITERAL(print_string(printer, PUT_LITERAL(at, " ("), frame->file), ")");
     }
-    at = put_time(put_thread_alone(at, line->thread), line->record->time);
-    return *name ? print_string(printer, PUT_LITERAL(at, ": "), name) : at;
+    return at;
+}
+
+static void print_call(const struct line_writer *writer, uint64_t time, const struct label *thread,
+                       const struct call_line *line)
+{
+    struct printer *printer = writer->printer;
+    char *at = print_heading(printer, thread, (int32_t)line->cpu, "", time);
+
+    at = put_length(print_escaped(printer, at, line->text->str, line->text->len, AS_TEXT),
+                    line->duration);
+    if (!line->is_finished && line->start != time)
+        at = PUT_LITERAL(put_seconds(PUT_LITERAL(at, " (unfinished since "), line->start), ")");
+    printer->at = PUT_LITERAL(at, "\n");
+}
+
+static void print_values(const struct line_writer *writer, uint64_t time,
+                         const struct label *thread, const struct value_line *line)
+{
+    struct printer *printer = writer->printer;
+    char *at = print_heading(printer, thread, line->cpu, line->group, time);
+
+    at = PUT_LITERAL(print_string(printer, at, line->name), ":");
+    for (size_t i = 0; i < line->field_count; i++) {
+        at = PUT_LITERAL(print_string(printer, PUT_LITERAL(at, " "), line->fields[i].name), "=");
+        at = print_value(writer, at, &line->fields[i]);
+    }
+    at = put_length(printer_room(printer, at), line->duration);
+    printer->at = PUT_LITERAL(print_frames(printer, at, line->stack), "\n");
 }
 
 static void print_point(const struct line_writer *writer, const struct point_line *line)
@@ -230,16 +279,18 @@ static void print_point(const struct line_writer *writer, const struct point_lin
     const struct open_slice *ended = line->ended;
     const struct wire name = ended ? wire_of(ended->name, ended->name_size) : point->name;
     struct printer *printer = writer->printer;
-    char *at = print_track(printer, printer_room(printer, printer->at), line);
+    char *at = print_heading(printer, line->thread, -1, point->track->name, record->time);
 
-    at = PUT_LITERAL(stpcpy(PUT_LITERAL(at, ": "), point_word(point->type)), ":");
+    if (line->thread && *point->track->name)
+        at = PUT_LITERAL(print_string(printer, at, point->track->name), ": ");
+    at = PUT_LITERAL(stpcpy(at, point_word(point->type)), ":");
     if (point->type == POINT_COUNTER)
         at = print_value(writer, PUT_LITERAL(at, " "), &point->value);
     else if (name.at != name.end)
         at = print_escaped(printer, PUT_LITERAL(at, " "), name.at, wire_size(name), AS_TEXT);
-    if (ended)
-        at = PUT_LITERAL(put_duration(PUT_LITERAL(at, " ("), record->time - ended->start), ")");
-    printer->at = PUT_LITERAL(print_arguments(writer, at, point->arguments), "\n");
+    at = put_length(at, ended ? record->time - ended->start : NO_TIME);
+    at = print_frames(printer, print_arguments(writer, at, point->arguments), point->stack);
+    printer->at = PUT_LITERAL(at, "\n");
 }
 
 static char *print_loss_heading(struct printer *printer, int32_t cpu, uint64_t time)
@@ -275,6 +326,14 @@ static void print_loss(const struct line_writer *writer, const struct trace_loss
     printer->at = PUT_LITERAL(at, "\n");
 }
 
-const struct line_form text_lines = {put_thread_label, put_event_label, put_field_label,
-                                     print_event,      print_point,     print_gap,
-                                     print_loss};
+const struct line_form text_lines = {
+    .thread_label = put_thread_label,
+    .event_label = put_event_label,
+    .field_label = put_field_label,
+    .event = print_event,
+    .point = print_point,
+    .call = print_call,
+    .values = print_values,
+    .gap = print_gap,
+    .loss = print_loss,
+};

@@ -82,6 +82,21 @@ def descriptor(number, group, name, *fields):
     return field(11, field(1, number), field(2, field(1, name), *described), field(3, group))
 
 
+def name_table(mask, names, flags=False, otherwise=None, condition=None):
+    """The condition is (field, mask, low, high)."""
+    return field(5, field(1, mask), field(2, int(flags)), *(field(3, numbered(*entry)) for entry in names.items()),
+                 field(4, otherwise) if otherwise else b"", field(5, numbered(*condition)) if condition else b"")
+
+
+def event_type(group, name, *fields):
+    """Each field is (name, kind, size, is signed, name tables...)."""
+    return field(2044, numbered(group, name), *(field(3, numbered(*each[:4]), *each[4:]) for each in fields))
+
+
+def complete_until(time):
+    return packet(field(2040, time))
+
+
 def track(uuid, name):
     return packet(field(60, numbered(uuid, name)))
 

@@ -42,6 +42,25 @@ class Order(ReadingCase):
                    bundle(1, field(5, 4), marker(103, 7, "raw")), bundle(2, marker(2000, 7, "boot")), readings)
         self.assertEqual(self.times(), [1005, 2000, 5003])
 
+    def test_a_time_is_converted_by_the_last_reading_before_it(self):
+        def readings(clock, boot):
+            return field(5, 2), field(6, clock), field(7, boot)
+
+        self.write(bundle(0, *readings(100, 1100), marker(50, 7, "a"), marker(190, 7, "b"), sequence=2),
+                   bundle(1, field(5, 2), marker(150, 7, "c"), marker(250, 7, "d"), sequence=2),
+                   bundle(0, *readings(200, 1170), marker(195, 7, "e"), marker(210, 7, "f"), marker(230, 7, "g"), sequence=2))
+        self.assertEqual([(record["ts"], record["fields"]["buf"]) for record in self.records()],
+                         [(1050, "a"), (1150, "c"), (1180, "f"), (1190, "b"), (1195, "e"), (1200, "g"), (1220, "d")])
+
+    def test_packets_whose_state_is_lost_are_skipped(self):
+        def instant(time, *flags):
+            return packet(field(8, time), field(11, field(9, INSTANT), field(11, 1)), *flags, sequence=2)
+
+        needs, clears, dropped = field(13, 2), field(13, 1), field(42, 1)
+        self.write(track(1, "t"), loss(9, 0, 1), instant(1, needs), instant(2), instant(3, clears), instant(4, needs),
+                   instant(5, needs, dropped), instant(6), instant(7, needs), instant(8, clears))
+        self.assertEqual(self.times(), [2, 3, 4, 6, 8, 9])
+
     def test_symbols_are_those_of_the_sequence_at_that_place(self):
         def defining(name):
             return field(13, 1) + field(12, field(26, numbered(1, name)))
@@ -81,10 +100,13 @@ class Text(ReadingCase):
         self.assertEqual([record["comm"] for record in records], ["described", None, "imported", "<idle>", "new", "new"])
         self.assertEqual(records[-1]["fields"]["prev_comm"], "new")
 
-    def test_system_calls_are_named_only_for_this_kind_of_machine(self):
+    def test_system_calls_are_named_as_on_the_machine_that_was_recorded(self):
         enter = event(1, 7, 329, field(1, 435), field(2, 16), field(2, 2**64 - 1))
         self.write(system(), bundle(0, enter))
         self.assertEqual(self.lines(), ["<...>-7 [000] 0.000000001: sys_enter: id=435 (clone3) args=0x10,0xffffffffffffffff"])
+        for machine, name in (("x86_64", "writev"), ("i686", "getpid"), ("aarch64", "epoll_create1")):
+            self.write(system(machine=machine), bundle(0, event(1, 7, 330, numbered(20, 0))))
+            self.assertEqual(self.records()[0]["syscall"], name)
         self.write(system(machine="m68k"), bundle(0, enter))
         self.assertIn("id=435 args", self.lines()[0])
 
@@ -130,6 +152,92 @@ class Text(ReadingCase):
         self.assertEqual(self.times("-e", "lost"), [40, 50])
         self.assertEqual(self.times("--pid", "1"), [40, 50])
         self.assertEqual(self.times("--cpu", "0"), [30])
+
+
+class Types(ReadingCase):
+    NUMBER, HEXADECIMAL, OCTAL, DEVICE, IP_ADDRESS, WITHHELD = 0, 1, 2, 6, 7, 12
+
+    def write_values(self, fields, *rows):
+        self.write(bundle(0, descriptor(70000, "g", "e", *((each[0], UINT64) for each in fields)), event_type("g", "e", *fields),
+                          *(event(time, 7, 70000, numbered(*row)) for time, row in enumerate(rows, 1))))
+        return [line.split(" e: ")[1] for line in self.lines()]
+
+    def test_names_take_the_place_of_the_numbers_that_they_tell(self):
+        fields = [("state", self.NUMBER, 4, 1, name_table(0xffffffff, {7: "CLOSE", 0xffffffff: "NONE"})),
+                  ("gfp", self.HEXADECIMAL, 4, 0, name_table(0xffffffff, {6: "BOTH", 2: "ONE", 8: "ZERO"}, True, "none"))]
+        self.assertEqual(self.write_values(fields, (7, 14), (8, 0x42), (0xffffffff, 0), (0xfffffffe, 0x40)),
+                         ["state=CLOSE gfp=BOTH|ZERO", "state=8 gfp=ONE|0x40", "state=NONE gfp=0x0 (none)", "state=-2 gfp=0x40 (none)"])
+        first, second, *_ = self.records()
+        self.assertEqual((first["fields"], first["names"]), ({"state": 7, "gfp": 14}, {"state": "CLOSE", "gfp": "BOTH|ZERO"}))
+        self.assertEqual(second["names"], {"gfp": "ONE|0x40"})
+
+    def test_a_name_may_depend_on_another_field(self):
+        tables = [name_table(0xff, {1: name}, condition=("isa", 0xff, isa, isa)) for isa, name in ((1, "VMX"), (2, "SVM"))]
+        self.assertEqual(self.write_values([("reason", self.NUMBER, 1, 0, *tables), ("isa", self.NUMBER, 1, 0)], (1, 1), (1, 2), (1, 3)),
+                         ["reason=VMX isa=1", "reason=SVM isa=2", "reason=1 isa=3"])
+
+    def test_the_type_decides_and_not_the_fields_name(self):
+        fields = [("dev", self.NUMBER, 4, 0), ("flags", self.NUMBER, 8, 0), ("a", self.DEVICE, 4, 0), ("b", self.IP_ADDRESS, 4, 0),
+                  ("c", self.OCTAL, 2, 0), ("d", self.WITHHELD, 8, 0)]
+        self.assertEqual(self.write_values(fields, (2049, 2**50, 2049, 0x100007f, 0o644, 0)),
+                         [f"dev=2049 flags={2**50} a=8,1 b=127.0.0.1 c=0644 d=<withheld>"])
+
+    def test_names_from_a_trace_are_escaped_and_bounded(self):
+        names = {1 << bit: "\x1b" * 300 + str(bit) for bit in range(64)}
+        line, = self.write_values([("f", self.HEXADECIMAL, 8, 0, name_table(2**64 - 1, names, True))], (2**64 - 1,))
+        self.assertRegex(line, r"^f=0xffffffffffffffff \((\\x1b|\d)+\)$")
+        self.assertEqual(self.records()[0]["fields"], {"f": str(2**64 - 1)})
+
+
+class Samples(ReadingCase):
+    INTERNED = field(12, field(5, numbered(1, "main")), field(5, numbered(2, "spin")), field(17, numbered(1, "bin/app")),
+                     field(18, numbered(1, "app.c")), field(19, field(1, 1), field(7, 1)), field(6, numbered(1, 1, 1, 0x10)),
+                     field(6, numbered(2, 2, 1, 0x20, 1, 12)), field(6, field(1, 3), field(3, 1), field(4, 0x30)),
+                     field(7, field(1, 1), field(2, 1), field(2, 2), field(2, 3)))
+    FRAMES = ["=> 0x30 (/bin/app)", "=> spin app.c:12 (/bin/app)", "=> main (/bin/app)"]
+
+    def test_a_cpu_sample_has_its_stack_and_its_threads_name_at_the_time(self):
+        def sample(time, name, *beside):
+            return (packet(field(8, time), field(120, numbered(7, name)), *beside, sequence=2)
+                    + packet(field(8, time), field(13, 2), field(66, numbered(1, 7, 7, 1)), sequence=2))
+
+        self.write(sample(10, "sh", field(13, 1), self.INTERNED, field(59, field(12, field(100, 1000000)))), sample(20, "cc1"))
+        self.assertEqual(self.lines(), ["sh-7 [001] 0.000000010: cpu_sample: (1.000 ms)", *self.FRAMES,
+                                        "cc1-7 [001] 0.000000020: cpu_sample: (1.000 ms)", *self.FRAMES])
+        self.assertEqual(self.times("--comm", "cc1"), [20])
+        self.assertEqual(self.records()[0]["stack"][1], {"function": "spin", "file": "/bin/app", "address": 32, "source": "app.c", "line": 12})
+
+    def test_a_block_names_its_waker(self):
+        def sample(time, thread, member, sequence):
+            return packet(field(8, time), field(135, field(1, field(2, thread), field(3, thread)), member), sequence=sequence)
+
+        self.write(threads((8, "janitor", 8)), sample(5000, 7, field(100, numbered(4000, 3000, ord("D")), field(6, 1)), 2),
+                   sample(4000, 8, field(101, field(1, 7)), 3))
+        self.assertEqual(self.lines(), ["janitor-8 [---] 0.000004000: waker: pid=7 in_interrupt=0",
+                                        "<...>-7 [---] 0.000005000: blocked: state=D waker=janitor waker_pid=8 (3.000 us)"])
+
+    def test_polls_are_shown_among_the_events(self):
+        self.write(packet(field(8, 30), field(9, field(1, numbered(7, 100, 50))), sequence=3), bundle(0, marker(20, 7, "m")),
+                   packet(field(8, 10), field(7, field(1, numbered(1, 4096)), field(1, numbered(2, 1024)), field(4, 99)), sequence=2))
+        self.assertEqual(self.lines(), ["sys_stats 0.000000010: totals: forks=99", "sys_stats 0.000000010: meminfo: MemTotal=4096 MemFree=1024",
+                                        "<...>-7 [000] 0.000000020: print: m", "<...>-7 [---] 0.000000030: processes: pid=7 vm_size=100 vm_rss=50"])
+        self.assertEqual(self.times("-P", "7"), [20, 30])
+        self.assertEqual(self.records("-e", "meminfo")[0]["fields"], {"MemTotal": 4096, "MemFree": 1024})
+
+    def test_a_threads_track_is_shown_as_the_threads(self):
+        self.write(threads((7, "one", 7)), packet(field(60, field(1, 1), field(4, numbered(7, 7)))),
+                   packet(field(60, numbered(2, "Requests"), field(5, 1))), point(1, 2, INSTANT, "get"))
+        self.assertEqual(self.lines("-P", "7"), ["one-7 [---] 0.000000001: Requests: instant: get"])
+
+    def test_a_probe_is_chosen_by_the_name_that_recorded_it(self):
+        def call(time, name, *rest):
+            return event(time, 7, 542, numbered(name, *rest), tag=2043)
+
+        self.write(bundle(0, call(1, "malloc", 1), call(2, "free", 1), call(9, "malloc", 2, 8),
+                          event(9, 7, 327, field(1, "malloc_return"), field(2, field(1, "ret"), field(5, 3)), tag=2043)))
+        for name in ("malloc", "/usr/lib/libc.so.6:malloc", "mal*"):
+            self.assertEqual([line.split(": ", 1)[1] for line in self.lines("-e", name)], [
+                "kprobe_event: name=malloc type=1 (entry)", "kprobe_event: name=malloc type=2 (return) duration_ns=8", "malloc_return: ret=3"])
 
 
 class HostileText(ReadingCase):
@@ -185,7 +293,8 @@ class Filters(ReadingCase):
         for arguments, expected in {
             "-e sched_switch": [1], "-e sched/sched_waking": [2], "-e sched:sched_waking": [2], "-e sched": [1, 2],
             "-e sched/*": [1, 2], "-e *wak* -e print": [2, 3, 4], "-e sched_switch,Phases": [1, 6], "-e track/*": [6],
-            "-e any/wide": [5], "--pid 7": [1, 2, 3], "--pid 80": [2, 4], "--pid 0,9": [1, 5], "--cpu 1-2": [4, 5],
+            "-e any/wide": [5], "--pid 7": [1, 2, 3], "--pid 80": [2, 4], "--comm two": [2, 4], "--comm o*,none -P 9": [1, 2, 3, 5],
+            "--pid 0,9": [1, 5], "--cpu 1-2": [4, 5],
             "--cpu 0 -e print": [3], "--pid 8 -e print,track": [4, 6], "--from 9000000.000000003": [3, 4, 5, 6],
             "--from 9000000.000000003 --to 9000000.000000003": [3], "--to +0": [1], "--from +0.002us --to +1s": [3, 4, 5, 6],
         }.items():
