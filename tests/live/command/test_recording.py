@@ -3,6 +3,7 @@
 
 import os
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -91,11 +92,8 @@ class ThroughTheDaemon(BothPrograms, DaemonCase):
 
 
 if __name__ == "__main__":
-    if not (TRACEFS / "instances").exists():
-        mount = ["unshare", "--mount", "sh", "-ec", f'ulimit -c 0; mount -t tracefs nodev {TRACEFS}; exec "$@"', "sh"]
-        if os.geteuid() == 0 and subprocess.run([*mount, "true"], check=False).returncode == 0:
-            os.execvp("unshare", [*mount, sys.executable, "-B", *sys.argv])
     if not os.access(TRACEFS / "instances", os.W_OK):
         print("SKIP: recording needs root and tracefs")
         sys.exit(SKIPPED)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     unittest.main()

@@ -30,10 +30,5 @@ tests_live_daemon_hello_la_LDFLAGS = $(TEST_PLUGIN_FLAGS)
 check_LTLIBRARIES += tests/live/daemon/libchecked.la
 tests_live_daemon_libchecked_la_SOURCES = probes-core/client/examples/prefetch.c
 
-# Each of the two checks that tracefs is left as it was found, so they must not run together.
-# Through a variable, or automake would drop its own rule for the log.
-DAEMON_LOG = tests/live/daemon/daemon.log
-$(DAEMON_LOG): | $(if $(filter tests/live/ftrace/live,$(TESTS)),tests/live/ftrace/live.log)
-
 include tests/live/faults/Makefile.am
 include tests/slow/soak/Makefile.am

@@ -25,7 +25,3 @@ tests_live_faults_failing_allocator_la_LDFLAGS = $(TEST_PLUGIN_FLAGS)
 tests_live_faults_misbehaving_la_SOURCES = tests/fast/plugins/misbehaving.c
 tests_live_faults_misbehaving_la_CPPFLAGS = $(AM_CPPFLAGS)
 tests_live_faults_misbehaving_la_LDFLAGS = $(TEST_PLUGIN_FLAGS)
-
-# It compares tracefs too, so it follows the others that record.
-FAULTS_LOG = tests/live/faults/faults.log
-$(FAULTS_LOG): | $(addsuffix .log,$(filter tests/live/ftrace/live tests/live/daemon/daemon tests/live/docs/test_examples.py,$(TESTS)))
