@@ -13,6 +13,8 @@ probes_core_libcore_la_SOURCES += \
 	%D%/messages.h \
 	%D%/perf_flags.c \
 	%D%/perf_flags.h \
+	%D%/probe_flag.c \
+	%D%/probe_flag.h \
 	%D%/progress.c \
 	%D%/progress.h \
 	%D%/recording.c \
