@@ -1,8 +1,8 @@
 #include "tools/common/session_flags.h"
 
 #include "config/merge.h"
-#include "config/units.h"
 #include "lib/error.h"
+#include "lib/units.h"
 #include "tools/common/install_paths.h"
 #include "tools/common/perf_flags.h"
 

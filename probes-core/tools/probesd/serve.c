@@ -1,8 +1,8 @@
 #include "tools/probesd/serve.h"
 
-#include "config/units.h"
 #include "lib/descriptor_limit.h"
 #include "lib/log.h"
+#include "lib/units.h"
 #include "tools/common/signals.h"
 
 enum {

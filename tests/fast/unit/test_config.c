@@ -1,8 +1,8 @@
 #include "config/merge.h"
-#include "config/units.h"
 #include "config/values.h"
 #include "lib/error.h"
 #include "lib/nearest.h"
+#include "lib/units.h"
 #include "support/test.h"
 
 /* With ' for ". */

@@ -1,4 +1,4 @@
-#include "config/units.h"
+#include "lib/units.h"
 
 #include "lib/error.h"
 
