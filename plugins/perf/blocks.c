@@ -7,17 +7,11 @@
 #include "perf/rate_limit.h"
 #include "perf/sampling.h"
 #include "perf/sleeper.h"
-#include "perf/tracepoint.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-/* The low bits of prev_state, which stand for these letters. */
-#define BLOCKED_STATES "SDTt"
-#define BLOCKED_FILTER "prev_state & 15"
-
 enum {
-    SPARSE_PERIOD = 101, /* a prime, so as not to fall in step with a pattern of blocks */
     EXAMINE_AFTER_NS = 2000000,
     /* A block this long is written even if it ended before it could be examined. */
     LONG_BLOCK_NS = 10000000,
@@ -26,7 +20,7 @@ enum {
     /* Examining may take this share of a CPU, and this much at once. */
     EXAMINING_SHARE = 64,
     EXAMINING_BURST_NS = 20000000,
-    EARLY_SLEEPERS_PER_TURN = 32,
+    EXAMINING_TURN_NS = 1000000,
 };
 
 /* What is known of a thread's present block. */
@@ -68,36 +62,10 @@ struct blocks {
 
 static bool add_events(struct blocks *blocks, struct events *events, GError **error)
 {
-    const struct event_spec switch_records = {
-        .name = "context switches",
-        .attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .context_switch = true},
-        .scope = SCOPE_THREADS};
-    struct tracepoint sched_switch;
-    struct tracepoint sched_waking;
+    struct event_spec leaving;
+    struct event_spec waking;
 
-    if (!tracepoint_find("sched/sched_switch", "prev_state", &sched_switch, error) ||
-        !tracepoint_find("sched/sched_waking", "pid", &sched_waking, error))
-        return false;
-    /* These are for all threads: a waker may be any, and inherited events cannot be refiltered. */
-    struct event_spec leaving = sampling_tracepoint(events, "sched_switch", sched_switch.id, true);
-    leaving.attr.sample_type |= PERF_SAMPLE_RAW;
-    leaving.scope = SCOPE_CPUS;
-    leaving.type = RECORD_BLOCK_STACK;
-    leaving.filter = BLOCKED_FILTER;
-    leaving.field_offset = sched_switch.field_offset;
-
-    struct event_spec sparse = leaving;
-    sparse.type = RECORD_SPARSE_BLOCK_STACK;
-    sparse.attr.sample_period = SPARSE_PERIOD;
-    sparse.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
-
-    struct event_spec waking = sampling_tracepoint(events, "sched_waking", sched_waking.id, true);
-    waking.attr.sample_type |= PERF_SAMPLE_RAW;
-    waking.scope = SCOPE_MACHINE;
-    waking.type = RECORD_WAKING;
-    waking.field_offset = sched_waking.field_offset;
-
-    if (!events_add(events, &switch_records, error) || !events_add(events, &sparse, error))
+    if (!sampling_add_switches(events, &leaving, &waking, error))
         return false;
     blocks->switches = rate_limit_new(events, leaving, "prev_pid", error);
     blocks->wakings = blocks->switches ? rate_limit_new(events, waking, "pid", error) : NULL;
@@ -314,6 +282,8 @@ static void take_resume(struct blocks *blocks, struct thread *thread, uint64_t t
             thread->left_out_count++;
         }
     }
+    if (block->was_examined)
+        rate_limit_unwatch(blocks->wakings, thread->tid);
     dequeue(blocks, thread);
     thread->block = (struct open_block){0};
 }
@@ -382,6 +352,8 @@ static void take(struct blocks *blocks, const struct record *record, GArray *out
         break;
     case RECORD_EXIT:
     case RECORD_FORK:
+        rate_limit_note_exit(blocks->switches, record->tid);
+        rate_limit_note_exit(blocks->wakings, record->tid);
         if (thread) {
             write_left_out_time(thread, record->time, output);
             remove_thread(blocks, thread);
@@ -395,13 +367,14 @@ static void take(struct blocks *blocks, const struct record *record, GArray *out
 
 void blocks_take(struct blocks *blocks, const GArray *records, uint64_t now, GArray *output)
 {
-    blocks->is_limited = rate_limit_is_active(blocks->switches);
+    blocks->is_limited =
+        rate_limit_is_active(blocks->switches) || rate_limit_is_active(blocks->wakings);
     for (guint i = 0; i < records->len; i++)
         take(blocks, &g_array_index(records, struct record, i), output);
     blocks->now = now;
 }
 
-static void examine(struct blocks *blocks, struct thread *thread, GArray *input)
+static bool examine(struct blocks *blocks, struct thread *thread, GArray *input, GError **error)
 {
     struct open_block *block = &thread->block;
     struct thread_status status;
@@ -409,16 +382,14 @@ static void examine(struct blocks *blocks, struct thread *thread, GArray *input)
     dequeue(blocks, thread);
     block->was_examined = true;
     if (block->woken_at || (thread->is_idle_worker && !block->has_stack))
-        return;
-    if (block->has_stack && !block->is_sparse) {
-        rate_limit_readmit(blocks->wakings, thread->tid);
-        return;
-    }
+        return true;
+    if (block->has_stack && !block->is_sparse)
+        return rate_limit_watch(blocks->wakings, thread->tid, error);
     if (!read_thread_status(thread->tid, &status) || status.pid == blocks->own_pid ||
         status.state == 'Z') {
         if (!thread->left_out_time)
             remove_thread(blocks, thread);
-        return;
+        return true;
     }
     thread->pid = status.pid;
     if (status.state == 'I' || status.state == 'P') {
@@ -426,8 +397,7 @@ static void examine(struct blocks *blocks, struct thread *thread, GArray *input)
         thread->left_out_time = thread->left_out_count = 0;
     }
     if (!strchr(BLOCKED_STATES, status.state))
-        return;
-    rate_limit_readmit(blocks->wakings, thread->tid);
+        return true;
     block->is_sparse = false;
 
     /* The thread may be in a later block by now. The record's time tells which. */
@@ -438,31 +408,38 @@ static void examine(struct blocks *blocks, struct thread *thread, GArray *input)
         stack.sample->field = (uint32_t)status.state;
         g_array_append_val(input, stack);
     }
+    return rate_limit_watch(blocks->wakings, thread->tid, error);
+}
+
+/* Those that began before the session are examined once and for all, outside the budget. */
+static bool is_due(const struct blocks *blocks, const struct open_block *block)
+{
+    return block->began_earlier ||
+           (blocks->examining_budget > 0 && block->start + EXAMINE_AFTER_NS <= blocks->now);
 }
 
 bool blocks_examine(struct blocks *blocks, bool is_last, GArray *input, GError **error)
 {
     const uint64_t earned = (blocks->now - blocks->examined_at) / EXAMINING_SHARE;
+    const uint64_t deadline = trace_time() + EXAMINING_TURN_NS;
     struct thread *thread;
 
     blocks->examining_budget = MIN(blocks->examining_budget + (int64_t)earned, EXAMINING_BURST_NS);
     blocks->examined_at = blocks->now;
-    for (int i = 0; i < EARLY_SLEEPERS_PER_TURN; i++)
-        if ((thread = g_queue_peek_head(&blocks->unexamined)) && thread->block.began_earlier)
-            examine(blocks, thread, input);
-
-    const uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    const uint64_t deadline = trace_time() + (uint64_t)CLAMP(blocks->examining_budget, 0, 1000000);
+    if (!rate_limit_update(blocks->switches, blocks->now, error) ||
+        !rate_limit_update(blocks->wakings, blocks->now, error))
+        return false;
     while ((thread = g_queue_peek_head(&blocks->unexamined)) &&
-           (is_last || (!thread->block.began_earlier && trace_time() < deadline &&
-                        thread->block.start + EXAMINE_AFTER_NS <= blocks->now)))
-        examine(blocks, thread, input);
+           (is_last || (is_due(blocks, &thread->block) && trace_time() < deadline))) {
+        const bool is_free = thread->block.began_earlier || !blocks->is_limited;
+        const uint64_t began = is_free ? 0 : clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-    const bool ok = rate_limit_update(blocks->switches, blocks->now, error) &&
-                    rate_limit_update(blocks->wakings, blocks->now, error);
-    blocks->examining_budget -= (int64_t)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - began);
-    blocks->examining_budget = MAX(blocks->examining_budget, -EXAMINING_BURST_NS / 100);
-    return ok;
+        if (!examine(blocks, thread, input, error))
+            return false;
+        if (!is_free)
+            blocks->examining_budget -= (int64_t)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - began);
+    }
+    return true;
 }
 
 bool blocks_are_urgent(const struct blocks *blocks)
@@ -470,8 +447,7 @@ bool blocks_are_urgent(const struct blocks *blocks)
     const GList *oldest = blocks->unexamined.head;
 
     return (oldest && ((const struct thread *)oldest->data)->block.began_earlier) ||
-           blocks->is_limited || rate_limit_is_active(blocks->switches) ||
-           rate_limit_is_active(blocks->wakings);
+           blocks->is_limited;
 }
 
 void blocks_flush(struct blocks *blocks, bool is_last, GArray *output)

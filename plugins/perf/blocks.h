@@ -2,7 +2,7 @@
  *
  * Cheap records tell when each thread sleeps and resumes. Stacks come from sched_switch and
  * sched_waking, as far as a rate_limit allows. A block that it passed over and that lasts a few
- * milliseconds gets its stack from /proc, and its waker is sampled again. Of the short ones, a
+ * milliseconds gets its stack from /proc, and its next waking is sampled. Of the short ones, a
  * sparse sample stands for the rest. */
 #ifndef PROBESD_PERF_BLOCKS_H
 #define PROBESD_PERF_BLOCKS_H

@@ -27,8 +27,9 @@ struct events {
     GArray *rings;
     GArray *watches; /* one for each ring */
     GPtrArray *sets;
-    GHashTable *by_id; /* owns the events */
-    GPtrArray *closed;
+    GHashTable *by_id;  /* owns the events */
+    GPtrArray *closed;  /* events, and */
+    GPtrArray *removed; /* sets, of which the buffers may still have records */
     bool is_enabled;
 };
 
@@ -80,7 +81,8 @@ struct events *events_new(const struct settings *settings, size_t ring_size, GEr
                         .watches = g_array_new(false, false, sizeof(struct cpu_watch)),
                         .sets = g_ptr_array_new_with_free_func(free_set),
                         .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-                        .closed = g_ptr_array_new()};
+                        .closed = g_ptr_array_new(),
+                        .removed = g_ptr_array_new_with_free_func(free_set)};
     g_array_set_clear_func(events->rings, clear_ring);
     raise_descriptor_limit();
     for (; !open_rings(events->rings, ring_size, &cause); ring_size /= 2) {
@@ -96,14 +98,25 @@ struct events *events_new(const struct settings *settings, size_t ring_size, GEr
     return events;
 }
 
+static void close_set(struct events *events, const struct event_set *set)
+{
+    while (set->events->len)
+        close_event(events, g_ptr_array_steal_index(set->events, set->events->len - 1));
+}
+
+void events_remove(struct events *events, struct event_set *set)
+{
+    guint index;
+
+    close_set(events, set);
+    if (g_ptr_array_find(events->sets, set, &index))
+        g_ptr_array_add(events->removed, g_ptr_array_steal_index(events->sets, index));
+}
+
 void events_close(struct events *events)
 {
-    for (guint i = 0; i < events->sets->len; i++) {
-        GPtrArray *open = ((struct event_set *)events->sets->pdata[i])->events;
-
-        while (open->len)
-            close_event(events, g_ptr_array_steal_index(open, open->len - 1));
-    }
+    for (guint i = 0; i < events->sets->len; i++)
+        close_set(events, events->sets->pdata[i]);
     for (guint i = 0; i < events->watches->len; i++)
         if (g_array_index(events->watches, struct cpu_watch, i).fd >= 0)
             close(g_array_index(events->watches, struct cpu_watch, i).fd);
@@ -114,6 +127,7 @@ void events_free(struct events *events)
 {
     events_close(events);
     g_ptr_array_unref(events->closed);
+    g_ptr_array_unref(events->removed);
     g_hash_table_unref(events->by_id);
     g_ptr_array_unref(events->sets);
     g_array_unref(events->watches);
@@ -407,6 +421,7 @@ void events_forget_closed(struct events *events)
     for (guint i = 0; i < events->closed->len; i++)
         g_hash_table_remove(events->by_id, &((struct event *)events->closed->pdata[i])->id);
     g_ptr_array_set_size(events->closed, 0);
+    g_ptr_array_set_size(events->removed, 0);
 }
 
 bool events_have_ended(const struct events *events)

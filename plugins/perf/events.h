@@ -49,8 +49,9 @@ void events_free(struct events *events);
 /* Of struct ring_buffer, all of one size. */
 GArray *events_rings(const struct events *events);
 
-/* The set lives as long as `events`. It records at once if they are enabled. */
+/* The set records at once if the events are enabled. */
 struct event_set *events_add(struct events *events, const struct event_spec *spec, GError **error);
+void events_remove(struct events *events, struct event_set *set);
 void events_enable(struct events *events);
 void events_disable(struct events *events);
 /* Closes all the events, which takes the kernel tens of milliseconds for each tracepoint. */

@@ -7,7 +7,9 @@
 enum {
     SAMPLES_PER_CPU_SECOND = 400,
     MAX_SAMPLES_PER_SECOND = 4000,
-    BURST_SAMPLES = 2000,
+    BURST_SAMPLES = 1000,
+    /* The event pauses at this many times the budget. */
+    HARD_LIMIT_FACTOR = 4,
     /* A thread is busy if it has this many hits, at this rate. */
     BUSY_HITS = 16,
     BUSY_HITS_PER_SECOND = 100,
@@ -26,12 +28,13 @@ struct rate_limit {
     int64_t ring_credit;
     double samples_per_ns;
     double budget;
+    double hard_budget;
     uint64_t updated_at;
     GHashTable *hits; /* by tid */
     uint64_t hits_since;
-    GHashTable *excluded;   /* tids */
-    GHashTable *readmitted; /* tids that were excluded a moment ago */
+    GHashTable *excluded; /* tids */
     uint64_t excluded_since;
+    GHashTable *watches; /* by tid: a set of events that take one sample */
     bool is_filter_stale;
 };
 
@@ -39,6 +42,7 @@ struct rate_limit *rate_limit_new(struct events *events, struct event_spec spec,
                                   const char *tid_field, GError **error)
 {
     const GArray *rings = events_rings(events);
+    const size_t ring_size = g_array_index(rings, struct ring_buffer, 0).buffer.size;
     const size_t sample_size = spec.attr.sample_stack_user + 1024;
 
     spec.is_rationed = true;
@@ -51,14 +55,12 @@ struct rate_limit *rate_limit_new(struct events *events, struct event_spec spec,
         .set = set,
         .tid_field = tid_field,
         .base_filter = g_strdup(spec.filter),
-        .ring_credit = (int64_t)(g_array_index(rings, struct ring_buffer, 0).buffer.size /
-                                 RING_SHARE / sample_size),
+        .ring_credit = (int64_t)MAX(ring_size / RING_SHARE / sample_size, 1),
         .samples_per_ns = MIN(SAMPLES_PER_CPU_SECOND * rings->len, MAX_SAMPLES_PER_SECOND) /
                           (double)NS_PER_SECOND,
-        .budget = BURST_SAMPLES,
         .hits = g_hash_table_new(NULL, NULL),
         .excluded = g_hash_table_new(NULL, NULL),
-        .readmitted = g_hash_table_new(NULL, NULL),
+        .watches = g_hash_table_new(NULL, NULL),
         .is_filter_stale = true};
     return limit;
 }
@@ -67,37 +69,59 @@ void rate_limit_free(struct rate_limit *limit)
 {
     g_hash_table_unref(limit->hits);
     g_hash_table_unref(limit->excluded);
-    g_hash_table_unref(limit->readmitted);
+    g_hash_table_unref(limit->watches);
     g_free(limit->base_filter);
     g_free(limit);
-}
-
-static void exclude(struct rate_limit *limit, void *tid)
-{
-    if (g_hash_table_size(limit->excluded) < MAX_EXCLUDED_THREADS)
-        limit->is_filter_stale |= g_hash_table_add(limit->excluded, tid);
 }
 
 void rate_limit_charge(struct rate_limit *limit, int32_t tid)
 {
     void *key = GINT_TO_POINTER(tid);
-    const guint hits = GPOINTER_TO_UINT(g_hash_table_lookup(limit->hits, key)) + 1;
 
-    limit->budget--;
-    g_hash_table_insert(limit->hits, key, GUINT_TO_POINTER(hits));
-    if (hits >= BUSY_HITS && g_hash_table_remove(limit->readmitted, key))
-        exclude(limit, key);
+    limit->budget = MAX(limit->budget - 1, 0);
+    limit->hard_budget--;
+    g_hash_table_insert(
+        limit->hits, key,
+        GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(limit->hits, key)) + 1));
 }
 
-void rate_limit_readmit(struct rate_limit *limit, int32_t tid)
+static bool open_watch(struct rate_limit *limit, void *tid, GError **error)
+{
+    g_autofree char *filter = g_strdup_printf("%s == %d", limit->tid_field, GPOINTER_TO_INT(tid));
+    struct event_spec spec = limit->set->spec;
+
+    spec.filter = filter;
+    struct event_set *watch = events_add(limit->events, &spec, error);
+    if (watch) {
+        event_set_grant(watch, 1);
+        g_hash_table_insert(limit->watches, tid, watch);
+    }
+    return watch != NULL;
+}
+
+bool rate_limit_watch(struct rate_limit *limit, int32_t tid, GError **error)
 {
     void *key = GINT_TO_POINTER(tid);
 
-    g_hash_table_remove(limit->hits, key);
-    if (g_hash_table_remove(limit->excluded, key)) {
-        g_hash_table_add(limit->readmitted, key);
-        limit->is_filter_stale = true;
-    }
+    return (!g_hash_table_contains(limit->excluded, key) && limit->hard_budget > BURST_SAMPLES) ||
+           g_hash_table_contains(limit->watches, key) ||
+           g_hash_table_size(limit->watches) >= MAX_EXCLUDED_THREADS ||
+           open_watch(limit, key, error);
+}
+
+void rate_limit_unwatch(struct rate_limit *limit, int32_t tid)
+{
+    void *watch;
+
+    if (g_hash_table_steal_extended(limit->watches, GINT_TO_POINTER(tid), NULL, &watch))
+        events_remove(limit->events, watch);
+}
+
+void rate_limit_note_exit(struct rate_limit *limit, int32_t tid)
+{
+    rate_limit_unwatch(limit, tid);
+    g_hash_table_remove(limit->hits, GINT_TO_POINTER(tid));
+    g_hash_table_remove(limit->excluded, GINT_TO_POINTER(tid));
 }
 
 void rate_limit_note_loss(struct rate_limit *limit)
@@ -107,8 +131,10 @@ void rate_limit_note_loss(struct rate_limit *limit)
 
 static void exclude_busy_threads(struct rate_limit *limit, uint64_t now)
 {
-    const uint64_t least =
+    const uint64_t busy =
         MAX(BUSY_HITS, (now - limit->hits_since) * BUSY_HITS_PER_SECOND / NS_PER_SECOND);
+    /* When a pause is near, it takes less to be busy. */
+    const uint64_t least = limit->hard_budget > BURST_SAMPLES ? busy : busy / HARD_LIMIT_FACTOR;
     GHashTableIter iterator;
     void *tid;
     void *hits;
@@ -116,9 +142,10 @@ static void exclude_busy_threads(struct rate_limit *limit, uint64_t now)
     if (!g_hash_table_size(limit->excluded))
         limit->excluded_since = now;
     g_hash_table_iter_init(&iterator, limit->hits);
-    while (g_hash_table_iter_next(&iterator, &tid, &hits))
+    while (g_hash_table_size(limit->excluded) < MAX_EXCLUDED_THREADS &&
+           g_hash_table_iter_next(&iterator, &tid, &hits))
         if (GPOINTER_TO_UINT(hits) >= least)
-            exclude(limit, tid);
+            limit->is_filter_stale |= g_hash_table_add(limit->excluded, tid);
 }
 
 static bool write_filter(struct rate_limit *limit, GError **error)
@@ -139,27 +166,29 @@ static bool write_filter(struct rate_limit *limit, GError **error)
 
 bool rate_limit_update(struct rate_limit *limit, uint64_t now, GError **error)
 {
-    limit->budget = MIN(limit->budget + (double)(now - limit->updated_at) * limit->samples_per_ns,
-                        BURST_SAMPLES);
+    const double earned = (double)(now - limit->updated_at) * limit->samples_per_ns;
+    const bool is_over_budget = limit->budget < 1;
+
+    limit->budget = MIN(limit->budget + earned, BURST_SAMPLES);
+    limit->hard_budget =
+        MIN(limit->hard_budget + HARD_LIMIT_FACTOR * earned, HARD_LIMIT_FACTOR * BURST_SAMPLES);
     limit->updated_at = now;
-    /* Half of the budget is kept for the threads that are not busy. */
-    if (limit->budget < BURST_SAMPLES / 2.0) {
-        exclude_busy_threads(limit, now);
-    } else if (g_hash_table_size(limit->excluded) &&
-               now - limit->excluded_since > EXCLUSION_SECONDS * NS_PER_SECOND) {
+    if (g_hash_table_size(limit->excluded) &&
+        now - limit->excluded_since > EXCLUSION_SECONDS * NS_PER_SECOND) {
         g_hash_table_remove_all(limit->excluded);
-        g_hash_table_remove_all(limit->readmitted);
         limit->is_filter_stale = true;
     }
+    if (is_over_budget)
+        exclude_busy_threads(limit, now);
     if (now - limit->hits_since > NS_PER_SECOND) {
         g_hash_table_remove_all(limit->hits);
         limit->hits_since = now;
     }
     /* Some kernels never restart a tracepoint's event once it has run out. */
-    limit->is_filter_stale |= limit->budget > 0 && event_set_has_run_out(limit->set);
+    limit->is_filter_stale |= limit->hard_budget > 0 && event_set_has_run_out(limit->set);
     if (limit->is_filter_stale && !write_filter(limit, error))
         return false;
-    if (limit->budget > 0)
+    if (limit->hard_budget > 0)
         event_set_grant(limit->set, limit->ring_credit);
     return true;
 }

@@ -15,8 +15,10 @@ struct rate_limit *rate_limit_new(struct events *events, struct event_spec spec,
 void rate_limit_free(struct rate_limit *limit);
 
 void rate_limit_charge(struct rate_limit *limit, int32_t tid);
-/* Samples a thread again, from the next update until it is busy again. */
-void rate_limit_readmit(struct rate_limit *limit, int32_t tid);
+/* Sees to it that a thread's next hit is sampled. */
+bool rate_limit_watch(struct rate_limit *limit, int32_t tid, GError **error);
+void rate_limit_unwatch(struct rate_limit *limit, int32_t tid);
+void rate_limit_note_exit(struct rate_limit *limit, int32_t tid);
 /* Samples were lost, so the events have less credit left than it seems. */
 void rate_limit_note_loss(struct rate_limit *limit);
 /* Call after reading the buffers, always on one thread, which is never sampled. */

@@ -1,6 +1,7 @@
 #include "perf/sampling.h"
 
 #include "lib/cpus.h"
+#include "perf/tracepoint.h"
 
 enum {
     /* The kernel gives a sample room for the whole copy of the stack, however little it fills. */
@@ -116,4 +117,39 @@ struct events *sampling_open(const struct settings *settings, GError **error)
                    (settings->samples_cpu && !add_cpu_samples(events, settings, error))))
         g_clear_pointer(&events, events_free);
     return events;
+}
+
+bool sampling_add_switches(struct events *events, struct event_spec *leaving,
+                           struct event_spec *waking, GError **error)
+{
+    const struct event_spec switch_records = {
+        .name = "context switches",
+        .attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .context_switch = true},
+        .scope = SCOPE_THREADS};
+    struct tracepoint sched_switch;
+    struct tracepoint sched_waking;
+
+    if (!tracepoint_find("sched/sched_switch", "prev_state", &sched_switch, error) ||
+        !tracepoint_find("sched/sched_waking", "pid", &sched_waking, error))
+        return false;
+    /* These are for all threads: a waker may be any, and inherited events cannot be refiltered. */
+    *leaving = sampling_tracepoint(events, "sched_switch", sched_switch.id, true);
+    leaving->attr.sample_type |= PERF_SAMPLE_RAW;
+    leaving->scope = SCOPE_CPUS;
+    leaving->type = RECORD_BLOCK_STACK;
+    leaving->filter = "prev_state & 15";
+    leaving->field_offset = sched_switch.field_offset;
+
+    struct event_spec sparse = *leaving;
+    sparse.type = RECORD_SPARSE_BLOCK_STACK;
+    sparse.attr.sample_period = SPARSE_PERIOD;
+    sparse.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+
+    *waking = sampling_tracepoint(events, "sched_waking", sched_waking.id, true);
+    waking->attr.sample_type |= PERF_SAMPLE_RAW;
+    waking->scope = SCOPE_MACHINE;
+    waking->type = RECORD_WAKING;
+    waking->field_offset = sched_waking.field_offset;
+
+    return events_add(events, &switch_records, error) && events_add(events, &sparse, error);
 }
