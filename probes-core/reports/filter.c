@@ -1,8 +1,8 @@
 #include "reports/filter.h"
 
-#include "config/units.h"
 #include "lib/clock.h"
 #include "lib/error.h"
+#include "lib/units.h"
 
 #include <fnmatch.h>
 
