@@ -61,7 +61,12 @@ struct call_site call_site_of(const struct trace_stack *stack)
         return site;
     site.depth = own_depth(stack);
     site.function = site.depth ? stack->frames[site.depth - 1]->function : NULL;
-    for (uint32_t i = first_callee(stack, site.depth); i < stack->depth; i++) {
+    for (uint32_t above = site.depth, count = 0; above > 1 && count < SITE_CALLERS; above--)
+        if (is_programs_own(stack->frames[above - 2]))
+            site.callers[count++] = stack->frames[above - 2]->function;
+    const uint32_t first = first_callee(stack, site.depth);
+    site.is_indirect = first > site.depth;
+    for (uint32_t i = first; i < stack->depth; i++) {
         const struct trace_frame *frame = stack->frames[i];
 
         if (!*frame->function || *frame->function == '[')
@@ -73,6 +78,21 @@ struct call_site call_site_of(const struct trace_stack *stack)
             break;
     }
     return site;
+}
+
+bool call_sites_are_equal(const struct call_site *first, const struct call_site *second)
+{
+    return first->function == second->function && first->callee == second->callee &&
+           memcmp(first->callers, second->callers, sizeof first->callers) == 0;
+}
+
+guint call_site_hash(const struct call_site *site)
+{
+    guint hash = g_direct_hash(site->function) * 31 + g_direct_hash(site->callee);
+
+    for (size_t i = 0; i < SITE_CALLERS; i++)
+        hash = hash * 31 + g_direct_hash(site->callers[i]);
+    return hash;
 }
 
 bool stack_calls_any(const struct trace_stack *stack, const char *words)

@@ -44,8 +44,7 @@ static guint hash_part(const void *data)
 {
     const struct part *part = data;
 
-    return g_direct_hash(part->site.function) * 31 + g_direct_hash(part->site.callee) * 7 +
-           g_direct_hash(part->other) + part->cause;
+    return call_site_hash(&part->site) * 31 + g_direct_hash(part->other) + part->cause;
 }
 
 static gboolean parts_are_alike(const void *left, const void *right)
@@ -54,8 +53,7 @@ static gboolean parts_are_alike(const void *left, const void *right)
     const struct part *second = right;
 
     return first->state == second->state && first->cause == second->cause &&
-           first->other == second->other && first->site.function == second->site.function &&
-           first->site.callee == second->site.callee;
+           first->other == second->other && call_sites_are_equal(&first->site, &second->site);
 }
 
 static struct part *find_part(struct splitter *splitter, const struct part *key)
@@ -141,11 +139,13 @@ static void add_run(struct splitter *splitter, struct interval time)
 
     for (guint i = first_at_or_after(samples, time.start); samples && i < samples->len; i++) {
         const struct cpu_sample *sample = &g_array_index(samples, struct cpu_sample, i);
-        struct call_site site = history_stack(splitter->history, sample->stack)->site;
+        const struct call_site *whole = &history_stack(splitter->history, sample->stack)->site;
+        const struct call_site site = {.function = whole->function,
+                                       .callee = whole->function ? NULL : whole->callee};
 
         if (sample->time >= time.end)
             break;
-        site.callee = site.function ? NULL : site.callee;
+
         find_part(splitter,
                   &(struct part){.state = STATE_RUNNING, .cause = CAUSE_COMPUTING, .site = site})
             ->count++;

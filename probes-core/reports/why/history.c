@@ -12,6 +12,9 @@ enum {
     SECTOR_SIZE = 512,
     /* A thread's requests within this are kept as one. */
     REQUEST_BATCH_NS = 100000,
+    /* Only some of the blocks that are shorter than this have a sample. */
+    LONGEST_UNSAMPLED_NS = 1000000,
+    NEARBY_SAMPLES = 4,
 };
 
 G_STATIC_ASSERT(CAUSE_TRACE_END < 1 << CAUSE_BITS);
@@ -21,6 +24,7 @@ struct block_sample {
     uint64_t start;
     const struct trace_stack *stack;
     const struct trace_stack *waker_stack;
+    uint64_t tag; /* of its stretch, once that has been looked up */
 };
 
 struct thread_history {
@@ -115,7 +119,7 @@ static void add_sample(void *data, const struct trace_record *record)
         append(&own->blocks,
                &(struct block_sample){sample->block.start + sample->block.duration,
                                       sample->block.start, sample->stack,
-                                      sample->block.has_waking ? sample->waking.stack : NULL},
+                                      sample->block.has_waking ? sample->waking.stack : NULL, 0},
                sizeof(struct block_sample));
 }
 
@@ -206,28 +210,49 @@ const struct stack_facts *history_stack(History *history, const struct trace_sta
     facts->site = call_site_of(stack);
     facts->is_page_fault = stack_calls_any(stack, "handle_mm_fault");
     facts->is_contended = stack_calls_any(
-        stack, "mutex Mutex rwlock RwLock lock_wait lock_pi LWLock rwsem flock setlk pipe_write "
+        stack, "mutex Mutex rwlock RwLock lock_wait lock_pi rwsem flock setlk pipe_write "
                "sk_stream_wait_memory sock_alloc_send");
     facts->is_polling = stack_calls_any(stack, "ep_poll do_select do_sys_poll accept");
     return facts;
 }
 
-/* Samples and switches have times of their own, a little apart. */
-static const struct block_sample *find_block(const struct thread_history *own, struct interval time)
+static uint64_t middle_of(uint64_t start, uint64_t end)
 {
-    const uint64_t middle = time.start + length_of(time) / 2;
-    const guint index = first_at_or_after(own->blocks, middle);
-    const struct block_sample *block = own->blocks && index < own->blocks->len
-                                           ? &g_array_index(own->blocks, struct block_sample, index)
-                                           : NULL;
-
-    return block && block->start <= middle ? block : NULL;
+    return start + (end - start) / 2;
 }
 
-static void explain_block(History *history, const struct thread_history *own, uint64_t detail,
-                          struct past_stretch *stretch)
+/* Samples and switches have times of their own, a little apart. A short block without a sample is
+ * stood for by a nearby one that ended in the same way. */
+static const struct block_sample *find_block(History *history, const struct thread_history *own,
+                                             const struct timeline_entry *entry)
 {
-    const struct block_sample *block = find_block(own, stretch->time);
+    struct block_sample *blocks =
+        own->blocks ? (struct block_sample *)(void *)own->blocks->data : NULL;
+    const uint64_t middle = middle_of(entry->start, entry->end);
+    const guint next = first_at_or_after(own->blocks, middle);
+
+    if (!blocks)
+        return NULL;
+    if (next < own->blocks->len && blocks[next].start <= middle)
+        return &blocks[next];
+    for (guint i = 0; i < NEARBY_SAMPLES && entry->end - entry->start < LONGEST_UNSAMPLED_NS; i++) {
+        const guint index = i % 2 ? next - 1 - i / 2 : next + i / 2;
+        struct block_sample *block = index < own->blocks->len ? &blocks[index] : NULL;
+
+        if (block && !block->tag)
+            block->tag =
+                timeline_at(&own->states, &history->cache, middle_of(block->start, block->end)).tag;
+        if (block && block->tag == entry->tag)
+            return block;
+    }
+    return NULL;
+}
+
+static void explain_block(History *history, const struct thread_history *own,
+                          const struct timeline_entry *entry, struct past_stretch *stretch)
+{
+    const struct block_sample *block = find_block(history, own, entry);
+    const uint64_t detail = entry->tag >> STATE_BITS;
 
     stretch->cause = detail % (1 << CAUSE_BITS);
     stretch->is_uninterruptible = detail & UNINTERRUPTIBLE_BIT;
@@ -261,7 +286,7 @@ struct past_stretch history_at(History *history, const struct thread *thread, ui
         stretch.time = (struct interval){MAX(entry.start, thread->born_at), entry.end};
         stretch.state = entry.tag % (1 << STATE_BITS);
         if (stretch.state == STATE_BLOCKED)
-            explain_block(history, own, entry.tag >> STATE_BITS, &stretch);
+            explain_block(history, own, &entry, &stretch);
         else
             stretch.cpu = (uint32_t)(entry.tag >> STATE_BITS);
     }

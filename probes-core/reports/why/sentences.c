@@ -6,6 +6,9 @@ enum {
     /* A longer chain names only its ends and the threads between. */
     MAX_FULL_CLAUSES = 3,
     LONGEST_COMMAND = 100,
+    /* In percent. */
+    MOST = 50,
+    NEARLY_ALL = 85,
 };
 
 static const struct {
@@ -25,7 +28,8 @@ static const struct {
     [CAUSE_NOT_STARTED] = {"not started", "", ""},
     [CAUSE_COMPUTING] = {"computing", "", ""},
     [CAUSE_BUSY_CPU] = {"waiting for a CPU", " for a CPU", ""},
-    [CAUSE_THROTTLING] = {"throttling", "", ""},
+    [CAUSE_THROTTLING] = {"throttling", " by the CPU quota of its cgroup",
+                          ", throttled by the quota of its cgroup"},
 };
 
 const char *cause_name(enum cause cause)
@@ -54,12 +58,16 @@ static void add_duration(GString *text, uint64_t nanoseconds)
                            value, units[unit]);
 }
 
-static void add_place(GString *text, struct call_site site, bool with_callee)
+static void add_place(GString *text, const struct call_site *site, bool in_full)
 {
-    if (site.function || site.callee)
-        g_string_append_printf(text, " in %s", site.function ? site.function : site.callee);
-    if (with_callee && site.function && site.callee)
-        g_string_append_printf(text, " (%s)", site.callee);
+    if (site->function || site->callee)
+        g_string_append_printf(text, " in %s", site->function ? site->function : site->callee);
+    if (site->function && site->callee && (in_full || site->is_indirect))
+        g_string_append_printf(text, " (%s)", site->callee);
+    for (size_t i = 0;
+         in_full && i < SITE_CALLERS && site->callers[i] && strcmp(site->callers[i], "main") != 0;
+         i++)
+        g_string_append_printf(text, " < %s", site->callers[i]);
 }
 
 static void add_disk_user(GString *text, const struct part *part)
@@ -68,19 +76,50 @@ static void add_disk_user(GString *text, const struct part *part)
                            number_cell(part->disk_bytes, UNIT_BYTES).text);
 }
 
-static void add_clause(GString *text, const struct part *part)
+static const char *verb_of(const struct part *part)
 {
-    g_string_append(text, part->state == STATE_UNKNOWN       ? " spent"
-                          : part->cause == CAUSE_COMPUTING   ? " computed for"
-                          : part->cause == CAUSE_TIMER       ? " slept"
-                          : part->cause == CAUSE_THROTTLING  ? " was throttled for"
-                          : part->cause == CAUSE_NOT_STARTED ? " was started after"
-                                                             : " waited");
-    add_duration(text, part->time);
-    add_place(text, part->site, false);
-    g_string_append(text, part->state == STATE_UNKNOWN ? " in a state that the trace does not show"
-                          : part->cause == CAUSE_THROTTLING ? " by the CPU quota of its cgroup"
-                                                            : causes[part->cause].awaited);
+    return part->state == STATE_UNKNOWN       ? " spent"
+           : part->cause == CAUSE_COMPUTING   ? " computed for"
+           : part->cause == CAUSE_TIMER       ? " slept"
+           : part->cause == CAUSE_THROTTLING  ? " was throttled for"
+           : part->cause == CAUSE_NOT_STARTED ? " was started after"
+                                              : " waited";
+}
+
+/* Samples tell only roughly where running time went, so it is given whole. */
+static void add_computing(GString *text, const Explanation *explanation, const struct part *part)
+{
+    const double share = percent_of(part->time, explanation->by_state[STATE_RUNNING]);
+
+    add_duration(g_string_append(text, verb_of(part)), explanation->by_state[STATE_RUNNING]);
+    if (part->site.function || part->site.callee)
+        add_place(g_string_append(text, share >= NEARLY_ALL ? ""
+                                        : share >= MOST     ? ", mostly"
+                                                            : ", partly"),
+                  &part->site, false);
+}
+
+static void add_clause(GString *text, const Explanation *explanation)
+{
+    const struct part *part = main_part(explanation);
+    const uint64_t in_state = explanation->by_state[part->state];
+    const bool is_one_of_many = percent_of(part->time, in_state) < MOST;
+
+    if (part->state == STATE_RUNNING) {
+        add_computing(text, explanation, part);
+        return;
+    }
+    if (is_one_of_many) {
+        add_duration(g_string_append(text, " waited"), in_state);
+        g_string_append(text, part->state == STATE_RUNNABLE ? " for a CPU. Of that, it"
+                                                            : ". Of that, it");
+    }
+    add_duration(g_string_append(text, verb_of(part)), part->time);
+    add_place(text, &part->site, false);
+    if (part->state == STATE_UNKNOWN)
+        g_string_append(text, " in a state that the trace does not show");
+    else if (!is_one_of_many || part->cause != CAUSE_BUSY_CPU)
+        g_string_append(text, causes[part->cause].awaited);
     if (part->disk_bytes)
         add_disk_user(text, part);
     else if (part->other)
@@ -97,13 +136,13 @@ static void add_chain(GString *text, const Explanation *explanation)
 
     for (const Explanation *each = explanation; each && main_part(each);
          each = main_part(each)->next)
-        g_ptr_array_add(chain, (void *)main_part(each));
+        g_ptr_array_add(chain, (void *)each);
     g_string_append(text, name_of(explanation->thread));
     for (guint i = 0; i < chain->len; i++) {
-        const struct part *part = chain->pdata[i];
+        const struct part *part = main_part(chain->pdata[i]);
 
         if (i == 0 || i + 1 == chain->len || chain->len <= MAX_FULL_CLAUSES)
-            add_clause(g_string_append(text, i ? ", which" : ""), part);
+            add_clause(g_string_append(text, i ? ", which" : ""), chain->pdata[i]);
         else
             g_string_append_printf(text, ", which waited %s %s",
                                    part->cause == CAUSE_BUSY_CPU ? "for a CPU behind" : "for",
@@ -196,9 +235,8 @@ char *say_part(const struct part *part)
     GString *text = g_string_new(part->cause == CAUSE_NOT_STARTED ? "not yet started"
                                                                   : state_words[part->state]);
 
-    add_place(text, part->site, true);
-    g_string_append(text, part->cause == CAUSE_THROTTLING ? ", throttled by the quota of its cgroup"
-                                                          : causes[part->cause].ending);
+    add_place(text, &part->site, true);
+    g_string_append(text, causes[part->cause].ending);
     if (part->disk_bytes)
         add_disk_user(text, part);
     else if (part->other)
@@ -207,7 +245,10 @@ char *say_part(const struct part *part)
                                : part->cause == CAUSE_NOT_STARTED ? " by %s-%d"
                                                                   : ", until %s-%d woke it",
                                name_of(part->other), part->other->identity.id);
-    if (part->count > 1 && part->state > STATE_RUNNING && !part->is_rest)
+    if (part->count && part->state == STATE_RUNNING && !part->is_rest)
+        g_string_append_printf(text, " (%" G_GUINT64_FORMAT " sample%s)", part->count,
+                               part->count > 1 ? "s" : "");
+    else if (part->count > 1 && part->state > STATE_RUNNING && !part->is_rest)
         g_string_append_printf(text, " (%" G_GUINT64_FORMAT " times)", part->count);
     return g_string_free(text, false);
 }
@@ -219,7 +260,7 @@ char *say_stall(const Why *why, const struct stall *stall)
     g_string_append_printf(text, "%s-%d", name_of(stall->thread), stall->thread->identity.id);
     if (why->choice != CHOICE_SPAN)
         g_string_append_printf(text, " %s", state_words[stall->state]);
-    add_place(text, stall->site, false);
+    add_place(text, &stall->site, false);
     g_string_append(text, stall->is_ordinary ? ", probably idle" : "");
     return g_string_free(text, false);
 }

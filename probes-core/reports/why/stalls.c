@@ -19,8 +19,6 @@ enum {
 
 /* Where a thread waits: by its stack or, without one, by what wakes it. */
 struct wait_site {
-    const char *function;
-    const char *callee;
     const struct thread *waker;
     enum cause cause;
     const struct stack_facts *stack;
@@ -54,8 +52,7 @@ static guint hash_site(const void *data)
 {
     const struct wait_site *site = data;
 
-    return g_direct_hash(site->function) * 31 + g_direct_hash(site->callee) +
-           g_direct_hash(site->waker) + site->cause;
+    return call_site_hash(&site->stack->site) + g_direct_hash(site->waker) + site->cause;
 }
 
 static gboolean sites_are_equal(const void *left, const void *right)
@@ -63,8 +60,9 @@ static gboolean sites_are_equal(const void *left, const void *right)
     const struct wait_site *first = left;
     const struct wait_site *second = right;
 
-    return first->function == second->function && first->callee == second->callee &&
-           first->waker == second->waker && first->cause == second->cause;
+    return first->waker == second->waker && first->cause == second->cause &&
+           (first->stack == second->stack ||
+            call_sites_are_equal(&first->stack->site, &second->stack->site));
 }
 
 static void free_site(void *site)
@@ -77,9 +75,7 @@ static struct wait_site *site_of(struct finder *finder, const struct past_stretc
 {
     const struct call_site *place = &block->stack->site;
     const bool has_stack = place->function || place->callee;
-    const struct wait_site key = {.function = place->function,
-                                  .callee = place->callee,
-                                  .waker = has_stack ? NULL : block->waker,
+    const struct wait_site key = {.waker = has_stack ? NULL : block->waker,
                                   .cause = has_stack ? CAUSE_UNKNOWN : block->cause,
                                   .stack = block->stack};
 

@@ -36,6 +36,17 @@ static bool is_recorders(const Analysis *analysis, struct thread *thread)
     return strcmp(name, "probesd") == 0 || strcmp(name, "probesctl") == 0;
 }
 
+/* Whether it is the command that the recorder ran, or comes from that. */
+static bool is_commands(const Analysis *analysis, struct thread *thread)
+{
+    while (thread->creator)
+        thread = thread->creator;
+    const struct described_process *process =
+        facts_process(analysis->facts, thread->identity.process, 0);
+    return process && process->parent > 0 &&
+           is_recorders(analysis, threads_find(analysis->threads, process->parent));
+}
+
 /* Without -P or --comm, those of programs. */
 static bool is_candidate(const History *history, struct thread *thread)
 {
@@ -67,14 +78,19 @@ static bool refuse_threads(const History *history, GError **error)
                 safe_hint);
 }
 
+/* Those of the traced command go before others of the same name. */
 static GPtrArray *find_candidates(const History *history, GError **error)
 {
     const GPtrArray *all = history->analysis->threads->all;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    g_autoptr(GPtrArray) commands = g_ptr_array_new();
 
     for (guint i = 0; i < all->len; i++)
         if (is_candidate(history, all->pdata[i]))
-            g_ptr_array_add(candidates, all->pdata[i]);
+            g_ptr_array_add(is_commands(history->analysis, all->pdata[i]) ? commands : candidates,
+                            all->pdata[i]);
+    if (commands->len)
+        return g_steal_pointer(&commands);
     return candidates->len || refuse_threads(history, error) ? g_steal_pointer(&candidates) : NULL;
 }
 
