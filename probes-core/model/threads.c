@@ -6,7 +6,6 @@ static void free_thread(void *data)
 {
     struct thread *thread = data;
 
-    g_free(thread->label.text);
     g_free(thread->life);
     g_free(thread);
 }
@@ -38,7 +37,6 @@ static inline void rename_thread(struct thread *thread, struct wire name)
         return;
     *(char *)mempcpy(thread->identity.name, name.at, size) = '\0';
     thread->name_size = (uint32_t)size;
-    thread->label.size = 0;
 }
 
 static struct thread *add_thread(struct threads *threads, int32_t id)

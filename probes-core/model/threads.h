@@ -3,7 +3,6 @@
 #define PROBESD_MODEL_THREADS_H
 
 #include "reader/trace_facts.h"
-#include "reports/printer.h"
 
 enum {
     THREAD_NAME_ROOM = 32,
@@ -23,7 +22,6 @@ struct thread {
     uint32_t name_size;
     uint64_t born_at;       /* 0 if the trace does not show it */
     struct thread *creator; /* or NULL */
-    struct label label;     /* for a dump to fill; its size goes back to 0 when the name changes */
     struct life *life;      /* for scheduling.c; freed with g_free */
 };
 

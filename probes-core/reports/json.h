@@ -3,6 +3,7 @@
 #define PROBESD_REPORTS_JSON_H
 
 #include "model/threads.h"
+#include "reports/printer.h"
 
 #include <jansson.h>
 

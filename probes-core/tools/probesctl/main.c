@@ -15,7 +15,7 @@ static const char usage[] =
     "\n"
     "Read a trace, with no daemon or privilege:\n"
     "  why --comm NAME FILE       the cause of a thread's worst stall\n"
-    "  report [KIND] FILE         functions, waits, system calls, files, disks and more\n"
+    "  report [KIND] FILE         functions, waits, calls, files, disks and more\n"
     "  flame FILE                 a flame graph of where threads ran or blocked\n"
     "  diff BEFORE AFTER          what changed between two traces\n"
     "  top FILE|-                 the reports on a full screen\n"
