@@ -1,68 +1,44 @@
 /* Prints "EVENTS LOST" for a trace of ours or of Perfetto's. */
-#include "reader/loss.h"
-#include "reader/trace_reader.h"
+#include "reader/reader.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
-enum {
-    PHASE_START = 1
-};
-
-struct tally {
-    struct loss_finder finder;
-    uint64_t marked;
-    uint64_t overrun_at_start;
-    uint64_t overrun_at_end;
-};
-
-static void tally_packet(const Pftrace__Packet *packet, void *data)
+static bool count(Reader *reader, GError **error)
 {
-    struct tally *tally = data;
-    const Pftrace__FtraceStats *stats = packet->ftrace_stats;
-    struct trace_loss loss;
-    uint64_t overrun = 0;
+    const GArray *untimed = reader_facts(reader)->untimed_losses;
+    uint64_t events = 0;
+    uint64_t lost = 0;
 
-    if (trace_find_loss(&tally->finder, packet, &loss))
-        tally->marked += loss.count;
-    if (!stats)
-        return;
-    for (size_t i = 0; i < stats->n_cpu_stats; i++)
-        overrun += stats->cpu_stats[i]->overrun;
-    *(stats->phase == PHASE_START ? &tally->overrun_at_start : &tally->overrun_at_end) = overrun;
-}
-
-/* The reader counts events only when someone wants them decoded. */
-static void accept_event(const struct trace_event *event G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
-{
-}
-
-static uint64_t lost(const struct tally *tally)
-{
-    return tally->finder.has_track
-               ? tally->marked
-               : tally->overrun_at_end - MIN(tally->overrun_at_start, tally->overrun_at_end);
+    for (const struct trace_record *record; (record = reader_next(reader, error));) {
+        events += record->kind == RECORD_EVENT && reader_decode(reader);
+        lost += record->kind == RECORD_LOSS ? record->loss.count : 0;
+    }
+    for (guint i = 0; i < untimed->len; i++)
+        lost += g_array_index(untimed, struct trace_loss, i).count;
+    printf("%" PRIu64 " %" PRIu64 "\n", events, lost);
+    return !*error;
 }
 
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    struct tally tally = {0};
-    struct trace_summary summary;
 
     if (argc != 2) {
         fputs("usage: count-events TRACE\n", stderr);
         return EXIT_FAILURE;
     }
-    if (!trace_read(argv[1], &(struct trace_visitor){tally_packet, accept_event, &tally}, &summary,
-                    &error)) {
+    g_autoptr(Reader) reader = reader_open(argv[1], &error);
+    if (!reader || !count(reader, &error)) {
         fprintf(stderr, "count-events: %s\n", error->message);
         return EXIT_FAILURE;
     }
-    printf("%" PRIu64 " %" PRIu64 "\n", summary.event_count, lost(&tally));
-    if (!summary.is_cut && !summary.unreadable_packets && !summary.unreadable_events)
+    const struct reading_status *status = reader_status(reader);
+    const bool is_whole = !status->is_cut && !status->is_damaged;
+    if (is_whole && !status->unreadable_packets && !status->unreadable_events)
         return EXIT_SUCCESS;
     fprintf(stderr, "count-events: %" PRIu64 " packets and %" PRIu64 " events are unreadable%s\n",
-            summary.unreadable_packets, summary.unreadable_events,
-            summary.is_cut ? ", and the trace is cut" : "");
+            status->unreadable_packets, status->unreadable_events,
+            is_whole ? "" : ", and the trace is cut or damaged");
     return EXIT_FAILURE;
 }
