@@ -17,8 +17,6 @@ probes_core_libcore_la_SOURCES += \
 	%D%/session_options.h \
 	%D%/text_format.c \
 	%D%/text_format.h \
-	probes-core/lib/units.c \
-	probes-core/lib/units.h \
 	%D%/validate.c \
 	%D%/validate.h \
 	%D%/values.c \

@@ -40,4 +40,6 @@ probes_core_libcore_la_SOURCES += \
 	%D%/status_line.c \
 	%D%/status_line.h \
 	%D%/trust.c \
-	%D%/trust.h
+	%D%/trust.h \
+	%D%/units.c \
+	%D%/units.h

@@ -1,7 +1,7 @@
 #include "tools/common/ftrace_flags.h"
 
-#include "config/units.h"
 #include "lib/error.h"
+#include "lib/units.h"
 
 static json_t *config_of(void *flags)
 {
