@@ -1,8 +1,12 @@
 /* linux.kmsg: the kernel's log, as instants. */
+#include "lib/clock.h"
+#include "lib/perf_buffer.h"
 #include "lib/text_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -11,6 +15,7 @@ enum {
     RECORDS_PER_FLUSH = 65536,
     /* The most that time adjustment moves the clocks apart: one part in this many. */
     DRIFT_DIVISOR = 2000,
+    CALIBRATION_PERIOD_MS = 100, /* while there are records */
 };
 
 struct kmsg {
@@ -21,18 +26,52 @@ struct kmsg {
     bool missed_some;
     int64_t clock_offset;
     int64_t offset_time; /* when it was last bounded; 0 for never */
+    uint64_t calibrated_at;
 };
 
-/* The log has the scheduler's clock, which no program can read. A record is read after it is
- * written, so the least delay seen is the best estimate of the difference. */
-static uint64_t trace_time_of(struct probesd_source *source, struct kmsg *kmsg, int64_t logged)
+/* The log has the scheduler's clock, which no program can read. A stamp is seen after it is made,
+ * so the least delay seen is the best estimate of the difference. */
+static uint64_t trace_time_of(struct probesd_source *source, struct kmsg *kmsg, int64_t stamp)
 {
     const int64_t now = g_get_monotonic_time() * 1000;
     const int64_t allowed = kmsg->clock_offset + (now - kmsg->offset_time) / DRIFT_DIVISOR;
 
-    kmsg->clock_offset = kmsg->offset_time ? MIN(now - logged, allowed) : now - logged;
+    kmsg->clock_offset = kmsg->offset_time ? MIN(now - stamp, allowed) : now - stamp;
     kmsg->offset_time = now;
-    return probesd_now(source) - (uint64_t)(now - logged - kmsg->clock_offset);
+    return probesd_now(source) - (uint64_t)(now - stamp - kmsg->clock_offset);
+}
+
+/* The log's readers are woken only at the next tick. perf has the same clock, and its record of a
+ * new mapping is there within microseconds. */
+static void calibrate(struct probesd_source *source, struct kmsg *kmsg)
+{
+    const struct perf_event_attr mappings = {.type = PERF_TYPE_SOFTWARE,
+                                             .config = PERF_COUNT_SW_DUMMY,
+                                             .sample_type = PERF_SAMPLE_TIME,
+                                             .mmap_data = 1,
+                                             .sample_id_all = 1};
+    const int event = perf_open(mappings, -1, sched_getcpu(), 0);
+    struct perf_buffer buffer = {0};
+    int64_t stamp;
+
+    kmsg->calibrated_at = probesd_now(source);
+    if (event < 0)
+        return;
+    if (perf_buffer_map(&buffer, event, perf_buffer_size(0))) {
+        const uint64_t position = perf_buffer_head(&buffer);
+        void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        if (perf_buffer_head(&buffer) > position) {
+            const struct perf_event_header *record = perf_buffer_record(&buffer, position);
+
+            memcpy(&stamp, (const uint8_t *)record + record->size - sizeof stamp, sizeof stamp);
+            trace_time_of(source, kmsg, stamp);
+        }
+        if (page != MAP_FAILED)
+            munmap(page, 1);
+    }
+    perf_buffer_unmap(&buffer);
+    close(event);
 }
 
 static bool next_column(const char **at, uint64_t *number)
@@ -83,6 +122,9 @@ static void read_records(struct probesd_source *source, struct kmsg *kmsg, int m
             source->host->cancel_watch(g_steal_pointer(&kmsg->watch));
         if (size <= 0)
             return;
+        if (probesd_now(source) - kmsg->calibrated_at > CALIBRATION_PERIOD_MS * NS_PER_MS &&
+            !probesd_get(source->options, "kmsg_path")->is_set)
+            calibrate(source, kmsg);
         record[size] = '\0';
         for (char *rest = record, *line; (line = next_line(&rest));)
             write_record(source, kmsg, line);
