@@ -11,6 +11,7 @@ struct open_file {
     int32_t fd;       /* the first that it had */
     const char *path; /* NULL until a poll has seen it */
     /* For the user. */
+    const char *opened_as; /* the argument of open, which may be relative */
     struct inode *inode;
     GArray *waiting;
 };

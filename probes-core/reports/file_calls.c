@@ -15,6 +15,7 @@ enum {
 enum effect {
     EFFECT_NONE,
     EFFECT_ACCESS,
+    EFFECT_OPEN,
     EFFECT_CLOSE,
     EFFECT_CLOSE_RANGE,
     EFFECT_DUPLICATE,
@@ -38,16 +39,19 @@ static const struct call_kind call_kinds[] = {
     {"sendfile*", EFFECT_ACCESS, {1, 0, NO_FD}},
     {"copy_file_range", EFFECT_ACCESS, {0, 2, NO_FD}},
     {"splice", EFFECT_ACCESS, {0, 2, NO_FD}},
+    {"open*", .effect = EFFECT_OPEN},
+    {"creat", .effect = EFFECT_OPEN},
     {"close", .effect = EFFECT_CLOSE},
     {"close_range", .effect = EFFECT_CLOSE_RANGE},
     {"dup*", .effect = EFFECT_DUPLICATE},
     {"*", .effect = EFFECT_NONE},
 };
 
-/* What the filesystems' events have said within a thread's present call. */
+/* What other events have said within a thread's present call. */
 struct evidence {
     struct inode_key inodes[FILE_OPERATION_COUNT];
     struct inode_key direct; /* read or written past the page cache */
+    const char *opened;      /* where the kernel gives paths */
 };
 
 struct file_calls {
@@ -59,7 +63,7 @@ struct file_calls {
     struct file_names *names;
     GArray *evidence; /* by thread */
     size_t waiting_count;
-    bool has_polls;
+    bool has_paths;
     const struct call_kind *kinds[CACHED_CALLS];
 };
 
@@ -87,15 +91,13 @@ static bool has_unique_inode(const struct open_file *file)
 static const struct file_name *best_name(struct file_calls *calls, const struct open_file *file)
 {
     struct inode *inode = file->inode;
+    const char *path = file->path ? file->path : file->opened_as;
 
-    if (file->path && !has_unique_inode(file))
-        return file_names_path(calls->names, file->path);
+    if (path && !has_unique_inode(file))
+        return file_names_path(calls->names, path);
     if (!inode)
         return file_names_descriptor(calls->names, file->fd);
-    if (file->path && !inode->is_named_by_descriptor) {
-        inode->is_named_by_descriptor = true;
-        inode->name.text = file->path;
-    }
+    inode_offer_name(inode, path, file->path ? NAMED_BY_DESCRIPTOR : NAMED_BY_OPEN);
     return &inode->name;
 }
 
@@ -166,6 +168,40 @@ static void add_access(struct file_calls *calls, const struct event_match *match
     }
 }
 
+static struct evidence *evidence_of(void *calls, const struct event_match *match)
+{
+    return thread_entry(((struct file_calls *)calls)->evidence, match->thread,
+                        sizeof(struct evidence));
+}
+
+static void note_path(void *data, const struct event_match *match)
+{
+    struct file_calls *calls = data;
+    const char *path =
+        analysis_intern_bytes(calls->analysis, field_text(match->event, match->fields[0]));
+
+    /* The kernel does not wait for a page that is not in memory. */
+    evidence_of(calls, match)->opened = *path && strcmp(path, "(fault)") != 0 ? path : NULL;
+}
+
+static void note_open(struct file_calls *calls, const struct event_match *match,
+                      const struct syscall *finished)
+{
+    if (!finished) {
+        if (match->fields[0])
+            note_path(calls, match);
+        return;
+    }
+    const char *path = g_steal_pointer(&evidence_of(calls, match)->opened);
+    const int32_t fd = (int32_t)finished->result;
+
+    if (fd < 0)
+        return;
+    descriptors_close(calls->descriptors, match->thread, (uint32_t)fd, (uint32_t)fd, finished->end);
+    descriptors_find(calls->descriptors, match->thread, fd)->opened_as = path;
+    calls->has_paths |= path != NULL;
+}
+
 /* A close counts at both of its ends, since another thread may get the descriptor between them. */
 static void note_syscall(void *data, const struct event_match *match)
 {
@@ -181,8 +217,9 @@ static void note_syscall(void *data, const struct event_match *match)
     if (kind->effect == EFFECT_ACCESS && finished)
         add_access(calls, match, finished, kind);
     else if (kind->effect == EFFECT_ACCESS)
-        memset(thread_entry(calls->evidence, match->thread, sizeof(struct evidence)), 0,
-               sizeof(struct evidence));
+        *evidence_of(calls, match) = (struct evidence){0};
+    else if (kind->effect == EFFECT_OPEN)
+        note_open(calls, match, finished);
     else if (kind->effect == EFFECT_CLOSE)
         descriptors_close(calls->descriptors, match->thread, fd, fd, match->event->time);
     else if (kind->effect == EFFECT_CLOSE_RANGE && !(call->arguments[2] & CLOSE_RANGE_CLOEXEC))
@@ -201,12 +238,6 @@ static void note_inode(struct inode_key *known, const struct event_match *match)
     const struct inode_key key = inode_key_of(match);
     if (!known->device || (inode_key_is_unique(key) && key.number == known->number))
         *known = key;
-}
-
-static struct evidence *evidence_of(void *calls, const struct event_match *match)
-{
-    return thread_entry(((struct file_calls *)calls)->evidence, match->thread,
-                        sizeof(struct evidence));
 }
 
 static void note_read(void *calls, const struct event_match *match)
@@ -263,7 +294,7 @@ static void note_poll(struct file_calls *calls, const Pftrace__ProcessStats__Ope
 {
     struct thread *leader = threads_find(calls->analysis->threads, polled->pid);
 
-    calls->has_polls = true;
+    calls->has_paths = true;
     for (size_t i = 0; i < polled->n_files; i++) {
         struct open_file *file = descriptors_find_unchanged(calls->descriptors, leader,
                                                             polled->files[i]->fd, polled->since);
@@ -293,7 +324,8 @@ static void note_gap(void *data, const struct trace_record *record)
 }
 
 static const struct subscription subscriptions[] = {
-    {SYSCALL_EVENTS, "", note_syscall},
+    {SYSCALL_EVENTS, "__filename_val|__pathname_val", note_syscall},
+    {"*/sys_path_open* */sys_path_creat", "filename|pathname", note_path},
     {"filemap/mm_filemap_get_pages xfs/xfs_file_buffered_read btrfs/btrfs_get_extent", INODE_FIELDS,
      note_read},
     {"filemap/mm_filemap_add_to_page_cache", INODE_FIELDS, note_cache_miss},
@@ -334,7 +366,7 @@ uint64_t file_calls_finish(struct file_calls *calls)
 
 bool file_calls_have_names(const struct file_calls *calls)
 {
-    return calls->has_polls || file_names_has_paths(calls->names);
+    return calls->has_paths || file_names_has_paths(calls->names);
 }
 
 void file_calls_free(struct file_calls *calls)

@@ -1,6 +1,7 @@
 /* Tells which file each read, write and sync was for. A call has only a descriptor. A filesystem's
  * event within the call gives its inode, which linux.inode_file_map names; or linux.process_stats
- * sees the descriptor in /proc while it is still open. Either name comes after the call. */
+ * sees the descriptor in /proc while it is still open. Either name comes after the call. The path
+ * that open was given, where the trace has it, names the rest. */
 #ifndef PROBESD_REPORTS_FILE_CALLS_H
 #define PROBESD_REPORTS_FILE_CALLS_H
 

@@ -81,8 +81,9 @@ static const struct file_name *find_name(struct file_names *names, struct file_n
 const struct file_name *file_names_path(struct file_names *names, const char *path)
 {
     const bool is_device = g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/");
+    const bool is_anonymous = *path != '/' && (strstr(path, ":[") || strstr(path, "anon_inode:"));
 
-    return find_name(names, (struct file_name){path, *path == '/' && !is_device});
+    return find_name(names, (struct file_name){path, !is_device && !is_anonymous});
 }
 
 const struct file_name *file_names_descriptor(struct file_names *names, int32_t fd)
@@ -92,11 +93,15 @@ const struct file_name *file_names_descriptor(struct file_names *names, int32_t 
 }
 
 /* The next file with that number is another, and a path that is found from now on is its. */
-static void note_deleted(void *names, const struct event_match *match)
+static void note_deleted(void *data, const struct event_match *match)
 {
+    const struct file_names *names = data;
     const struct inode_key key = inode_key_of(match);
+    struct inode *inode = g_hash_table_lookup(names->inodes, &key);
 
-    g_hash_table_remove(((struct file_names *)names)->inodes, &key);
+    if (inode && inode->source == NAMED_BY_NUMBER)
+        inode->name.text = "(deleted files)";
+    g_hash_table_remove(names->inodes, &key);
 }
 
 /* The instants of linux.inode_file_map have the time at which each path was right. */
@@ -112,10 +117,9 @@ static void note_path(void *data, const struct trace_record *record)
         return;
     while (track_point_next_argument(&arguments, &argument, &value))
         *(wire_size(argument) && *argument.at == 'd' ? &key.device : &key.number) = value.number;
-    struct inode *inode = file_names_inode(names, key);
     names->has_paths = true;
-    if (!inode->is_named_by_descriptor)
-        inode->name.text = analysis_intern_bytes(names->analysis, record->point.name);
+    inode_offer_name(file_names_inode(names, key),
+                     analysis_intern_bytes(names->analysis, record->point.name), NAMED_BY_SEARCH);
 }
 
 struct file_names *file_names_new(Analysis *analysis)

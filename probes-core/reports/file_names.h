@@ -15,12 +15,29 @@ struct inode_key {
     uint64_t number;
 };
 
+/* The later, the better. */
+enum name_source {
+    NAMED_BY_NUMBER,
+    NAMED_BY_OPEN,
+    NAMED_BY_SEARCH,
+    NAMED_BY_DESCRIPTOR, /* which gives the path as the process sees it */
+};
+
 /* One use of an inode number, until its file is deleted. */
 struct inode {
     struct inode_key key;
     struct file_name name;
-    bool is_named_by_descriptor; /* which gives the path as the process sees it */
+    enum name_source source;
 };
+
+/* Unless it has a name that is as good. `path` may be NULL. */
+static inline void inode_offer_name(struct inode *inode, const char *path, enum name_source source)
+{
+    if (path && source > inode->source) {
+        inode->name.text = path;
+        inode->source = source;
+    }
+}
 
 struct file_names;
 
@@ -37,7 +54,7 @@ bool inode_key_is_unique(struct inode_key key);
 /* Whether the path of any inode has come. */
 bool file_names_has_paths(const struct file_names *names);
 struct inode *file_names_inode(struct file_names *names, struct inode_key key);
-/* `path` is as /proc shows it, and must outlive the names. */
+/* `path` is as /proc shows it or as open was given it, and must outlive the names. */
 const struct file_name *file_names_path(struct file_names *names, const char *path);
 const struct file_name *file_names_descriptor(struct file_names *names, int32_t fd);
 

@@ -167,7 +167,8 @@ static void note_issue(void *state, const struct event_match *match)
     request->is_counted = true;
     disks->issued_count++;
     const struct table_case issued = case_of(disks, match, request);
-    table_add(disks->makers, &issued);
+    if (issued.value)
+        table_add(disks->makers, &issued);
 }
 
 static void note_requeue(void *state, const struct event_match *match)
