@@ -5,6 +5,14 @@
 #include <inttypes.h>
 #include <sys/sysmacros.h>
 
+/* As in INODE_FIELDS. */
+enum field {
+    INODE,
+    DEVICE,
+    FSID,
+    ROOT,
+};
+
 struct file_names {
     Analysis *analysis;
     GHashTable *inodes; /* struct inode, by key: the present use of each number */
@@ -25,16 +33,27 @@ static gboolean is_same_key(const void *left, const void *right)
     return memcmp(left, right, sizeof(struct inode_key)) == 0;
 }
 
+/* The trace has the fsid in hexadecimal digits. */
+static uint64_t device_of_subvolume(struct wire digits, uint64_t root)
+{
+    uint8_t fsid[4];
+
+    if (wire_size(digits) < 2 * sizeof fsid)
+        return 0;
+    for (size_t i = 0; i < sizeof fsid; i++)
+        fsid[i] = (uint8_t)(g_ascii_xdigit_value((char)digits.at[2 * i]) * 16 +
+                            g_ascii_xdigit_value((char)digits.at[2 * i + 1]));
+    return subvolume_device(fsid, root);
+}
+
 struct inode_key inode_key_of(const struct event_match *match)
 {
-    struct inode_key key = {match_number(match, 1), match_number(match, 0)};
+    const uint64_t device = match->fields[ROOT]
+                                ? device_of_subvolume(field_text(match->event, match->fields[FSID]),
+                                                      match_number(match, ROOT))
+                                : match_number(match, DEVICE);
 
-    if (match->fields[3]) {
-        const struct wire fsid = field_text(match->event, match->fields[2]);
-
-        key.device = wire_size(fsid) >= 4 ? subvolume_device(fsid.at, match_number(match, 3)) : 0;
-    }
-    return key;
+    return (struct inode_key){device, match_number(match, INODE)};
 }
 
 /* Filesystems that have no one disk, btrfs among them, have devices with the major number 0. */
