@@ -1,7 +1,7 @@
 #include "model/value_names.h"
 
+#include "model/number_text.h"
 #include "reader/fields.h"
-#include "reports/printer.h"
 
 #include <sys/sysmacros.h>
 

@@ -1,7 +1,8 @@
-/* Buffered output, fast enough for a line for each event. The put_ functions write into room that
- * was reserved, and return the end of what they wrote. */
+/* Buffered output, fast enough for a line for each event. */
 #ifndef PROBESD_REPORTS_PRINTER_H
 #define PROBESD_REPORTS_PRINTER_H
+
+#include "model/number_text.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -36,32 +37,6 @@ static inline char *printer_room(struct printer *printer, char *at)
 
 void printer_add(struct printer *printer, const char *text);
 
-#define PUT_LITERAL(at, literal) ((char *)mempcpy(at, "" literal, sizeof(literal) - 1))
-
-char *put_long_unsigned(char *at, uint64_t value);
-
-static inline char *put_unsigned(char *at, uint64_t value)
-{
-    if (value >= 10)
-        return put_long_unsigned(at, value);
-    *at = (char)('0' + value);
-    return at + 1;
-}
-
-static inline char *put_signed(char *at, int64_t value)
-{
-    *at = '-';
-    return put_unsigned(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
-}
-
-/* With nine digits. */
-char *put_nanoseconds(char *at, uint32_t value);
-char *put_seconds(char *at, uint64_t nanoseconds);
-/* "812 ns", "1.250 ms", "3.000 s". */
-char *put_duration(char *at, uint64_t nanoseconds);
-char *put_hex(char *at, uint64_t value);
-/* The bits of a double, with the digits that give it back. */
-char *put_real(char *at, uint64_t bits);
 /* Two digits for each byte, of any number of bytes. */
 char *print_hex_bytes(struct printer *printer, char *at, const char *bytes, size_t size);
 

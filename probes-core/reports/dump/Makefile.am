@@ -16,5 +16,9 @@ probes_core_libreports_la_SOURCES += \
 	%D%/text_lines.c \
 	%D%/value_lines.c \
 	%D%/value_lines.h
-probes_core_libreports_la_SOURCES += probes-core/lib/syscall_events.h probes-core/model/signatures.c \
+probes_core_libreports_la_SOURCES += \
+	probes-core/lib/syscall_events.h \
+	probes-core/model/number_text.c \
+	probes-core/model/number_text.h \
+	probes-core/model/signatures.c \
 	probes-core/model/signatures.h

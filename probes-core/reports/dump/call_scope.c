@@ -18,13 +18,23 @@ static const char *filter_of(const Pftrace__FtraceScope *scope, const char *pref
 }
 
 /* A filter that both ends have, such as one on the call's number, splits no pair. */
-static struct call_scope scope_of_filters(const char *entry, const char *exit, bool is_raw)
+static struct call_scope scope_of_filters(const char *entry, const char *exit)
 {
     const bool filters_entries = entry && exit && !strstr(exit, entry);
     const bool filters_exits = entry && exit && !strstr(entry, exit);
 
     return (struct call_scope){entry && exit && !(filters_entries && filters_exits),
-                               filters_entries, filters_exits, is_raw};
+                               filters_entries, filters_exits};
+}
+
+/* The trace has such calls as if they came from raw_syscalls, unless a filter splits their pairs.
+ */
+static bool is_chosen_by_name(const Pftrace__FtraceScope *scope, const char *call)
+{
+    for (size_t i = 0; i < scope->n_syscalls; i++)
+        if (g_strcmp0(scope->syscalls[i], call) == 0)
+            return true;
+    return false;
 }
 
 struct call_scope call_scope_of(const Pftrace__FtraceScope *scope, const char *call)
@@ -40,8 +50,9 @@ struct call_scope call_scope_of(const Pftrace__FtraceScope *scope, const char *c
         const char *exit = filter_of(scope, "syscalls/sys_exit_", *name);
 
         if (entry || exit)
-            return raw_entry || raw_exit ? (struct call_scope){0}
-                                         : scope_of_filters(entry, exit, false);
+            return (raw_entry || raw_exit) && !is_chosen_by_name(scope, call)
+                       ? (struct call_scope){0}
+                       : scope_of_filters(entry, exit);
     }
-    return scope_of_filters(raw_entry, raw_exit, true);
+    return scope_of_filters(raw_entry, raw_exit);
 }

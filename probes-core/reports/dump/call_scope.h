@@ -10,7 +10,6 @@ struct call_scope {
     bool has_pairs;       /* both ends are recorded, once, and can be matched */
     bool filters_entries; /* some entries are left out whose exits are not */
     bool filters_exits;
-    bool is_raw; /* by raw_syscalls, which does not tell 32-bit calls from others */
 };
 
 /* Either may be NULL. */

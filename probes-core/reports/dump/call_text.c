@@ -1,7 +1,7 @@
 #include "reports/dump/call_text.h"
 
+#include "model/number_text.h"
 #include "model/value_names.h"
-#include "reports/printer.h"
 
 static const char *find_string(const GString *strings, const char *name)
 {

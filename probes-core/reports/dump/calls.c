@@ -168,14 +168,15 @@ static void keep_strings(struct calls *calls, struct caller *caller, uint64_t nu
     }
 }
 
-/* raw_syscalls gives a 32-bit program's calls numbers from another table, and does not say so. Such
- * a program never has an argument above 32 bits, and a 64-bit one has one within a few calls. */
+/* raw_syscalls, whose calls have no signatures, gives a 32-bit program's calls numbers from another
+ * table, and does not say so. Such a program never has an argument above 32 bits, and a 64-bit one
+ * has one within a few calls. */
 static bool may_be_32_bit(const struct calls *calls, const struct known_call *known,
                           const struct caller *caller)
 {
     const char *machine = calls->facts->machine;
 
-    return known->scope.is_raw && !caller->has_wide_arguments && machine &&
+    return !known->signature.has_arguments && !caller->has_wide_arguments && machine &&
            (strstr(machine, "64") || strcmp(machine, "s390x") == 0);
 }
 

@@ -1,7 +1,7 @@
 /* A trace, through the reader with dump and summary behind it. The input is a byte of choices, and
  * then the file. */
-#include "reader/trace_reader.h"
 #include "reports/dump/dump.h"
+#include "reports/json.h"
 #include "reports/summary/summary.h"
 #include "slow/fuzz/target.h"
 
@@ -12,10 +12,10 @@
 #define OUTPUT "output"
 
 enum {
-    AS_JSON = 1 << 0,
+    IN_JSON = 1 << 0,
     AS_SUMMARY = 1 << 1,
     WITH_FILTER = 1 << 2,
-    IN_ONE_PASS = 1 << 3,
+    AS_STREAM = 1 << 3,
 };
 
 static int trace_fd;
@@ -52,67 +52,65 @@ static void check_json(const char *text, size_t size)
     }
 }
 
-static char *dump(OrderedReader *reader, uint8_t choices, gsize *size)
+static void dump(Reader *reader, struct filter *filter, uint8_t choices, struct printer *printer)
+{
+    g_autoptr(EventChoice) events = event_choice_new();
+    g_autoptr(GError) error = NULL;
+
+    if (choices & WITH_FILTER)
+        g_assert_true(event_choice_add(events, "sched,print,track/*,read,perf", NULL));
+    dump_trace(reader, &(struct dump_options){filter, events, choices & IN_JSON}, printer, &error);
+}
+
+static void summarize(Reader *reader, struct filter *filter, uint8_t choices,
+                      struct printer *printer)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Analysis) analysis = analysis_new(reader, filter);
+    g_autoptr(Summary) summary = summary_new(analysis, 3, &error);
+    g_autofree char *text =
+        summary && !(choices & IN_JSON) ? summary_as_text(summary, TRACE) : NULL;
+
+    if (text)
+        printer_add(printer, text);
+    else if (summary)
+        print_json(printer, summary_as_json(summary));
+}
+
+static void print(Reader *reader, uint8_t choices)
 {
     struct printer *printer = printer_new(output_fd);
-    g_autoptr(GError) error = NULL;
     struct filter filter;
-    char *text;
 
     filter_init(&filter);
     if (choices & WITH_FILTER)
-        g_assert_true(filter_add_events(&filter, "sched,print,track/*", NULL) &&
-                      filter_add_pids(&filter, "0,1,100", NULL) &&
+        g_assert_true(filter_add_pids(&filter, "0,1,100", NULL) &&
                       filter_parse_time("+1us", &filter.from, NULL));
     g_assert_true(ftruncate(output_fd, 0) == 0 && lseek(output_fd, 0, SEEK_SET) == 0);
-    dump_trace(reader, &filter, choices & AS_JSON, printer, &error);
+    (choices & AS_SUMMARY ? summarize : dump)(reader, &filter, choices, printer);
     g_assert_true(printer_finish(printer, NULL));
     filter_clear(&filter);
-    g_assert_true(g_file_get_contents(OUTPUT, &text, size, NULL));
-    return text;
 }
 
-static char *summarize(OrderedReader *reader, uint8_t choices, gsize *size)
+static void run(struct input whole)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Summary) summary = summary_new(reader, 3, &error);
-    char *text = !summary            ? g_strdup("")
-                 : choices & AS_JSON ? summary_as_json(summary)
-                                     : summary_as_text(summary, TRACE);
-
-    *size = strlen(text);
-    return text;
-}
-
-static void touch_event(const struct trace_event *event, void *data)
-{
-    GString *text = g_string_assign(data, event->name);
-
-    for (size_t i = 0; i < event->field_count; i++)
-        g_string_append_len(g_string_append(text, event->fields[i].name), event->fields[i].text,
-                            (gssize)event->fields[i].size);
-}
-
-static void run(struct input input)
-{
-    const uint8_t choices = input_take_byte(&input);
-    g_autoptr(GError) error = NULL;
+    struct input trace = whole;
+    const uint8_t choices = input_take_byte(&trace);
+    const bool is_stream = choices & AS_STREAM;
+    g_autofree char *text = NULL;
     gsize size;
 
-    memory_file_set(trace_fd, input);
-    if (choices & IN_ONE_PASS) {
-        g_autoptr(GString) text = g_string_new(NULL);
-
-        trace_read(TRACE, &(struct trace_visitor){.event = touch_event, .data = text},
-                   &(struct trace_summary){0}, &error);
-        return;
-    }
-    g_autoptr(OrderedReader) reader = ordered_reader_open(TRACE, &error);
+    /* A file that is not at its start is read as a stream. */
+    memory_file_set(trace_fd, is_stream ? whole : trace);
+    g_assert_true(lseek(trace_fd, is_stream, SEEK_SET) >= 0);
+    g_autoptr(Reader) reader =
+        reader_open_input(&(struct reader_input){.name = TRACE, .fd = trace_fd}, NULL);
     if (!reader)
         return;
-    g_autofree char *text = (choices & AS_SUMMARY ? summarize : dump)(reader, choices, &size);
+    print(reader, choices);
+    g_assert_true(g_file_get_contents(OUTPUT, &text, &size, NULL));
     check_text(text, size);
-    if (choices & AS_JSON)
+    if (choices & IN_JSON)
         check_json(text, size);
 }
 
