@@ -52,11 +52,4 @@ bool instance_spec_is_reusable(const struct instance_spec *spec);
 /* Equal for specs that can share an instance. */
 char *instance_spec_key(const struct instance_spec *spec);
 
-/* The former names, for triggers/. */
-#define ring_spec instance_spec
-#define ring_spec_new instance_spec_new
-#define ring_spec_free instance_spec_free
-#define ring_spec_set instance_spec_set
-#define ring_spec_set_number instance_spec_set_number
-
 #endif

@@ -1,5 +1,8 @@
 #include "config/options.h"
 
+#include "config/probe_options.h"
+#include "config/span_options.h"
+
 #define NAMES(name, text) \
     PROBESD_OPTION(name, PROBESD_STRING, .flags = PROBESD_REPEATED, .help = (text))
 #define SWITCH(name, text) PROBESD_OPTION(name, PROBESD_BOOL, .help = (text))
@@ -12,50 +15,12 @@
 #define UNSUPPORTED(name, reason) \
     PROBESD_OPTION(name, PROBESD_BOOL, .flags = PROBESD_UNSUPPORTED, .help = (reason))
 
-#define PROBE_OPTIONS                                                                      \
-    PROBESD_OPTION("type", PROBESD_ENUM, .default_value = "KPROBE_TYPE_BOTH",              \
-                   .choices = probe_types,                                                 \
-                   .help = "An instant at entry, one at return, or a slice between them"), \
-        FOR_ROOT("arguments", PROBESD_STRING,                                              \
-                 "What to fetch at entry, as in path=+0($arg2):ustring"),                  \
-        FOR_ROOT("return_arguments", PROBESD_STRING,                                       \
-                 "What to fetch at return, as in result=$retval:s32")
-
-static const struct probesd_choice probe_types[] = {
-    {"KPROBE_TYPE_KPROBE", PROBE_AT_ENTRY},
-    {"KPROBE_TYPE_KRETPROBE", PROBE_AT_RETURN},
-    {"KPROBE_TYPE_BOTH", PROBE_AT_BOTH},
-    {NULL, 0},
-};
-
 static const struct probesd_option *const marker_rule[] = {
     PROBESD_OPTION("prefix", PROBESD_STRING, .help = "Matches text that starts with this"),
     PROBESD_OPTION("atrace_msg", PROBESD_OBJECT, .help = "Matches TYPE|pid|PREFIX...",
                    .members = PROBESD_OPTIONS(
                        NEEDED("type", NULL), PROBESD_OPTION("prefix", PROBESD_STRING, .flags = 0))),
     SWITCH("allow", "Whether a match is kept"),
-    NULL,
-};
-
-static const struct probesd_option *const edge[] = {
-    NEEDED("event", NULL),
-    NEEDED("key", "The field that pairs a beginning with its end"),
-    PROBESD_OPTION(
-        "field", PROBESD_STRING,
-        .help =
-            "Count the event only if this field & mask == equals; otherwise it cancels the wait"),
-    PROBESD_OPTION("mask", PROBESD_INT, .default_value = "-1"),
-    PROBESD_OPTION("equals", PROBESD_INT, .flags = 0),
-    NULL,
-};
-
-static const struct probesd_option *const latency_trigger[] = {
-    NEEDED("name", "The trigger to fire"),
-    PROBESD_OPTION("threshold_us", PROBESD_INT, .max = INT64_MAX / 1000,
-                   .help = "By default, latency_threshold_us"),
-    PROBESD_OPTION("begin", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .members = edge),
-    PROBESD_OPTION("end", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .members = edge),
-    SWITCH("ignore_zero_key", "For pids, where 0 is every idle CPU"),
     NULL,
 };
 
@@ -91,30 +56,18 @@ static const struct probesd_option *const members[] = {
                    .members = PROBESD_OPTIONS(PROBESD_OPTION("rules", PROBESD_OBJECT,
                                                              .flags = PROBESD_REPEATED,
                                                              .members = marker_rule))),
-    PROBESD_OPTION("kprobe_events", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
-                   .help = "Kernel functions to probe",
-                   .members = PROBESD_OPTIONS(NEEDED("probe", "A function, or module:function"),
-                                              PROBE_OPTIONS)),
-    PROBESD_OPTION(
-        "uprobe_events", PROBESD_OBJECT, .flags = PROBESD_REPEATED | PROBESD_ROOT_ONLY,
-        .help = "Functions of programs and libraries to probe",
-        .members = PROBESD_OPTIONS(NEEDED("path", "An ELF file"),
-                                   NEEDED("probe", "A function in it, or a file offset as 0x..."),
-                                   PROBE_OPTIONS)),
+    &kprobe_events_option,
+    &uprobe_events_option,
     SWITCH("enable_function_graph", "Record the entry and return of kernel functions"),
     NAMES("function_filters", "Only these functions; globs and :mod:NAME work"),
     NAMES("function_graph_roots", "Only these functions and all that they call"),
     PROBESD_OPTION("function_graph_max_depth", PROBESD_INT, .max = 1024,
                    .help = "Only calls this deep"),
 
-    PROBESD_OPTION("event_triggers", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
-                   .help = "Fire a trigger when an event passes a filter",
-                   .members =
-                       PROBESD_OPTIONS(NEEDED("name", "The trigger to fire"), NEEDED("event", NULL),
-                                       PROBESD_OPTION("filter", PROBESD_STRING, .flags = 0))),
-    PROBESD_OPTION("latency_triggers", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
-                   .members = latency_trigger,
-                   .help = "Fire a trigger when two events with the same key are too far apart"),
+    &spans_option,
+    &counters_option,
+    &event_triggers_option,
+    &latency_triggers_option,
     PROBESD_OPTION("latency_threshold_us", PROBESD_INT, .min = 1, .max = INT64_MAX / 1000,
                    .help = "For those that have none of their own"),
 

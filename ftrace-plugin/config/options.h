@@ -3,12 +3,6 @@
 
 #include <probesd/plugin.h>
 
-enum probe_type {
-    PROBE_AT_ENTRY = 1,
-    PROBE_AT_RETURN = 2,
-    PROBE_AT_BOTH = 3,
-};
-
 enum {
     OPTION_STATE_ENABLED = 1
 };

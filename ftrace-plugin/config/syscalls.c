@@ -2,6 +2,7 @@
 
 #include "config/options.h"
 #include "config/selection.h"
+#include "lib/syscall_events.h"
 #include "lib/syscall_table.h"
 #include "tracefs/catalog.h"
 
@@ -19,17 +20,11 @@ enum {
  * from there, or NULL. */
 static const char *claim_kernel_name(GHashTable *unclaimed, const char *name)
 {
-    /* The kernel's functions are named after their history: stat is newstat. */
-    static const char *const affixes[][2] = {
-        {"new", ""}, {"", ""}, {"", "64"}, {"", "_64"}, {"arm64_", ""}};
+    g_auto(GStrv) candidates = syscall_event_names(name);
     void *found = NULL;
 
-    for (size_t i = 0; !found && i < G_N_ELEMENTS(affixes); i++) {
-        g_autofree char *candidate = g_strconcat(
-            affixes[i][0], strcmp(name, "umount2") == 0 ? "umount" : name, affixes[i][1], NULL);
-
-        g_hash_table_steal_extended(unclaimed, candidate, &found, NULL);
-    }
+    for (char **candidate = candidates; *candidate && !found; candidate++)
+        g_hash_table_steal_extended(unclaimed, *candidate, &found, NULL);
     return found;
 }
 

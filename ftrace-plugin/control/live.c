@@ -17,7 +17,7 @@ enum {
     /* tracefs does not announce a new CPU. Its events wait in its buffer until it is noticed. */
     CHECK_PERIOD_MS = 1000,
     CHECKS_PER_FULL_CHECK = 10,
-    /* How soon a latency trigger fires after the wait has ended. */
+    /* How soon a span is written, and its trigger fired, after it has ended. */
     PAIRING_PERIOD_MS = 100,
 };
 
@@ -72,6 +72,7 @@ void live_free(struct live *live)
 
     for (guint i = 0; i < live->sinks->len; i++)
         events += sink_free(live->sinks->pdata[i]);
+    events += live->request.spans ? live->request.spans->event_count : 0;
     if (live->has_stopped && !events)
         probesd_log(live->source, PROBESD_LOG_WARNING,
                     "none of the events occurred while it was recording");
@@ -120,7 +121,7 @@ static bool build_table(struct live *live, GError **error)
     /* Events whose format is unusable are still enabled, so that their loss is counted. */
     live->table->counts_unknown =
         asked != request->decoded_events->len + request->sliced_calls->len || spec->keeps_history;
-    if (!probes_create(request->probes, live->table, error))
+    if (!probes_create(request->probes, live->table, request->spans, error))
         return false;
     translation_finish(live->source, live->table, request->tracefs, "/proc/kallsyms");
     return true;
@@ -145,8 +146,9 @@ static bool add_watched_sink(struct live *live, const struct instance_spec *spec
 
 static bool add_sink(struct live *live, const struct instance_spec *spec, GError **error)
 {
-    return add_watched_sink(
-        live, spec, spec == live->request.events ? live->request.latency_watcher : NULL, error);
+    const struct spans *spans = spec == live->request.events ? live->request.spans : NULL;
+
+    return add_watched_sink(live, spec, spans ? event_queue_watcher(spans->queue) : NULL, error);
 }
 
 bool live_setup(struct live *live, GError **error)
@@ -156,10 +158,11 @@ bool live_setup(struct live *live, GError **error)
     clean_up_leftovers(live);
     if (!build_table(live, error))
         return false;
-    for (guint i = 0; i < request->tripwires->len; i++) {
-        const struct tripwire *tripwire = &g_array_index(request->tripwires, struct tripwire, i);
+    for (guint i = 0; i < request->event_triggers->len; i++) {
+        struct event_trigger *trigger =
+            &g_array_index(request->event_triggers, struct event_trigger, i);
 
-        if (!add_watched_sink(live, tripwire->spec, tripwire->watcher, error))
+        if (!add_watched_sink(live, trigger->spec, &trigger->watcher, error))
             return false;
     }
     /* Whatever the private instance refused, the top level either takes or refuses with a reason.
@@ -220,7 +223,7 @@ static void ask_all(struct live *live, void (*ask)(struct sink *, struct pending
                     uint64_t ticket)
 {
     struct pending_flush *flush =
-        pending_flush_new(live->source, ticket, live->request.latency_watcher);
+        pending_flush_new(live->source, ticket, live->request.spans, live->has_stopped);
 
     follow_new_cpus(live, ONLINE_CPUS);
     scope_write_new_threads(live->source->writer, &live->request, main_sink(live));
@@ -268,7 +271,7 @@ bool live_start(struct live *live, GError **error)
         thread_filter_start(sink_thread_filter(main_sink(live)));
     live->source->host->publish(live->source, PROBESD_TOPIC_THREADS, NULL, 0);
     live->source->host->watch_timer(live->source, CHECK_PERIOD_MS, check_periodically, live);
-    if (live->request.latency_watcher)
+    if (live->request.spans)
         live->source->host->watch_timer(live->source, PAIRING_PERIOD_MS, pair_events, live);
     return true;
 }

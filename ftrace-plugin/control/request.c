@@ -9,6 +9,7 @@
 #include "lib/cpus.h"
 #include "lib/files.h"
 #include "lib/tracefs.h"
+#include "spans/setup.h"
 #include "tracefs/catalog.h"
 #include "tracefs/journal.h"
 
@@ -189,17 +190,14 @@ static bool choose_instance(struct request *request, const struct probesd_value 
     return true;
 }
 
-static bool plan_triggers(struct request *request, struct probesd_source *source,
-                          const GPtrArray *catalog, GError **error)
+static bool resolve_spans_and_triggers(struct request *request, struct probesd_source *source,
+                                       const GPtrArray *catalog, GError **error)
 {
-    GError *problem = NULL;
+    const struct event_search search = {source, request->tracefs, catalog, request->decoded_events,
+                                        error};
 
-    request->latency_watcher =
-        latency_watcher_new(source, request->tracefs, catalog, request->decoded_events, &problem);
-    if (problem)
-        g_propagate_error(error, problem);
-    return !problem && tripwires_plan(source, request->tracefs, catalog, request->decoded_events,
-                                      request->tripwires, error);
+    return spans_resolve(&request->spans, &search) &&
+           (request->event_triggers = event_triggers_new(&search));
 }
 
 /* Half of a pair would be a slice without an end, so a call whose entry and exit are filtered
@@ -237,7 +235,6 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
 {
     const struct probesd_value *config = ftrace_config(source);
 
-    request->tripwires = g_array_new(false, false, sizeof(struct tripwire));
     request->sliced_calls = g_ptr_array_new_with_free_func(g_free);
     request->tracefs =
         tracefs_open(probesd_get_string(config, "tracefs_path"), TRACEFS_TO_RECORD, error);
@@ -246,7 +243,7 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         return false;
     g_autoptr(GPtrArray) catalog = catalog_of_kernel(request->tracefs, error);
     if (!catalog || !(request->decoded_events = select_events(source, catalog, error)) ||
-        !plan_triggers(request, source, catalog, error) ||
+        !resolve_spans_and_triggers(request, source, catalog, error) ||
         !choose_instance(request, config, error) ||
         !threads_resolve(&request->threads, source, request->events->borrowed_name, error) ||
         !syscalls_select(&request->syscalls, source, catalog, request->decoded_events,
@@ -263,29 +260,24 @@ bool request_resolve(struct request *request, struct probesd_source *source, GEr
         add_name(request->decoded_events, "ftrace/kernel_stack");
         add_name(request->decoded_events, "ftrace/user_stack");
     }
-    if (!(request->probes = probes_plan(source, request->tracefs, spec->events, error)) ||
+    if (!(request->probes = probes_resolve(source, request->tracefs, spec->events, error)) ||
         !settings_add_buffer(spec, source, request->tracefs, error) ||
         !filters_add(spec, source, request->tracefs, &request->syscalls, error) ||
         !place_markers(request, source, error) || !place_function_graph(request, source, error))
         return false;
     choose_sliced_calls(request);
     warn_of_high_cpus(request, source);
-    /* With one end of a wait left out, the other would be paired with the wrong one. */
-    if (request->latency_watcher &&
-        (instance_spec_get(spec, "set_event_pid") || spec->cgroups || request->cpus))
-        return fail(error, EINVAL, "latency_triggers need the events of every thread on every CPU");
+    const bool has_thread_filter = instance_spec_get(spec, "set_event_pid") || spec->cgroups;
+    if (!spans_check_filters(request->spans, has_thread_filter, request->cpus, error))
+        return false;
     return spec->events->len || request->decoded_events->len ||
            fail(error, EINVAL, "nothing to record: name some events in ftrace_events, or with -e");
 }
 
 void request_clear(struct request *request)
 {
-    for (guint i = 0; i < request->tripwires->len; i++) {
-        instance_spec_free(g_array_index(request->tripwires, struct tripwire, i).spec);
-        watcher_free(g_array_index(request->tripwires, struct tripwire, i).watcher);
-    }
-    g_array_unref(request->tripwires);
-    g_clear_pointer(&request->latency_watcher, watcher_free);
+    g_clear_pointer(&request->event_triggers, g_array_unref);
+    g_clear_pointer(&request->spans, spans_free);
     g_clear_pointer(&request->probes, probes_free);
     g_clear_pointer(&request->events, instance_spec_free);
     g_clear_pointer(&request->graph, instance_spec_free);

@@ -6,7 +6,7 @@
 #include "config/syscalls.h"
 #include "config/threads.h"
 #include "probes/probes.h"
-#include "triggers/trigger_rules.h"
+#include "triggers/event_triggers.h"
 
 struct request {
     int tracefs;
@@ -15,9 +15,9 @@ struct request {
     struct syscalls syscalls;
     struct probes *probes;
     struct threads threads;
-    GArray *tripwires;
+    GArray *event_triggers;
     /* Any of these may be NULL. */
-    struct watcher *latency_watcher;
+    struct spans *spans;
     GArray *cpus; /* the chosen ones */
     struct instance_spec *events;
     struct instance_spec *markers; /* where `events` does not suit them */

@@ -23,4 +23,5 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/text_cache.c \
 	%D%/text_cache.h \
 	%D%/values.h \
-	%D%/walk.c
+	%D%/walk.c \
+	%D%/watcher.h

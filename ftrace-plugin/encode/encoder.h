@@ -3,9 +3,9 @@
 #define PROBESD_FTRACE_ENCODE_ENCODER_H
 
 #include "encode/page.h"
+#include "encode/watcher.h"
 #include "formats/table.h"
 #include "lib/varint.h"
-#include "triggers/watcher.h"
 
 #include <probesd/plugin.h>
 #include <stdatomic.h>

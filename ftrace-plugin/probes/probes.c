@@ -3,159 +3,194 @@
 #include "config/options.h"
 #include "config/selection.h"
 #include "config/settings.h"
-#include "formats/translation.h"
-#include "probes/elf_symbol.h"
+#include "formats/format_file.h"
+#include "lib/probe_name.h"
+#include "probes/calls.h"
+#include "probes/definitions.h"
+#include "probes/user_probe.h"
 #include "tracefs/claim.h"
-#include "tracefs/dynamic_events.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_EVENT_STEM = 48
+/* All places of a probe's entries share one event, and so do those of its returns, because the
+ * kernel waits for a grace period for each event that is disabled. */
+struct probe_event {
+    char *name; /* NULL if it has no place */
+    GPtrArray *definitions;
+    bool exists;
 };
 
-struct probe {
-    enum probe_family family;
-    const char *function;
-    char *event;
-    char *definition;
-    bool is_at_return;
-    enum slice_edge edge;
-    bool exists;
+struct session_probe {
+    struct probe probe;
+    struct probe_event entry;
+    struct probe_event exit;
 };
 
 struct probes {
     struct probesd_source *source;
     struct claim *claim;
-    GArray *list;
-    GArray *files; /* descriptors that the uprobes' definitions name */
+    GPtrArray *list;
 };
 
-static struct probe *probe_at(const struct probes *probes, guint index)
+static void clear_site(void *site)
 {
-    return &g_array_index(probes->list, struct probe, index);
+    g_clear_pointer(&((struct probe_site *)site)->ends, g_array_unref);
 }
 
-static char *name_event(const struct probes *probes, const GPtrArray *events,
-                        const struct probe *probe)
+static void clear_function(void *data)
 {
-    g_autofree char *stem = g_strcanon(g_strndup(probe->function, LONGEST_EVENT_STEM),
-                                       G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
-    g_autoptr(GString) event = g_string_new(NULL);
+    struct probed_function *function = data;
 
-    g_string_printf(event, "%s/%s%s%s", probes->claim->name, g_ascii_isdigit(*stem) ? "at_" : "",
-                    stem, probe->is_at_return ? "_return" : "");
-    if (has_name(events, event->str))
-        g_string_append_printf(event, "_%u", probes->list->len);
-    return g_strdup(event->str);
+    g_free(function->name);
+    clear_site(&function->entry);
+    g_clear_pointer(&function->ranges, g_array_unref);
 }
 
-static bool plan_edge(struct probes *probes, GPtrArray *events, struct probe probe,
-                      const struct probesd_value *entry, const char *place, GError **error)
+static struct session_probe *add_probe(struct probes *probes, enum probe_family family,
+                                       const struct probesd_value *entry)
 {
-    const int64_t type = probesd_get_int(entry, "type");
-    const char *option = probe.is_at_return ? "return_arguments" : "arguments";
-    const char *arguments = probesd_get_string(entry, option);
+    struct session_probe *added = g_new0(struct session_probe, 1);
 
-    if (type == (probe.is_at_return ? PROBE_AT_ENTRY : PROBE_AT_RETURN))
-        return !*arguments ||
-               fail(error, EINVAL, "the probe of %s has %s, which its type does not use",
-                    probe.function, option);
+    added->probe = (struct probe){
+        .family = family,
+        .type = (enum probe_type)probesd_get_int(entry, "type"),
+        .pattern = probesd_get_string(entry, "probe"),
+        .arguments = probesd_get_string(entry, "arguments"),
+        .return_arguments = probesd_get_string(entry, "return_arguments"),
+        .fd = -1,
+        .functions = g_array_new(false, false, sizeof(struct probed_function)),
+        .exits = g_array_new(false, false, sizeof(struct probe_site)),
+    };
+    g_array_set_clear_func(added->probe.functions, clear_function);
+    g_array_set_clear_func(added->probe.exits, clear_site);
+    g_ptr_array_add(probes->list, added);
+    return added;
+}
+
+static bool check_arguments(const struct probe *probe, bool is_at_return, GError **error)
+{
+    const char *arguments = is_at_return ? probe->return_arguments : probe->arguments;
+
+    if (*arguments && probe->type == (is_at_return ? PROBE_AT_ENTRY : PROBE_AT_RETURN))
+        return fail(error, EINVAL, "the probe of %s has %sarguments, which its type does not use",
+                    probe->pattern, is_at_return ? "return_" : "");
     /* A newline would start another command, and a # would cut this one short. */
-    if (*arguments &&
-        !check_characters("the probe's arguments", arguments, " _=+-()$%@:/.\\\"[]<>*", error))
-        return false;
-    probe.edge = type != PROBE_AT_BOTH ? SLICE_IS_INSTANT
-                 : probe.is_at_return  ? SLICE_ENDS
-                                       : SLICE_BEGINS;
-    probe.event = name_event(probes, events, &probe);
-    probe.definition = g_strconcat(place, " ", arguments, NULL);
-    g_array_append_val(probes->list, probe);
-    add_name(events, probe.event);
-    return true;
+    return !*arguments ||
+           check_characters("the probe's arguments", arguments, " _=+-()$%@:/.\\\"[]<>*", error);
 }
 
-/* The file goes by its descriptor, because the kernel's syntax has no way to quote a path. */
-static char *locate_in_file(struct probes *probes, const char *path, const char *function,
-                            GError **error)
+static void name_event(const struct probes *probes, const struct probe *probe,
+                       struct probe_event *event, bool is_at_return, GPtrArray *events)
 {
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    guint64 offset;
+    g_autofree char *stem = probe_event_name(probe->pattern, is_at_return);
+    g_autoptr(GString) name = g_string_new(NULL);
 
-    if (fd < 0) {
-        fail(error, EINVAL, "cannot probe %s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    g_array_append_val(probes->files, fd);
-    if ((g_str_has_prefix(function, "0x") &&
-         g_ascii_string_to_unsigned(function + 2, 16, 0, G_MAXINT64, &offset, NULL)) ||
-        elf_function_offset(fd, function, &offset, error))
-        return g_strdup_printf("/proc/self/fd/%d:0x%" PRIx64, fd, offset);
-    g_prefix_error(error, "cannot probe %s: ", path);
-    return NULL;
+    event->definitions = is_at_return ? define_returns(probe) : define_entries(probe);
+    if (!event->definitions->len)
+        return;
+    g_string_printf(name, "%s/%s", probes->claim->name, stem);
+    if (has_name(events, name->str))
+        g_string_append_printf(name, "_%u", probes->list->len);
+    event->name = g_strdup(name->str);
+    add_name(events, event->name);
 }
 
-static bool plan_probe(struct probes *probes, int tracefs, GPtrArray *events,
-                       enum probe_family family, const struct probesd_value *entry, GError **error)
+static bool resolve_probe(struct probes *probes, int tracefs, GPtrArray *events,
+                          enum probe_family family, const struct probesd_value *entry,
+                          GError **error)
 {
-    struct probe probe = {.family = family, .function = probesd_get_string(entry, "probe")};
+    struct session_probe *added = add_probe(probes, family, entry);
+    struct probe *probe = &added->probe;
 
-    if (!check_characters("the probed function", probe.function, "_.:+", error))
+    if ((family == KERNEL_PROBES &&
+         !check_characters("the probed function", probe->pattern, "_.:+", error)) ||
+        !check_arguments(probe, false, error) || !check_arguments(probe, true, error))
         return false;
     if (!probe_family_exists(tracefs, family))
         return fail(error, ENOTSUP,
                     "this kernel is built without CONFIG_%s_EVENTS, which probing %s needs",
-                    family == KERNEL_PROBES ? "KPROBE" : "UPROBE", probe.function);
-    if (!probes->claim && !(probes->claim = claim_new(tracefs, error)))
+                    family == KERNEL_PROBES ? "KPROBE" : "UPROBE", probe->pattern);
+    if ((!probes->claim && !(probes->claim = claim_new(tracefs, error))) ||
+        (family == USER_PROBES && !user_probe_resolve(probe, probes->source, entry, error)))
         return false;
-    g_autofree char *place =
-        family == KERNEL_PROBES
-            ? g_strdup(probe.function)
-            : locate_in_file(probes, probesd_get_string(entry, "path"), probe.function, error);
-    if (!place || !plan_edge(probes, events, probe, entry, place, error))
-        return false;
-    probe.is_at_return = true;
-    return plan_edge(probes, events, probe, entry, place, error);
+    if (family == KERNEL_PROBES)
+        g_array_append_vals(probe->functions,
+                            &(struct probed_function){.name = g_strdup(probe->pattern),
+                                                      .method = probe->type == PROBE_AT_ENTRY
+                                                                    ? RETURN_UNSEEN
+                                                                    : RETURN_BY_KERNEL},
+                            1);
+    name_event(probes, probe, &added->entry, false, events);
+    name_event(probes, probe, &added->exit, true, events);
+    return true;
 }
 
-struct probes *probes_plan(struct probesd_source *source, int tracefs, GPtrArray *events,
-                           GError **error)
+struct probes *probes_resolve(struct probesd_source *source, int tracefs, GPtrArray *events,
+                              GError **error)
 {
     struct probes *probes = g_new(struct probes, 1);
     bool ok = true;
 
-    *probes = (struct probes){.source = source,
-                              .list = g_array_new(false, false, sizeof(struct probe)),
-                              .files = g_array_new(false, false, sizeof(int))};
+    *probes = (struct probes){.source = source, .list = g_ptr_array_new_with_free_func(g_free)};
     PROBESD_FOR_EACH (entry, ftrace_config(source), "kprobe_events")
-        ok = ok && plan_probe(probes, tracefs, events, KERNEL_PROBES, entry, error);
+        ok = ok && resolve_probe(probes, tracefs, events, KERNEL_PROBES, entry, error);
     PROBESD_FOR_EACH (entry, ftrace_config(source), "uprobe_events")
-        ok = ok && plan_probe(probes, tracefs, events, USER_PROBES, entry, error);
+        ok = ok && resolve_probe(probes, tracefs, events, USER_PROBES, entry, error);
     if (!ok)
         g_clear_pointer(&probes, probes_free);
     return probes;
 }
 
-bool probes_create(struct probes *probes, struct table *table, GError **error)
+/* Sets `format` if the event has places. */
+static bool create_event(const struct probes *probes, struct session_probe *added,
+                         bool is_at_return, struct table *table, struct format **format,
+                         GError **error)
 {
-    for (guint i = 0; i < probes->list->len; i++) {
-        struct probe *probe = probe_at(probes, i);
+    const struct probe *probe = &added->probe;
+    struct probe_event *event = is_at_return ? &added->exit : &added->entry;
+    const int tracefs = probes->claim->tracefs;
 
-        probe->exists = probe_add(probes->claim->tracefs, probe->family, probe->event,
-                                  probe->is_at_return, probe->definition, error);
-        struct format *format =
-            probe->exists ? read_format(probes->claim->tracefs, probe->event, error) : NULL;
-        if (!format) {
-            g_prefix_error(error, "cannot probe %s: ", probe->function);
+    if (!event->name)
+        return true;
+    for (guint i = 0; i < event->definitions->len; i++) {
+        if (!probe_add(tracefs, probe->family, event->name,
+                       is_at_return && has_kernel_returns(probe), event->definitions->pdata[i],
+                       error))
+            return false;
+        event->exists = true;
+    }
+    if (!(*format = read_format(tracefs, event->name, error)))
+        return false;
+    if (probe->family == KERNEL_PROBES &&
+        *(is_at_return ? probe->return_arguments : probe->arguments))
+        table_add(table, *format, event_layout_new(*format, &table->options));
+    else
+        table_ignore(table, (*format)->id);
+    return true;
+}
+
+bool probes_create(struct probes *probes, struct table *table, struct spans *spans, GError **error)
+{
+    struct calls *calls = probes->list->len ? calls_new(spans) : NULL;
+
+    for (guint i = 0; i < probes->list->len; i++) {
+        struct session_probe *added = probes->list->pdata[i];
+        g_autoptr(Format) entry = NULL;
+        g_autoptr(Format) exit = NULL;
+
+        if (!create_event(probes, added, false, table, &entry, error) ||
+            !create_event(probes, added, true, table, &exit, error)) {
+            g_prefix_error(error, "cannot probe %s: ", added->probe.pattern);
             return false;
         }
-        table_add(table, format,
-                  plan_build_slice(format, &table->options, probe->function, probe->edge));
-        format_free(format);
+        calls_add_probe(calls, &added->probe, entry, exit);
     }
     return true;
+}
+
+static uint64_t count_misses(const struct probes *probes, const struct probe_event *event)
+{
+    return event->exists ? kprobe_misses(probes->claim->tracefs, event->name) : 0;
 }
 
 void probes_report_misses(const struct probes *probes)
@@ -163,10 +198,11 @@ void probes_report_misses(const struct probes *probes)
     struct probesd_source *source = probes->source;
 
     for (guint i = 0; i < probes->list->len; i++) {
-        const struct probe *probe = probe_at(probes, i);
-        const uint64_t misses = probe->family == KERNEL_PROBES
-                                    ? kprobe_misses(probes->claim->tracefs, probe->event)
-                                    : 0;
+        const struct session_probe *added = probes->list->pdata[i];
+        const uint64_t misses =
+            added->probe.family == KERNEL_PROBES
+                ? count_misses(probes, &added->entry) + count_misses(probes, &added->exit)
+                : 0;
 
         if (misses)
             source->host->report_loss(source, probesd_now(source), PROBESD_NO_CPU, "missed kprobe",
@@ -174,23 +210,31 @@ void probes_report_misses(const struct probes *probes)
     }
 }
 
+static void remove_event(const struct probes *probes, enum probe_family family,
+                         struct probe_event *event)
+{
+    if (event->exists && !probe_remove(probes->claim->tracefs, family, event->name) &&
+        errno != ENOENT)
+        probesd_log(probes->source, PROBESD_LOG_WARNING,
+                    "cannot remove the probe %s: %s; run probesd --reset later", event->name,
+                    g_strerror(errno));
+    g_free(event->name);
+    g_clear_pointer(&event->definitions, g_ptr_array_unref);
+}
+
 void probes_free(struct probes *probes)
 {
     for (guint i = 0; i < probes->list->len; i++) {
-        struct probe *probe = probe_at(probes, i);
+        struct session_probe *added = probes->list->pdata[i];
 
-        if (probe->exists && !probe_remove(probes->claim->tracefs, probe->family, probe->event) &&
-            errno != ENOENT)
-            probesd_log(probes->source, PROBESD_LOG_WARNING,
-                        "cannot remove the probe %s: %s; run probesd --reset later", probe->event,
-                        g_strerror(errno));
-        g_free(probe->event);
-        g_free(probe->definition);
+        remove_event(probes, added->probe.family, &added->entry);
+        remove_event(probes, added->probe.family, &added->exit);
+        if (added->probe.fd >= 0)
+            close(added->probe.fd);
+        g_array_unref(added->probe.functions);
+        g_array_unref(added->probe.exits);
     }
-    for (guint i = 0; i < probes->files->len; i++)
-        close(g_array_index(probes->files, int, i));
-    g_array_unref(probes->list);
-    g_array_unref(probes->files);
+    g_ptr_array_unref(probes->list);
     g_clear_pointer(&probes->claim, claim_free);
     g_free(probes);
 }

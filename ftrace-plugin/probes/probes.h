@@ -3,15 +3,15 @@
 #define PROBESD_FTRACE_PROBES_PROBES_H
 
 #include "formats/table.h"
-
-#include <probesd/plugin.h>
+#include "spans/spans.h"
 
 struct probes;
 
 /* Checks them and adds their events' names to `events`, without making them. */
-struct probes *probes_plan(struct probesd_source *source, int tracefs, GPtrArray *events,
-                           GError **error);
-bool probes_create(struct probes *probes, struct table *table, GError **error);
+struct probes *probes_resolve(struct probesd_source *source, int tracefs, GPtrArray *events,
+                              GError **error);
+/* `spans` may be NULL if there are no probes. */
+bool probes_create(struct probes *probes, struct table *table, struct spans *spans, GError **error);
 /* Reports the times that one could not fire. */
 void probes_report_misses(const struct probes *probes);
 /* Removes those that were made. They must be disabled everywhere. */

@@ -23,6 +23,7 @@ probes_core_libhelpers_la_SOURCES = \
 	%D%/perf_buffer.h \
 	%D%/pid_namespace.c \
 	%D%/pid_namespace.h \
+	%D%/probe_name.h \
 	%D%/put_packet.h \
 	%D%/sort.h \
 	%D%/text_file.c \

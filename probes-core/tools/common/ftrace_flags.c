@@ -2,6 +2,7 @@
 
 #include "lib/error.h"
 #include "lib/units.h"
+#include "tools/common/probe_flag.h"
 
 static json_t *config_of(void *flags)
 {
@@ -125,31 +126,16 @@ static bool take_for_last_events(void *data, const struct flag *flag, const char
                          flag->letter);
 }
 
-/* "[PATH:]FUNCTION [ARGUMENT]...", where arguments that use $retval are fetched at return. */
 static bool take_probe(void *data, const struct flag *flag, const char *argument, GError **error)
 {
     struct ftrace_flags *flags = data;
-    g_autofree char *text = g_strstrip(g_strdup(argument));
-    g_autoptr(GString) at_entry = g_string_new(NULL);
-    g_autoptr(GString) at_return = g_string_new(NULL);
-    char *rest = text;
-    const char *path = flag->letter == 'u' ? strsep(&rest, ":") : NULL;
+    json_t *probe = probe_flag_parse(argument, flag->letter == 'u', error);
 
-    if (!rest)
-        return fail(error, EINVAL, "-u takes PATH:FUNCTION, as in /bin/bash:readline");
-    const char *function = strsep(&rest, " ");
-    for (const char *word; (word = strsep(&rest, " "));)
-        if (*word)
-            g_string_append_printf(strstr(word, "$retval") ? at_return : at_entry, " %s", word);
+    if (!probe)
+        return false;
     begin_events(flags);
-    g_autofree char *event =
-        g_strcanon(g_strdup(function), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
-    json_array_append_new(flags->last_events, json_sprintf("probesd_*/%s", event));
-    return config_append(flags->config, flag->key,
-                         json_pack("{ss*ssss*ss*}", "path", path, "probe", function, "arguments",
-                                   at_entry->len ? at_entry->str + 1 : NULL, "return_arguments",
-                                   at_return->len ? at_return->str + 1 : NULL),
-                         error);
+    json_array_append_new(flags->last_events, probe_flag_event(probe));
+    return config_append(flags->config, flag->key, probe, error);
 }
 
 static bool take_graph(void *flags, const struct flag *flag, const char *argument, GError **error)

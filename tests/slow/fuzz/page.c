@@ -1,8 +1,11 @@
-/* Pages of the ring buffer, through the encoder and the watcher, with the formats of the fixture.
+/* Pages of the ring buffer, through the encoder and the pairing, with the formats of the fixture.
  * The input is a byte of choices, and then parts: header_page, if it is not the fixture's, and each
  * page. */
+#include "encode/values.h"
+#include "formats/format_file.h"
 #include "formats/translation.h"
 #include "slow/fuzz/decoding.h"
+#include "spans/pairing.h"
 #include "tracefs/catalog.h"
 
 #include <fcntl.h>
@@ -12,6 +15,7 @@ enum {
     WITH_OWN_LENGTHS = 1 << 5,
     WITH_WATCHER = 1 << 6,
     LENGTH_BITS = 30,
+    SMALL_LIMIT = 4096,
 };
 
 static struct table *tables[TABLE_CHOICES + 1];
@@ -30,43 +34,67 @@ static void prepare(void)
     }
 }
 
-static struct watch_rule rule_for(const char *event, const char *key, enum watch_role role)
-{
-    struct format *format = read_format(snapshot, event, NULL);
-    const struct field *field = fields_find(format->fields, key);
-    const struct watch_rule rule = {.role = role,
-                                    .id = format->id,
-                                    .least_length = field->offset + field->size,
-                                    .key = integer_at(field->offset, field->size, true)};
+struct stall {
+    struct span span;
+    struct pairing *pairing;
+    struct integer woken;
+    struct integer next;
+};
 
-    format_free(format);
-    return rule;
+static void check_wait(struct span *span G_GNUC_UNUSED, struct open_span *open,
+                       enum span_outcome outcome, const struct queued_event *end)
+{
+    g_assert_true(outcome != SPAN_ENDED || end->record.time >= open->begin.record.time);
+}
+
+static void begin_wait(void *data, const struct queued_event *event)
+{
+    struct stall *stall = data;
+    const struct span_key key = {&stall->span, {read_integer(&stall->woken, event->record.bytes)}};
+
+    pairing_begin(stall->pairing, &key, event, sizeof(struct open_span), true);
+}
+
+static void end_wait(void *data, const struct queued_event *event)
+{
+    struct stall *stall = data;
+    const struct span_key key = {&stall->span, {read_integer(&stall->next, event->record.bytes)}};
+    struct open_span *open = pairing_find(stall->pairing, &key);
+
+    if (open)
+        pairing_end(stall->pairing, open, event);
 }
 
 static void watch(const struct page_layout *layout, const GPtrArray *pages)
 {
-    static struct watch_rule rules[2];
-    g_autoptr(FakeHost) host = fake_host_new(NULL);
-    struct watcher *watcher = watcher_new(&host->source);
+    static struct format *waking, *switching;
 
-    if (!rules[0].id) {
-        rules[0] = rule_for("sched/sched_waking", "pid", WATCH_BEGINS);
-        rules[1] = rule_for("sched/sched_switch", "next_pid", WATCH_ENDS);
+    if (!waking) {
+        waking = read_format(snapshot, "sched/sched_waking", NULL);
+        switching = read_format(snapshot, "sched/sched_switch", NULL);
     }
-    watcher_add_trigger(watcher, (struct watched_trigger){"stall", 1000000, true, true});
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        watcher_add_rule(watcher, &rules[i]);
+    struct stall stall = {
+        {check_wait},
+        pairing_new(SMALL_LIMIT),
+        integer_at(format_find(waking, "pid")->offset, sizeof(int32_t), true),
+        integer_at(format_find(switching, "next_pid")->offset, sizeof(int32_t), true)};
+    struct event_queue *queue = event_queue_new(SMALL_LIMIT, pairing_note_gap, stall.pairing);
+    event_queue_subscribe(queue, waking, KEEP_READER_EVENTS, begin_wait, &stall);
+    event_queue_subscribe(queue, switching, KEEP_READER_EVENTS, end_wait, &stall);
     for (guint i = 0; i < pages->len; i++) {
         struct input input;
 
         input.bytes = g_bytes_get_data(pages->pdata[i], &input.size);
         g_autofree uint8_t *bytes = copy_with_slack(input);
         const struct page page = page_open(layout, bytes, MIN(input.size, layout->size));
-        watcher_scan(watcher, page, 0);
-        watcher_settle(watcher, page.time);
+        watcher_add_page(event_queue_watcher(queue), page,
+                         &(struct page_origin){.cpu = (int)(i % 3), .end = UINT64_MAX});
+        event_queue_deliver(queue, page.time);
     }
-    watcher_settle(watcher, UINT64_MAX);
-    watcher_free(watcher);
+    event_queue_deliver(queue, UINT64_MAX);
+    pairing_finish(stall.pairing);
+    event_queue_free(queue);
+    pairing_free(stall.pairing);
 }
 
 static GBytes *take_page(struct input *input, const struct page_layout *layout, bool mends_length)

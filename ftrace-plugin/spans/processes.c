@@ -1,0 +1,80 @@
+#include "spans/processes.h"
+
+#include "encode/values.h"
+#include "lib/files.h"
+#include "lib/pid_namespace.h"
+
+#include <fcntl.h>
+#include <sched.h>
+
+enum {
+    NOT_LOOKED_UP = 0,
+    UNKNOWN = -1,
+};
+
+struct processes {
+    int32_t *by_thread; /* little of it is ever touched */
+    bool sees_kernel_ids;
+    struct integer child;
+    struct integer clone_flags;
+};
+
+struct processes *processes_new(int32_t command)
+{
+    struct processes *processes = g_new0(struct processes, 1);
+
+    processes->by_thread = g_new0(int32_t, THREAD_ID_LIMIT);
+    processes->sees_kernel_ids = !is_in_inner_pid_namespace();
+    if (processes->sees_kernel_ids)
+        processes->by_thread[command % THREAD_ID_LIMIT] = command;
+    return processes;
+}
+
+void processes_free(struct processes *processes)
+{
+    g_free(processes->by_thread);
+    g_free(processes);
+}
+
+static void note_new_task(void *data, const struct queued_event *event)
+{
+    struct processes *processes = data;
+    const uint64_t child = read_integer(&processes->child, event->record.bytes) % THREAD_ID_LIMIT;
+
+    processes->by_thread[child] =
+        read_integer(&processes->clone_flags, event->record.bytes) & CLONE_THREAD
+            ? processes_find(processes, event->thread)
+            : (int32_t)child;
+}
+
+void processes_follow(struct processes *processes, struct event_queue *queue,
+                      const struct format *new_task)
+{
+    const struct field *child = fields_find(new_task->fields, "pid");
+    const struct field *flags = fields_find(new_task->fields, "clone_flags");
+
+    if (!child || !flags)
+        return;
+    processes->child = integer_at(child->offset, sizeof(int32_t), false);
+    processes->clone_flags = integer_at(flags->offset, sizeof(int32_t), false);
+    event_queue_subscribe(queue, new_task, KEEP_READER_EVENTS, note_new_task, processes);
+}
+
+static int32_t look_up(int32_t thread)
+{
+    static const char label[] = "\nTgid:";
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", thread);
+    g_autofree char *status = file_read(AT_FDCWD, path);
+    const char *line = status ? strstr(status, label) : NULL;
+
+    return line ? (int32_t)strtol(line + strlen(label), NULL, 10) : UNKNOWN;
+}
+
+int32_t processes_find(struct processes *processes, int32_t thread)
+{
+    if (thread <= 0 || thread >= THREAD_ID_LIMIT)
+        return 0;
+    if (processes->by_thread[thread] == NOT_LOOKED_UP && processes->sees_kernel_ids)
+        processes->by_thread[thread] = look_up(thread);
+    return MAX(processes->by_thread[thread], 0);
+}
