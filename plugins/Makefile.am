@@ -9,4 +9,4 @@ include %D%/sys_stats/Makefile.am
 include %D%/system_info/Makefile.am
 
 exampledir = $(docdir)/examples
-dist_example_DATA = plugins/examples/hello.c plugins/examples/sleeper.c
+dist_example_DATA = plugins/examples/hello.c plugins/examples/sleeper.c plugins/examples/spans.c

@@ -45,7 +45,7 @@ static int for_each(int fd, const char *path, probesd_elf_function_fn *visit, vo
             .symbol = symbol->name,
             .code_size = symbol->flags & SYMBOL_MAY_EXTEND ? 0 : symbol->size};
 
-        if (symbol->flags & SYMBOL_IS_STUB || is_repeated(symbols, i) ||
+        if (symbol->flags & (SYMBOL_IS_STUB | SYMBOL_IS_IMPLIED) || is_repeated(symbols, i) ||
             !layout_offset(&file->layout, symbol->address, &function.file_offset))
             continue;
         function.name = demangle(&name, symbol->name);

@@ -150,3 +150,117 @@ IS(PROBESD_META_PLUGINS, 4);
 #ifdef PROBESD_HOST_COUNTS_EVENTS
 AT(host, count_events, 216);
 #endif
+
+/* Appended in 0.3. */
+#ifdef PROBESD_HOST_HAS_SERVICES
+AT(host, get_service, 224);
+AT(source, is_restricted, 32);
+AT(source, owner_uid, 40);
+
+AT(frame, function, 0);
+AT(frame, module, 8);
+AT(frame, source_file, 16);
+AT(frame, build_id, 24);
+AT(frame, address, 32);
+AT(frame, digest, 40);
+AT(frame, line, 48);
+AT(frame, build_id_size, 52);
+AT(frame, kind, 54);
+FIXED_SIZE(frame, 56);
+
+AT(stack, frames, 0);
+AT(stack, count, 8);
+AT(stack, is_truncated, 12);
+FIXED_SIZE(stack, 16);
+
+AT(stack_service, size, 0);
+AT(stack_service, begin_packet, 8);
+AT(stack_service, intern, 16);
+AT(stack_service, take_interned, 24);
+GROWS_FROM(stack_service, 32);
+
+AT(track_key, pid, 0);
+AT(track_key, tid, 4);
+AT(track_key, name, 8);
+AT(track_key, lane, 16);
+FIXED_SIZE(track_key, 24);
+
+AT(track_service, size, 0);
+AT(track_service, event, 8);
+AT(track_service, counter, 16);
+GROWS_FROM(track_service, 24);
+
+AT(kernel_symbol, name, 0);
+AT(kernel_symbol, address, 8);
+AT(kernel_symbol, id, 16);
+FIXED_SIZE(kernel_symbol, 24);
+
+AT(kernel_symbol_service, size, 0);
+AT(kernel_symbol_service, open, 8);
+AT(kernel_symbol_service, parse, 16);
+AT(kernel_symbol_service, close, 24);
+AT(kernel_symbol_service, find, 32);
+AT(kernel_symbol_service, refresh, 40);
+AT(kernel_symbol_service, get_frames, 48);
+AT(kernel_symbol_service, lowest_address, 56);
+GROWS_FROM(kernel_symbol_service, 64);
+
+AT(pointer_hash, first, 0);
+AT(pointer_hash, span, 8);
+AT(pointer_hash, key, 16);
+FIXED_SIZE(pointer_hash, 40);
+
+AT(pointer_hash_service, size, 0);
+AT(pointer_hash_service, get, 8);
+GROWS_FROM(pointer_hash_service, 16);
+
+AT(mapping, size, 0);
+AT(mapping, pid, 4);
+AT(mapping, start, 8);
+AT(mapping, length, 16);
+AT(mapping, file_offset, 24);
+AT(mapping, device_major, 32);
+AT(mapping, device_minor, 36);
+AT(mapping, inode, 40);
+AT(mapping, inode_generation, 48);
+AT(mapping, path, 56);
+GROWS_FROM(mapping, 64);
+
+AT(sample, size, 0);
+AT(sample, pid, 4);
+AT(sample, kernel_addresses, 8);
+AT(sample, kernel_functions, 16);
+AT(sample, kernel_count, 24);
+AT(sample, user_addresses, 32);
+AT(sample, user_count, 40);
+AT(sample, registers, 48);
+AT(sample, stack, 56);
+AT(sample, stack_size, 64);
+GROWS_FROM(sample, 72);
+
+AT(unwinder_service, size, 0);
+AT(unwinder_service, create, 8);
+AT(unwinder_service, destroy, 16);
+AT(unwinder_service, add_mapping, 24);
+AT(unwinder_service, note_fork, 32);
+AT(unwinder_service, note_exec, 40);
+AT(unwinder_service, note_exit, 48);
+AT(unwinder_service, note_loss, 56);
+AT(unwinder_service, prefetch, 64);
+AT(unwinder_service, unwind, 72);
+AT(unwinder_service, keep, 80);
+AT(unwinder_service, release, 88);
+GROWS_FROM(unwinder_service, 96);
+
+AT(elf_function, size, 0);
+AT(elf_function, flags, 4);
+AT(elf_function, symbol, 8);
+AT(elf_function, name, 16);
+AT(elf_function, file_offset, 24);
+AT(elf_function, code_size, 32);
+GROWS_FROM(elf_function, 40);
+
+AT(elf_function_service, size, 0);
+AT(elf_function_service, for_each, 8);
+GROWS_FROM(elf_function_service, 16);
+#endif

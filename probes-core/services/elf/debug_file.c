@@ -134,5 +134,5 @@ ElfFile *debug_file_unpack(const ElfFile *file)
     if (!image || lzma_stream_buffer_decode(&memory, 0, NULL, packed, &used, (size_t)header.sh_size,
                                             image, &size, MAX_UNPACKED_SIZE) != LZMA_OK)
         return NULL;
-    return elf_file_new(memory_file(image, size));
+    return elf_file_new(file_in_memory(image, size));
 }

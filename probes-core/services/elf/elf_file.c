@@ -179,7 +179,7 @@ int open_regular(const char *path, int flags, uint64_t inode)
     return fd;
 }
 
-int memory_file(const void *bytes, size_t size)
+int file_in_memory(const void *bytes, size_t size)
 {
     const int fd = memfd_create("probesd-elf", MFD_CLOEXEC);
 

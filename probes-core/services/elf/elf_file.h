@@ -57,6 +57,6 @@ size_t layout_read(const struct elf_layout *layout, int fd, uint64_t address, vo
  * `inode` must be the file's. Returns -1 on failure. */
 int open_regular(const char *path, int flags, uint64_t inode);
 /* Returns a descriptor of a file in memory with these contents, or -1. */
-int memory_file(const void *bytes, size_t size);
+int file_in_memory(const void *bytes, size_t size);
 
 #endif

@@ -12,7 +12,9 @@ enum {
     /* How many symbols may lie within a function, and it still be found beyond them. */
     MAX_NESTED = 16,
     STUB_SIZE = 16,
-    SYMBOL_HAS_VERSION = 1 << 10,
+    START_SIZE = 56,
+    MAX_VDSO_SYMBOLS = 64,
+    SYMBOL_HAS_VERSION = 1 << 11,
 };
 
 /* One of a file's tables. */
@@ -165,6 +167,60 @@ static void add_go_functions(struct symbol_table *table)
                 (struct elf_symbol){function.address, function.name, (uint32_t)function.size, 0});
 }
 
+/* A stripped program still says where it starts, and on x86-64 that code passes main to the C
+ * library as its first argument. Their sizes come from their rules for unwinding. */
+static void add_start(struct symbol_table *table, const ElfFile *file)
+{
+    const uint64_t entry = file->layout.header.e_entry;
+    uint8_t code[START_SIZE];
+    int32_t operand;
+
+    if (!entry || !layout_read(&file->layout, file->fd, entry, code, sizeof code))
+        return;
+    add(table, (struct elf_symbol){entry, "_start", 0, SYMBOL_IS_IMPLIED});
+    /* "lea main(%rip), %rdi" or "mov $main, %rdi", and then an indirect call. */
+    for (size_t at = 0; file->layout.header.e_machine == EM_X86_64 && at + 9 <= sizeof code; at++) {
+        const bool is_relative = memcmp(code + at, "\x48\x8d\x3d", 3) == 0;
+
+        memcpy(&operand, code + at + 3, sizeof operand);
+        if ((is_relative || memcmp(code + at, "\x48\xc7\xc7", 3) == 0) &&
+            (memcmp(code + at + 7, "\xff\x15", 2) == 0 ||
+             memcmp(code + at + 7, "\x67\xe8", 2) == 0))
+            add(table, (struct elf_symbol){(is_relative ? entry + at + 7 : 0) + (uint64_t)operand,
+                                           "main", 0, SYMBOL_IS_IMPLIED});
+    }
+}
+
+/* In x86-64's vdso, a function may be only a jump to one that has no symbol. */
+static void add_jump_targets(struct symbol_table *table, const ElfFile *file)
+{
+    const guint count = table->symbols->len;
+    uint8_t jump[5];
+    int32_t distance;
+
+    for (guint i = 0; i < count && count < MAX_VDSO_SYMBOLS; i++) {
+        const struct elf_symbol *symbol = symbol_at(table, i);
+        const uint64_t end = symbol->address + symbol->size;
+
+        if (symbol->size - sizeof jump > 4 || !g_str_has_prefix(symbol->name, "__vdso_") ||
+            !layout_read(&file->layout, file->fd, end - sizeof jump, jump, sizeof jump) ||
+            jump[0] != 0xe9)
+            continue;
+        memcpy(&distance, jump + 1, sizeof distance);
+        add(table,
+            (struct elf_symbol){end + (uint64_t)distance, symbol->name, 0, SYMBOL_IS_IMPLIED});
+    }
+}
+
+static void add_implied(struct symbol_table *table, const ElfFile *file)
+{
+    add_jump_targets(table, file);
+    if (table->go)
+        add_go_functions(table);
+    else
+        add_start(table, file);
+}
+
 /* The lowest is best: malloc, not __libc_malloc or cfree. */
 static size_t rank_of(const struct elf_symbol *symbol)
 {
@@ -217,8 +273,8 @@ struct symbol_table *symbol_table_read(const ElfFile *file, const struct file_pl
         const bool has_full_table = add_table(table, debug, false);
         g_autoptr(ElfFile) packed = has_full_table ? NULL : debug_file_unpack(file);
 
-        if (!has_full_table && !add_table(table, packed, false) && table->go)
-            add_go_functions(table);
+        if (!has_full_table && !add_table(table, packed, false))
+            add_implied(table, file);
     }
     sort_symbols(table);
     table->memory += table->symbols->len * sizeof(struct elf_symbol) +

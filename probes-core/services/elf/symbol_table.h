@@ -7,8 +7,9 @@
 
 /* Beside those of probesd_elf_function_flag. */
 enum {
-    SYMBOL_IS_STUB = 1 << 8,    /* an entry of the PLT, which has the name of what it calls */
-    SYMBOL_MAY_EXTEND = 1 << 9, /* it has no size of its own, and reaches to the next */
+    SYMBOL_IS_STUB = 1 << 8,     /* an entry of the PLT, which has the name of what it calls */
+    SYMBOL_MAY_EXTEND = 1 << 9,  /* it has no size of its own, and reaches to the next */
+    SYMBOL_IS_IMPLIED = 1 << 10, /* it is in no table, and has been read from the code */
 };
 
 struct elf_symbol {

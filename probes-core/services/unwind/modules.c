@@ -107,7 +107,8 @@ static int open_vdso(void)
 
     if (!image || image->e_ident[EI_CLASS] != ELFCLASS64)
         return -1;
-    return memory_file(image, (size_t)image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
+    return file_in_memory(image,
+                          (size_t)image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
 }
 
 G_GNUC_PRINTF(3, 4)

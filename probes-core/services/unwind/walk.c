@@ -103,7 +103,8 @@ static bool accept(const struct walk *walk, struct registers *registers,
 {
     struct code code;
 
-    if (!find_code(walk, guess->values[REGISTER_PC], false, &code) || !code.facts.ends_call)
+    if (!find_code(walk, guess->values[REGISTER_PC], false, &code) ||
+        (!code.facts.ends_call && code.facts.rule->kind != RULE_SIGNAL))
         return false;
     /* A link register may be left from a call that the function made itself. */
     if (registers->machine->has_link_register && code.facts.rule->kind == RULE_GUESS)

@@ -1,6 +1,8 @@
 #include "fast/plugins/plugin_test.h"
 
-static const char *const headers[] = {"host", "metatrace", "options", "plugin", "topics", "writer"};
+static const char *const headers[] = {"elf_functions", "host",   "kernel_symbols", "metatrace",
+                                      "options",       "plugin", "pointer_hash",   "stacks",
+                                      "topics",        "tracks", "unwinder",       "writer"};
 
 START_TEST(each_header_compiles_alone_as_strict_c11_and_as_cplusplus)
 {

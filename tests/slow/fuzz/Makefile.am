@@ -7,7 +7,9 @@ tests_slow_fuzz_libtargets_la_SOURCES = \
 	tests/slow/fuzz/control.c \
 	tests/slow/fuzz/decoding.c \
 	tests/slow/fuzz/decoding.h \
+	tests/slow/fuzz/elf.c \
 	tests/slow/fuzz/format.c \
+	tests/slow/fuzz/jit_map.c \
 	tests/slow/fuzz/kallsyms.c \
 	tests/slow/fuzz/main.c \
 	tests/slow/fuzz/page.c \

@@ -11,8 +11,9 @@ static const struct fuzz_target *target;
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     static const struct fuzz_target *const targets[] = {
-        &config_target, &control_target, &format_target, &kallsyms_target,  &page_target,
-        &printk_target, &proc_target,    &trace_target,  &trace_dat_target, &traced_target};
+        &config_target, &control_target,  &elf_target,       &jit_map_target,
+        &format_target, &kallsyms_target, &page_target,      &printk_target,
+        &proc_target,   &trace_target,    &trace_dat_target, &traced_target};
     const char *name = *argc > 1 && g_str_has_prefix((*argv)[1], TARGET_FLAG)
                            ? (*argv)[1] + strlen(TARGET_FLAG)
                            : "";

@@ -110,6 +110,28 @@ def seed_printk(data):
     yield parts(0, (data / "snapshot/printk_formats").read_bytes()[:400], "")
 
 
+def go_table():
+    """One function with a frame, at the start of .text."""
+    header = struct.pack("<IHBB8Q", 0xfffffff1, 0, 1, 8, 1, 0, 0, 72, 0, 0, 80, 88)
+    record = struct.pack("<5I", 0, 0, 0, 0, 1).ljust(44, b"\0")
+    return header + b"main.f\0\0" + b"\0\2\4\x30\x40\0\0\0" + struct.pack("<3I", 0, 12, 68) + record
+
+
+def seed_elf(data):
+    (data / "go-table").write_bytes(go_table())
+    build = 'cc -O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,max-page-size=16,-z,norelro "$0" -o elf '
+    for rest in ("-g", "-gdwarf-4 -gz -Wl,--no-eh-frame-hdr",
+                 "; xz -c elf >mini; objcopy -S --add-section .gnu_debugdata=mini --add-gnu-debuglink=mini elf",
+                 "-fno-asynchronous-unwind-tables; objcopy -S --add-section .gopclntab=go-table elf"):
+        subprocess.run(["sh", "-ec", build + rest, SOURCE / "tests/fast/services/programs/calls.c"],
+                       cwd=data, check=True)
+        yield (data / "elf").read_bytes()
+
+
+def seed_jit_map(_):
+    yield b"10 20 LazyCompile:*f a.js:1\n0x18 0x4 inner\n8 40 outer\nffffffffffffffff 2 wraps\n"
+
+
 def seed_kallsyms(data):
     yield (data / "snapshot/kallsyms").read_bytes()[:600] + b"\r\nffffffff80000000 t a\t[m]\n"
     yield b"c1000010 T b\nc1000000 t a\t[m]\nc1000000 W __pfx_a\nc1000020 T _etext\n00000000 d e\n"

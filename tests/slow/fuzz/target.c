@@ -1,6 +1,6 @@
 #include "slow/fuzz/target.h"
 
-#include "reader/trace_reader.h"
+#include "reader/reader.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -50,25 +50,21 @@ void memory_file_set(int fd, struct input contents)
                   ftruncate(fd, (off_t)contents.size) == 0);
 }
 
-static void ignore_event(const struct trace_event *event G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
-{
-}
-
 void check_readable(const FakeHost *host, uint64_t event_count)
 {
-    const struct trace_visitor visitor = {.event = ignore_event};
-    struct trace_summary summary = {0};
+    const struct reader_input input = {.name = "the output",
+                                       .bytes = wire_of(host->trace->data, host->trace->len)};
     g_autoptr(GError) error = NULL;
+    g_autoptr(Reader) reader = reader_open_input(&input, &error);
+    uint64_t count = 0;
 
-    if (host->trace->len) {
-        FILE *stream = fmemopen(host->trace->data, host->trace->len, "r");
-
-        trace_read_stream(stream, "the output", &visitor, &summary, &error);
-        fclose(stream);
-    }
     g_assert_no_error(error);
-    g_assert_false(summary.is_cut);
-    g_assert_cmpuint(summary.unreadable_packets, ==, 0);
-    g_assert_cmpuint(summary.unreadable_events, ==, 0);
-    g_assert_cmpuint(summary.event_count, ==, event_count);
+    for (const struct trace_record *record; (record = reader_next(reader, &error));)
+        count += record->kind == RECORD_EVENT && reader_decode(reader);
+    const struct reading_status *status = reader_status(reader);
+    g_assert_no_error(error);
+    g_assert_false(status->is_cut || status->is_damaged);
+    g_assert_cmpuint(status->unreadable_packets, ==, 0);
+    g_assert_cmpuint(status->unreadable_events, ==, 0);
+    g_assert_cmpuint(count, ==, event_count);
 }

@@ -18,8 +18,9 @@ struct fuzz_target {
     void (*run)(struct input input);
 };
 
-extern const struct fuzz_target config_target, control_target, format_target, kallsyms_target,
-    page_target, printk_target, proc_target, trace_dat_target, trace_target, traced_target;
+extern const struct fuzz_target config_target, control_target, elf_target, jit_map_target,
+    format_target, kallsyms_target, page_target, printk_target, proc_target, trace_dat_target,
+    trace_target, traced_target;
 
 /* Gives 0 at the end. */
 uint8_t input_take_byte(struct input *input);
