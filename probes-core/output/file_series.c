@@ -48,9 +48,10 @@ static bool refuse(const struct file_series *series, GError **error)
 {
     const int cause = errno;
 
-    return fail(error, cause == EINVAL ? EIO : cause,
-                "cannot make another %s-NNNN" TRACE_EXTENSION ": %s", series->stem,
-                g_strerror(cause));
+    fail(error, EIO, "cannot make another %s-NNNN" TRACE_EXTENSION ": %s", series->stem,
+         g_strerror(cause));
+    errno = cause;
+    return false;
 }
 
 static bool publish(struct file_series *series)

@@ -13,7 +13,7 @@ struct file_series;
 struct file_series *file_series_new(const struct directory *directory, const char *name);
 void file_series_free(struct file_series *series);
 
-/* Makes the next file, and returns a descriptor for the caller to close, or -1. An unfinished file
+/* Makes the next file, and returns a descriptor for the caller to close, or -1 and sets errno. An unfinished file
  * stays hidden until file_series_finish, and there may be one at a time. */
 int file_series_add(struct file_series *series, bool is_unfinished, GError **error);
 /* Gives the unfinished file its name, or removes it. */

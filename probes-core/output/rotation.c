@@ -99,12 +99,11 @@ static void begin_next_file(struct rotation *rotation)
 {
     const struct rotation_setup *setup = &rotation->setup;
     const struct ended_file ended = {rotation->fd, rotation->number, FLUSHES_UNTIL_CLOSED};
-    g_autoptr(GError) error = NULL;
 
     file_writer_finish(rotation->writer);
-    const int fd = file_series_add(setup->series, false, &error);
+    const int fd = file_series_add(setup->series, false, NULL);
     if (fd < 0) {
-        atomic_store(&setup->status->error, error->code);
+        atomic_store(&setup->status->error, errno);
         return;
     }
     if (rotation->ended_files->len == MAX_ENDED_FILES)

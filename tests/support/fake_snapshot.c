@@ -164,8 +164,9 @@ Run *fake_replay_run(const FakeSnapshot *snapshot, const char *options)
         "{'data_sources': [{'config': {'name': 'linux.ftrace', 'ftrace_config': {%s}}}]}", options);
 
     fake_snapshot_save(snapshot);
-    return run_wait(run_start(&(struct run_setup){.input = g_strdelimit(config, "'", '"')},
-                              ARGUMENTS("-c", "-", "--replay", SNAPSHOT, "-o", REPLAYED)));
+    return run_wait(
+        run_start(&(struct run_setup){.input = g_strdelimit(config, "'", '"')},
+                  ARGUMENTS("-c", "-", "--replay", SNAPSHOT, "--force", "-o", REPLAYED)));
 }
 
 Trace *fake_replay(const FakeSnapshot *snapshot, const char *options)

@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 
@@ -62,9 +63,13 @@ class BothPrograms:
         self.assertEqual([count_calls(read("dump", "-P", pid.strip(), file)) for file in files], calls)
 
     def test_print_leaves_out_its_own_events(self):
-        out, _ = self.finish(self.start("-s", "write", "--print", "--", "sh", "-c", "echo >&2; sleep 1"))
-        self.assertRegex(out, r"\bsh-\d+ .*write")
-        self.assertIsNone(re.search(r"(probesctl|probesd-viewer)-\d+ .*write", out))
+        recorder = self.start("-s", "write", "--print", "--", "sh", "-c", "echo >&2; exec cat", stdin=subprocess.PIPE)
+        self.assertTrue(any(re.search(r"\bsh-\d+ .*write", line) for line in recorder.stdout))
+        tasks = Path(f"/proc/{recorder.pid}/task")
+        own = {task.name for task in tasks.iterdir()} | set((tasks / str(recorder.pid) / "children").read_text().split())
+        time.sleep(0.5)
+        writers = set(re.findall(r"^.*?-(\d+) .*write", self.finish(recorder)[0], re.M))
+        self.assertEqual(writers & own, set())
 
     def test_stuck_terminal_costs_the_file_nothing(self):
         recorder = self.start("-F", "-s", "getpgid", "--print", "--fail-on-loss", "-o", "out", "--",

@@ -38,7 +38,7 @@ static const struct {
     {{"record", "-c", "session.json", "--detach"}, 2, "needs a name"},
     {{"record", "--name", "a", "--detach", "--", "true"}, 2, "does not go with a command"},
     {{"record", "-c", "session.json", "--rotate-time", "1s", "-o-"}, 2, "needs a file name"},
-    {{"record", "-c", "session.json", "--", "/no/such/program"}, 1, "cannot run"},
+    {{"record", "-c", "session.json", "--", "/no/such/program"}, 127, "cannot run"},
 };
 
 START_TEST(bad_command_is_refused)
@@ -85,9 +85,9 @@ START_TEST(exit_status_tells_the_outcome)
 START_TEST(failed_start_leaves_an_existing_file)
 {
     write_file(OUTPUT, "precious");
-    assert_outcome(
-        RUN_CTL("record", "-c", session_file(SCRIPTED("", ", 'fail_in': 'start'")), "-o", OUTPUT),
-        1, "told to fail in start");
+    assert_outcome(RUN_CTL("record", "-c", session_file(SCRIPTED("", ", 'fail_in': 'start'")),
+                           "--force", "-o", OUTPUT),
+                   1, "told to fail in start");
     g_autofree char *text = read_file(OUTPUT);
     ck_assert_str_eq(text, "precious");
 }

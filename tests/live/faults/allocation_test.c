@@ -25,9 +25,9 @@ static Run *record_failing(uint64_t allocation)
 {
     g_snprintf(failing, sizeof failing, "%" G_GUINT64_FORMAT, allocation);
     write_file(IN_PLACE, PRECIOUS);
-    return run_wait(run_start(
-        &(struct run_setup){.in_child = preload},
-        ARGUMENTS("-c", "session.json", "-o", (IN_PLACE), "--", load_program(), "syscalls", "1")));
+    return run_wait(run_start(&(struct run_setup){.in_child = preload},
+                              ARGUMENTS("-c", "session.json", "--force", "-o", (IN_PLACE), "--",
+                                        load_program(), "syscalls", "1")));
 }
 
 /* Returns what is wrong, or NULL. */

@@ -9,7 +9,7 @@
 #define PLACE "place"
 #define IN_PLACE PLACE "/" OUTPUT
 #define RING "'buffers': [{'size_kb': 1024}],"
-#define PIECES "'rotate_period_ms': 1000,"
+#define ROTATED "'rotate_period_ms': 1000,"
 
 static void make_place(void)
 {
@@ -147,10 +147,10 @@ START_TEST(interrupted_snapshot_leaves_no_file)
 START_TEST(failed_start_leaves_no_piece)
 {
     assert_outcome(
-        run_wait(start_recorder((enum way)_i, SCRIPTED(PIECES, ", 'fail_in': 'start'"), IN_PLACE)),
+        run_wait(start_recorder((enum way)_i, SCRIPTED(ROTATED, ", 'fail_in': 'start'"), IN_PLACE)),
         1, "told to fail in start");
     assert_no_files(PLACE);
-    session_file(QUIET(PIECES));
+    session_file(QUIET(ROTATED));
 #define MISSING_COMMAND "-c", "session.json", "-o", (IN_PLACE), "--", "./missing"
     assert_outcome(_i == ONE_SHOT ? RUN_PROBESD("--plugin-dir", "plugins", MISSING_COMMAND)
                                   : RUN_CTL("record", MISSING_COMMAND),
@@ -162,7 +162,7 @@ START_TEST(failed_deferred_start_leaves_no_piece)
 {
     START_PLAIN_DAEMON();
     CTL_OK("record", "--name", "a", "--detach", "-o", (IN_PLACE), "-c",
-           session_file(SCRIPTED(DEFERRED PIECES, ", 'fail_in': 'start'")));
+           session_file(SCRIPTED(DEFERRED ROTATED, ", 'fail_in': 'start'")));
     assert_outcome(RUN_CTL("start", "a"), 1, "told to fail in start");
     assert_no_files(PLACE);
 }

@@ -10,7 +10,7 @@
 #define BALLAST DISK "/ballast"
 #define NO_SPACE "No space left on device"
 #define RING "'buffers': [{'size_kb': 4096}],"
-#define PIECES "'rotate_size_bytes': 200000,"
+#define ROTATED "'rotate_size_bytes': 200000,"
 
 enum {
     /* Slow enough for the kernel's buffer, even under a sanitizer. */
@@ -68,7 +68,7 @@ START_TEST(every_piece_opens)
     int64_t next = 0;
 
     ck_assert_int_eq(mount(NULL, DISK, NULL, MS_REMOUNT, "size=4m"), 0);
-    flood_until_it_fails((enum way)_i, CALLS(PIECES));
+    flood_until_it_fails((enum way)_i, CALLS(ROTATED));
     g_autoptr(GPtrArray) pieces = files_in(DISK);
     ck_assert_uint_gt(pieces->len, 1);
     for (guint i = 0; i < pieces->len; i++) {
@@ -129,7 +129,7 @@ START_TEST(start_on_a_full_disk_keeps_the_old_file)
     write_file(ON_DISK, "precious");
     fill_disk();
     assert_outcome(run_wait(start_recorder((enum way)_i, CALLS(""), ON_DISK)), 1, NO_SPACE);
-    assert_outcome(run_wait(start_recorder((enum way)_i, CALLS(PIECES), ON_DISK)), 1, NO_SPACE);
+    assert_outcome(run_wait(start_recorder((enum way)_i, CALLS(ROTATED), ON_DISK)), 1, NO_SPACE);
     g_autofree char *text = read_file(ON_DISK);
     g_autoptr(GPtrArray) files = files_in(DISK);
     ck_assert_str_eq(text, "precious");

@@ -27,10 +27,11 @@ Run *start_recorder(enum way way, const char *config, const char *output)
     unlink(READY);
     if (way == THROUGH_DAEMON) {
         host = (running_daemon() ? running_daemon() : START_PLAIN_DAEMON())->pid;
-        return START_CTL("record", "--name", "a", "-c", "session.json", "-o", output, COMMAND);
+        return START_CTL("record", "--name", "a", "-c", "session.json", "--force", "-o", output,
+                         COMMAND);
     }
-    Run *run =
-        START_PROBESD("--plugin-dir", "plugins", "-c", "session.json", "-o", output, COMMAND);
+    Run *run = START_PROBESD("--plugin-dir", "plugins", "-c", "session.json", "--force", "-o",
+                             output, COMMAND);
     host = run->pid;
     return run;
 }

@@ -6,7 +6,7 @@
 #define PLACE "place"
 #define IN_PLACE PLACE "/" OUTPUT
 #define FIRST_PIECE PLACE "/out-0001.pftrace"
-#define PIECES "'rotate_period_ms': 10,"
+#define ROTATED "'rotate_period_ms': 10,"
 #define SNAPSHOTS                                                                           \
     "'buffers': [{'size_kb': 1024}], 'trigger_config': {'trigger_mode': 'CLONE_SNAPSHOT', " \
     "'triggers': [{'name': 'go'}]},"
@@ -39,7 +39,7 @@ static void assert_all_private(uid_t owner)
 }
 
 static const char *const series[] = {
-    HELLO(PIECES),
+    HELLO(ROTATED),
     HELLO(SNAPSHOTS),
     HELLO("'buffers': [{'size_kb': 1024}],"),
 };
@@ -77,7 +77,7 @@ START_TEST(user_behind_the_daemons_sudo_gets_nothing)
     act_under_sudo();
     START_PLAIN_DAEMON();
     g_unsetenv("SUDO_UID");
-    record_series(start_recorder(THROUGH_DAEMON, HELLO(PIECES), IN_PLACE));
+    record_series(start_recorder(THROUGH_DAEMON, HELLO(ROTATED), IN_PLACE));
     assert_all_private(0);
 }
 
@@ -93,10 +93,10 @@ START_TEST(planted_links_lead_nowhere)
     plant_link(PLACE, "detour");
     plant_link("../target", PLACE "/piece-0001.pftrace");
     assert_outcome(run_wait(start_recorder((enum way)_i, QUIET(""), IN_PLACE)), 1, "another user");
-    assert_outcome(run_wait(start_recorder((enum way)_i, QUIET(PIECES), "detour/a")), 1,
+    assert_outcome(run_wait(start_recorder((enum way)_i, QUIET(ROTATED), "detour/a")), 1,
                    "another user");
 
-    g_autoptr(Run) run = start_recorder((enum way)_i, QUIET(PIECES), PLACE "/piece");
+    g_autoptr(Run) run = start_recorder((enum way)_i, QUIET(ROTATED), PLACE "/piece");
     run_wait_for_file(await_start(run), PLACE "/piece-0003.pftrace");
     assert_status(run_stop(run, SIGINT), 0);
     g_autofree char *text = read_file(PLACE "/piece-0001.pftrace");

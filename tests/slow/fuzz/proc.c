@@ -26,7 +26,7 @@ static struct reader {
     const char *paths[MAX_FILES];
     bool skips_old_text; /* so its files are written once it has started */
     int fds[MAX_FILES];
-    struct planned_source source;
+    struct source_config source;
 } readers[] = {
     {.config = "{'name': 'linux.sys_stats', 'sys_stats_config': {'proc_path': 'proc', "
                "'sys_path': 'sys', 'meminfo_period_ms': 10, 'vmstat_period_ms': 10, "

@@ -1,7 +1,7 @@
 /* trace-cmd's files, through a whole replay. The input is the file. */
 #include "slow/fuzz/plugins.h"
 
-static struct planned_source source;
+static struct source_config source;
 static int file;
 
 static void prepare(void)
