@@ -13,8 +13,8 @@ struct file_series;
 struct file_series *file_series_new(const struct directory *directory, const char *name);
 void file_series_free(struct file_series *series);
 
-/* Makes the next file, and returns a descriptor for the caller to close, or -1 and sets errno. An unfinished file
- * stays hidden until file_series_finish, and there may be one at a time. */
+/* Makes the next file, and returns a descriptor for the caller to close, or -1 and sets errno. An
+ * unfinished file stays hidden until file_series_finish, and there may be one at a time. */
 int file_series_add(struct file_series *series, bool is_unfinished, GError **error);
 /* Gives the unfinished file its name, or removes it. */
 bool file_series_finish(struct file_series *series, bool is_wanted, GError **error);

@@ -27,11 +27,6 @@ static void reap_children(void *data)
     }
 }
 
-static bool is_full_screen(const struct recording *recording)
-{
-    return g_strcmp0(recording->flags->viewer, "top") == 0;
-}
-
 /* Showing an event must not make more of them. */
 static void leave_out_viewer(json_t *config, pid_t pid)
 {
@@ -61,7 +56,7 @@ static bool prepare_viewer(struct recording *recording, json_t *config, GError *
     recording->viewer = viewer_start(recording->flags->viewer, &recording->viewer_pid, error);
     if (!recording->viewer)
         return false;
-    if (is_full_screen(recording))
+    if (session_flags_want_top(recording->flags))
         log_hold();
     leave_out_viewer(config, recording->viewer_pid);
     if (recording->file && !json_integer_value(json_object_get(config, "flush_period_ms")))
@@ -170,7 +165,8 @@ struct progress *recording_show_progress(const struct recording *recording, prog
 /* The first signal leaves a dump to print the rest. */
 static void await_viewer(struct recording *recording)
 {
-    const unsigned allowed_signals = is_full_screen(recording) ? 0 : recording->signals.stop_count;
+    const unsigned allowed_signals =
+        session_flags_want_top(recording->flags) ? 0 : recording->signals.stop_count;
 
     while (recording->viewer_pid && recording->signals.stop_count <= allowed_signals)
         wait_for_event(NO_DEADLINE_US);
@@ -208,7 +204,7 @@ int recording_finish(struct recording *recording, const struct recording_result 
         trace_file_release(recording->file);
     if (recording->viewer)
         viewer_end_input(recording->viewer);
-    if (is_full_screen(recording) && recording->signals.stop_count)
+    if (session_flags_want_top(recording->flags) && recording->signals.stop_count)
         end_viewer(recording);
     traced_command_finish(&recording->command, &recording->signals);
     await_viewer(recording);

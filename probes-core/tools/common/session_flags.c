@@ -158,6 +158,11 @@ bool session_flags_are_given(const struct session_flags *flags)
            flags->print_config;
 }
 
+bool session_flags_want_top(const struct session_flags *flags)
+{
+    return g_strcmp0(flags->viewer, "top") == 0;
+}
+
 void session_flags_explain(void)
 {
     flags_explain(session_flags);
@@ -223,9 +228,15 @@ json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn
     g_autoptr(json_t) config = json_object();
     g_autoptr(json_t) sources =
         json_pack("{so}", "data_sources", ftrace_flags_to_sources(&flags->ftrace));
+    g_autoptr(json_t) perf = json_deep_copy(flags->perf);
+    const bool chooses_events = flags->files->len || flags->ftrace.names_events ||
+                                json_object_get(flags->ftrace.config, "replay");
 
-    if (!flags->files->len && !flags->ftrace.names_events && !json_object_size(flags->perf) &&
-        !json_object_get(flags->ftrace.config, "replay")) {
+    /* The live view has a column for hot functions, but is of use without it. */
+    if (!chooses_events && session_flags_want_top(flags) && !json_object_size(perf))
+        json_object_update_new(perf, json_pack("{s{sb}sb}", "callstack_sampling", "kernel_frames",
+                                               true, "ignore_open_failure", true));
+    if (!chooses_events && (!json_object_size(perf) || session_flags_want_top(flags))) {
         g_autofree char *preset = find_preset("sched", error);
 
         if (!preset || !merge_file(config, preset, canonicalize, data, error))
@@ -236,6 +247,6 @@ json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn
             return NULL;
     merge_sessions(config, flags->session);
     merge_sessions(config, sources);
-    perf_flags_apply(flags->perf, flags->ftrace.config, config);
+    perf_flags_apply(perf, flags->ftrace.config, config);
     return spares_replayed_files(config, error) ? g_steal_pointer(&config) : NULL;
 }

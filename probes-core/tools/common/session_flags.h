@@ -23,6 +23,7 @@ bool session_flags_parse(struct session_flags *flags, char **argv, struct flag_g
                          GError **error);
 void session_flags_clear(struct session_flags *flags);
 bool session_flags_are_given(const struct session_flags *flags);
+bool session_flags_want_top(const struct session_flags *flags);
 void session_flags_explain(void);
 /* Only the dozen that most recordings need. */
 void session_flags_explain_common(void);

@@ -99,17 +99,17 @@ START_TEST(series_is_written_with_the_users_rights)
 
     START_DAEMON("--group", GROUP);
     g_autoptr(Client) member = new_client(MEMBER);
-    ck_assert_int_eq(mkdir("pieces", 0755), 0);
-    const int directory = open("pieces", O_PATH);
+    ck_assert_int_eq(mkdir("rotated", 0755), 0);
+    const int directory = open("rotated", O_PATH);
     assert_fails(
         member,
         create_session(member, QUIET("'rotate_period_ms': 1000,"), PROBESD_TO_DIRECTORY, directory),
         EIO, "Permission denied");
-    ck_assert_int_eq(chown("pieces", MEMBER, MEMBER), 0);
+    ck_assert_int_eq(chown("rotated", MEMBER, MEMBER), 0);
     assert_ok(member, create_session(member, QUIET("'rotate_period_ms': 1000,"),
                                      PROBESD_TO_DIRECTORY, directory));
     assert_ok(member, probesd_client_stop(member));
-    g_autoptr(GDir) files = g_dir_open("pieces", 0, NULL);
+    g_autoptr(GDir) files = g_dir_open("rotated", 0, NULL);
     const char *name = g_dir_read_name(files);
     ck_assert(name && fstatat(directory, name, &status, 0) == 0 && status.st_uid == MEMBER);
 }

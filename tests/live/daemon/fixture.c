@@ -156,8 +156,11 @@ Client *new_client(enum user user)
 int create_session(Client *client, const char *config, enum probesd_output output, int fd)
 {
     g_autofree char *text = json_of(config);
-    const struct probesd_session_request request = {
-        .size = sizeof request, .output = output, .config = text, .fd = fd, .series_name = "piece"};
+    const struct probesd_session_request request = {.size = sizeof request,
+                                                    .output = output,
+                                                    .config = text,
+                                                    .fd = fd,
+                                                    .series_name = "series"};
 
     return probesd_client_create(client, &request);
 }

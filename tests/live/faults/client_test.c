@@ -144,7 +144,7 @@ START_TEST(interrupted_snapshot_leaves_no_file)
     assert_status(run_stop(run, SIGINT), 0);
 }
 
-START_TEST(failed_start_leaves_no_piece)
+START_TEST(failed_start_leaves_no_rotated_file)
 {
     assert_outcome(
         run_wait(start_recorder((enum way)_i, SCRIPTED(ROTATED, ", 'fail_in': 'start'"), IN_PLACE)),
@@ -158,7 +158,7 @@ START_TEST(failed_start_leaves_no_piece)
     assert_no_files(PLACE);
 }
 
-START_TEST(failed_deferred_start_leaves_no_piece)
+START_TEST(failed_deferred_start_leaves_no_rotated_file)
 {
     START_PLAIN_DAEMON();
     CTL_OK("record", "--name", "a", "--detach", "-o", (IN_PLACE), "-c",
@@ -210,8 +210,8 @@ void add_client_tests(Suite *suite)
     tcase_add_test(tests, paused_client_holds_up_nobody);
     tcase_add_test(tests, flood_of_connections_passes);
     ADD_TABLE_TEST(tests, interrupted_snapshot_leaves_no_file, interruptions);
-    ADD_BOTH_WAYS(tests, failed_start_leaves_no_piece);
-    tcase_add_test(tests, failed_deferred_start_leaves_no_piece);
+    ADD_BOTH_WAYS(tests, failed_start_leaves_no_rotated_file);
+    tcase_add_test(tests, failed_deferred_start_leaves_no_rotated_file);
     tcase_add_test(tests, sessions_of_a_killed_script_are_found_and_all_stopped);
     tcase_add_test(tests, stopping_all_goes_on_after_a_failure);
 }

@@ -63,23 +63,23 @@ START_TEST(file_ends_where_the_disk_does)
     ck_assert_int_le(ABS(told - (int64_t)trace->events->len), MAX_IN_A_CHUNK);
 }
 
-START_TEST(every_piece_opens)
+START_TEST(every_rotated_file_opens)
 {
     int64_t next = 0;
 
     ck_assert_int_eq(mount(NULL, DISK, NULL, MS_REMOUNT, "size=4m"), 0);
     flood_until_it_fails((enum way)_i, CALLS(ROTATED));
-    g_autoptr(GPtrArray) pieces = files_in(DISK);
-    ck_assert_uint_gt(pieces->len, 1);
-    for (guint i = 0; i < pieces->len; i++) {
-        g_autoptr(Trace) piece = trace_load_cut(pieces->pdata[i]);
+    g_autoptr(GPtrArray) paths = files_in(DISK);
+    ck_assert_uint_gt(paths->len, 1);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(Trace) rotated = trace_load_cut(paths->pdata[i]);
 
-        next = follow_calls(piece, next);
+        next = follow_calls(rotated, next);
     }
     ck_assert_int_gt(next, 0);
 }
 
-START_TEST(no_empty_piece_is_left)
+START_TEST(no_empty_rotated_file_is_left)
 {
     g_autoptr(Run) run =
         await_start(start_recorder((enum way)_i, CALLS("'rotate_period_ms': 20,"), ON_DISK));
@@ -142,8 +142,8 @@ void add_disk_tests(Suite *suite)
 
     tcase_add_checked_fixture(tests, mount_disk, NULL);
     ADD_BOTH_WAYS(tests, file_ends_where_the_disk_does);
-    ADD_BOTH_WAYS(tests, every_piece_opens);
-    ADD_BOTH_WAYS(tests, no_empty_piece_is_left);
+    ADD_BOTH_WAYS(tests, every_rotated_file_opens);
+    ADD_BOTH_WAYS(tests, no_empty_rotated_file_is_left);
     ADD_BOTH_WAYS(tests, ring_is_saved_as_far_as_it_fits);
     ADD_BOTH_WAYS(tests, snapshot_that_does_not_fit_leaves_no_file_and_keeps_the_ring);
     ADD_BOTH_WAYS(tests, start_on_a_full_disk_keeps_the_old_file);

@@ -1,5 +1,5 @@
-/* What users of other tracers have met: silent failures, pieces that do not open, and files or
- * streams that are of no use until the end. */
+/* What users of other tracers have met: silent failures, rotated files that do not open, and files
+ * or streams that are of no use until the end. */
 #include "live/faults/faults.h"
 
 #include <probesd/writer.h>
@@ -47,7 +47,7 @@ static bool names_process(const Trace *trace, pid_t pid, const char *name)
     return false;
 }
 
-START_TEST(timed_pieces_open_alone_with_names_and_every_event)
+START_TEST(timed_rotated_files_open_alone_with_names_and_every_event)
 {
     g_autofree char *config =
         g_strdup_printf(CALLS_AND("'rotate_period_ms': %d,", "'name': 'linux.process_stats'"),
@@ -55,25 +55,25 @@ START_TEST(timed_pieces_open_alone_with_names_and_every_event)
     int64_t next = 0;
     guint named = 0;
 
-    ck_assert_int_eq(mkdir("pieces", 0755), 0);
-    g_autoptr(Run) run = await_start(start_recorder((enum way)_i, config, "pieces/" OUTPUT));
+    ck_assert_int_eq(mkdir("rotated", 0755), 0);
+    g_autoptr(Run) run = await_start(start_recorder((enum way)_i, config, "rotated/" OUTPUT));
     Flood *flood = flood_start(5000);
     const pid_t pid = flood_pid(flood);
-    run_wait_for_file(run, "pieces/out-0005.pftrace");
+    run_wait_for_file(run, "rotated/out-0005.pftrace");
     /* Names come from /proc, so the process outlives the session. */
     kill(pid, SIGSTOP);
     assert_status(run_stop(run, SIGINT), 0);
     kill(pid, SIGCONT);
     const uint64_t written = flood_stop(flood);
 
-    g_autoptr(GPtrArray) pieces = files_in("pieces");
-    for (guint i = 0; i < pieces->len; i++) {
-        g_autoptr(Trace) piece = trace_load(pieces->pdata[i]);
+    g_autoptr(GPtrArray) paths = files_in("rotated");
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(Trace) rotated = trace_load(paths->pdata[i]);
 
-        next = follow_calls(piece, next);
-        ck_assert_msg(!trace_count(piece, CALL_EVENT) || names_process(piece, pid, "flood"),
-                      "%s lacks the name", (const char *)pieces->pdata[i]);
-        named += trace_count(piece, CALL_EVENT) > 0;
+        next = follow_calls(rotated, next);
+        ck_assert_msg(!trace_count(rotated, CALL_EVENT) || names_process(rotated, pid, "flood"),
+                      "%s lacks the name", (const char *)paths->pdata[i]);
+        named += trace_count(rotated, CALL_EVENT) > 0;
     }
     ck_assert_uint_gt(named, 1);
     /* The flood finishes its thousand after the session. */
@@ -165,7 +165,7 @@ void add_field_tests(Suite *suite)
     TCase *tests = with_daemon(add_live_case(suite, "field"));
 
     ADD_TABLE_TEST(tests, failed_setup_is_told_at_the_client, bad_setups);
-    ADD_BOTH_WAYS(tests, timed_pieces_open_alone_with_names_and_every_event);
+    ADD_BOTH_WAYS(tests, timed_rotated_files_open_alone_with_names_and_every_event);
     ADD_BOTH_WAYS(tests, file_opens_while_it_grows_and_after_a_kill);
     tcase_add_test(tests, stop_returns_once_the_file_is_whole);
     tcase_add_test(tests, stream_has_an_event_within_a_second_beside_a_stalled_one);

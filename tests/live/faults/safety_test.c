@@ -5,7 +5,7 @@
 #define STRANGER 54321
 #define PLACE "place"
 #define IN_PLACE PLACE "/" OUTPUT
-#define FIRST_PIECE PLACE "/out-0001.pftrace"
+#define FIRST_ROTATED PLACE "/out-0001.pftrace"
 #define ROTATED "'rotate_period_ms': 10,"
 #define SNAPSHOTS                                                                           \
     "'buffers': [{'size_kb': 1024}], 'trigger_config': {'trigger_mode': 'CLONE_SNAPSHOT', " \
@@ -47,7 +47,7 @@ static const char *const series[] = {
 static void record_series(Run *run)
 {
     kill(await_start(run)->pid, SIGUSR1);
-    run_wait_for_file(run, FIRST_PIECE);
+    run_wait_for_file(run, FIRST_ROTATED);
     assert_outcome(run_stop(run, SIGINT), 0, "");
 }
 
@@ -91,15 +91,15 @@ START_TEST(planted_links_lead_nowhere)
     write_file("target", "precious");
     plant_link("../target", IN_PLACE);
     plant_link(PLACE, "detour");
-    plant_link("../target", PLACE "/piece-0001.pftrace");
+    plant_link("../target", PLACE "/series-0001.pftrace");
     assert_outcome(run_wait(start_recorder((enum way)_i, QUIET(""), IN_PLACE)), 1, "another user");
     assert_outcome(run_wait(start_recorder((enum way)_i, QUIET(ROTATED), "detour/a")), 1,
                    "another user");
 
-    g_autoptr(Run) run = start_recorder((enum way)_i, QUIET(ROTATED), PLACE "/piece");
-    run_wait_for_file(await_start(run), PLACE "/piece-0003.pftrace");
+    g_autoptr(Run) run = start_recorder((enum way)_i, QUIET(ROTATED), PLACE "/series");
+    run_wait_for_file(await_start(run), PLACE "/series-0003.pftrace");
     assert_status(run_stop(run, SIGINT), 0);
-    g_autofree char *text = read_file(PLACE "/piece-0001.pftrace");
+    g_autofree char *text = read_file(PLACE "/series-0001.pftrace");
     ck_assert_str_eq(text, "precious");
 }
 
