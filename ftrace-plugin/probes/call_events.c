@@ -91,7 +91,36 @@ static void write_bundle(struct call_events *events, uint32_t cpu)
     g_hash_table_remove_all(bundle->types);
 }
 
-/* An event with arguments has a `name`, which its bundle gives a group. */
+static enum number_style style_at(const struct arguments *arguments, guint index)
+{
+    return g_array_index(arguments->styles, enum number_style, index);
+}
+
+static void put_type(struct probesd_writer *writer, const char *name,
+                     const struct arguments *arguments)
+{
+    uint8_t *type = probesd_begin_nested(writer, BUNDLE_TYPES);
+
+    probesd_put_string(writer, EVENT_TYPE_GROUP, ARGUMENTS_GROUP);
+    probesd_put_string(writer, EVENT_TYPE_NAME, name);
+    for (guint i = 0; i < arguments->list->len; i++) {
+        const struct probesd_argument *argument =
+            &g_array_index(arguments->list, struct probesd_argument, i);
+        uint8_t *field = probesd_begin_nested(writer, EVENT_TYPE_FIELDS);
+
+        probesd_put_string(writer, EVENT_TYPE_FIELD_NAME, argument->name);
+        probesd_put_uint(writer, EVENT_TYPE_FIELD_KIND,
+                         argument->text                                ? FIELD_KIND_TEXT
+                         : style_at(arguments, i) == STYLE_HEXADECIMAL ? FIELD_KIND_HEXADECIMAL
+                                                                       : FIELD_KIND_NUMBER);
+        probesd_put_uint(writer, EVENT_TYPE_FIELD_IS_SIGNED,
+                         style_at(arguments, i) == STYLE_SIGNED);
+        probesd_end_nested(writer, field);
+    }
+    probesd_end_nested(writer, type);
+}
+
+/* An event with arguments has a `name`, and each bundle describes its type. */
 static struct draft begin_event(struct call_events *events, const struct queued_event *event,
                                 const char *name, size_t room)
 {
@@ -111,11 +140,7 @@ static struct draft begin_event(struct call_events *events, const struct queued_
     draft.writer.limit = bytes->data + bytes->len;
     draft.writer.cursor = draft.writer.limit - room;
     if (name && !g_hash_table_contains(draft.bundle->types, name)) {
-        uint8_t *type = probesd_begin_nested(&draft.writer, BUNDLE_TYPES);
-
-        probesd_put_string(&draft.writer, EVENT_TYPE_GROUP, ARGUMENTS_GROUP);
-        probesd_put_string(&draft.writer, EVENT_TYPE_NAME, name);
-        probesd_end_nested(&draft.writer, type);
+        put_type(&draft.writer, name, &events->spans->arguments);
         g_hash_table_add(draft.bundle->types, g_strdup(name));
     }
     draft.event = probesd_begin_nested(&draft.writer, name ? BUNDLE_EVENT : BUNDLE_PROBE_EVENT);
@@ -157,7 +182,7 @@ void call_events_add_arguments(struct call_events *events, const struct queued_e
     size_t room = FRAMING_ROOM + 2 * strlen(name);
 
     for (guint i = 0; i < gathered->list->len; i++)
-        room += FRAMING_ROOM + strlen(arguments[i].name) +
+        room += FRAMING_ROOM + 2 * strlen(arguments[i].name) +
                 (arguments[i].text ? strlen(arguments[i].text) : 0);
     struct draft draft = begin_event(events, event, name, room);
     struct probesd_writer *writer = &draft.writer;
@@ -172,9 +197,8 @@ void call_events_add_arguments(struct call_events *events, const struct queued_e
             probesd_put_string(writer, KEY_VALUE_EVENT_FIELD_STR_VALUE, arguments[i].text);
         else
             probesd_put_int(writer,
-                            g_array_index(gathered->is_unsigned, bool, i)
-                                ? KEY_VALUE_EVENT_FIELD_UINT_VALUE
-                                : KEY_VALUE_EVENT_FIELD_INT_VALUE,
+                            style_at(gathered, i) != STYLE_SIGNED ? KEY_VALUE_EVENT_FIELD_UINT_VALUE
+                                                                  : KEY_VALUE_EVENT_FIELD_INT_VALUE,
                             arguments[i].number);
         probesd_end_nested(writer, field);
     }

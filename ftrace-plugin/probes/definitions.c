@@ -41,6 +41,9 @@ static void add_user_arguments(GString *text, const struct probe *probe,
             continue;
         if (probe->architecture)
             replace_variables(fetch, probe->architecture, site->is_go, is_at_return);
+        /* The kernel's default is hexadecimal, which suits no size or count. */
+        if (!strpbrk(*word, ":\"") && !strstr(*word, "$comm"))
+            g_string_append(fetch, ":u64");
         count++;
         if (strchr(*word, '='))
             g_string_append_printf(text, " %s%s", prefix, fetch->str);

@@ -18,6 +18,7 @@ struct probe_event {
     char *name; /* NULL if it has no place */
     GPtrArray *definitions;
     bool exists;
+    char *twin; /* the name of a copy that exists, or NULL */
 };
 
 struct session_probe {
@@ -89,8 +90,8 @@ static void name_event(const struct probes *probes, const struct probe *probe,
     if (!event->definitions->len)
         return;
     g_string_printf(name, "%s/%s", probes->claim->name, stem);
-    if (has_name(events, name->str))
-        g_string_append_printf(name, "_%u", probes->list->len);
+    for (guint ordinal = 2; has_name(events, name->str); ordinal++)
+        g_string_printf(name, "%s/%s_%u", probes->claim->name, stem, ordinal);
     event->name = g_strdup(name->str);
     add_name(events, event->name);
 }
@@ -188,6 +189,38 @@ bool probes_create(struct probes *probes, struct table *table, struct spans *spa
     return true;
 }
 
+static bool create_twin(const struct probes *probes, struct probe_event *event, bool is_uretprobe,
+                        GError **error)
+{
+    g_autofree char *name = g_strconcat(event->name, "_perf", NULL);
+
+    for (guint i = 0; i < event->definitions->len; i++) {
+        if (!probe_add(probes->claim->tracefs, USER_PROBES, name, is_uretprobe,
+                       event->definitions->pdata[i], error))
+            return false;
+        event->twin = event->twin ? event->twin : g_strdup(name);
+    }
+    return true;
+}
+
+const char *probes_event_for_perf(struct probes *probes, const char *name)
+{
+    for (guint i = 0; i < probes->list->len; i++) {
+        struct session_probe *added = probes->list->pdata[i];
+        const bool is_exit = g_strcmp0(added->exit.name, name) == 0;
+        struct probe_event *event = is_exit ? &added->exit : &added->entry;
+        g_autoptr(GError) error = NULL;
+
+        if (added->probe.family != USER_PROBES || g_strcmp0(event->name, name) != 0)
+            continue;
+        if (create_twin(probes, event, is_exit && has_kernel_returns(&added->probe), &error))
+            return event->twin;
+        probesd_log(probes->source, PROBESD_LOG_WARNING, "cannot probe %s for its stacks: %s",
+                    added->probe.pattern, error->message);
+    }
+    return name;
+}
+
 static uint64_t count_misses(const struct probes *probes, const struct probe_event *event)
 {
     return event->exists ? kprobe_misses(probes->claim->tracefs, event->name) : 0;
@@ -210,15 +243,23 @@ void probes_report_misses(const struct probes *probes)
     }
 }
 
+static void remove_named(const struct probes *probes, enum probe_family family, const char *name)
+{
+    if (!probe_remove(probes->claim->tracefs, family, name) && errno != ENOENT)
+        probesd_log(probes->source, PROBESD_LOG_WARNING,
+                    "cannot remove the probe %s: %s; run probesd --reset later", name,
+                    g_strerror(errno));
+}
+
 static void remove_event(const struct probes *probes, enum probe_family family,
                          struct probe_event *event)
 {
-    if (event->exists && !probe_remove(probes->claim->tracefs, family, event->name) &&
-        errno != ENOENT)
-        probesd_log(probes->source, PROBESD_LOG_WARNING,
-                    "cannot remove the probe %s: %s; run probesd --reset later", event->name,
-                    g_strerror(errno));
+    if (event->exists)
+        remove_named(probes, family, event->name);
+    if (event->twin)
+        remove_named(probes, family, event->twin);
     g_free(event->name);
+    g_free(event->twin);
     g_clear_pointer(&event->definitions, g_ptr_array_unref);
 }
 

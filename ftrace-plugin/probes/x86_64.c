@@ -11,6 +11,7 @@ enum {
     EVEX_PREFIX = 0x62,
     LOCK_PREFIX = 0xf0,
     NOTRACK_PREFIX = 0x3e,
+    CALL_SIZE = 5,
 };
 
 struct decoder {
@@ -91,6 +92,9 @@ static bool survives_stepping(const struct decoder *decoder, const uint8_t *byte
     case X86_INS_POPFQ:
     case X86_INS_XBEGIN:
         return false;
+    case X86_INS_NOP:
+        /* Since Linux 6.18 such a probe becomes a call, which overwrites the red zone. */
+        return decoder->decoded->size != CALL_SIZE && !has_prefix(bytes, "\x2e");
     case X86_INS_XCHG:
         return x86->opcode[0] != 0x90; /* which it takes for a nop */
     default:

@@ -47,7 +47,9 @@ void argument_fields_add(GArray *fields, const struct field *field, const char *
                  .size = field->size,
                  .integer = integer_at(field->offset, width, field->is_signed)},
         .width = width,
-        .is_signed = field->is_signed,
+        .style = field->is_signed                          ? STYLE_SIGNED
+                 : field->shown_as == SHOWN_AS_HEXADECIMAL ? STYLE_HEXADECIMAL
+                                                           : STYLE_UNSIGNED,
         .is_array = is_array,
         .is_text = is_array && g_str_has_suffix(field->type, "char") &&
                    !g_str_has_prefix(field->type, "unsigned"),
@@ -62,7 +64,7 @@ void arguments_init(struct arguments *arguments, struct probesd_source *source,
 {
     *arguments =
         (struct arguments){.list = g_array_new(false, false, sizeof(struct probesd_argument)),
-                           .is_unsigned = g_array_new(false, false, sizeof(bool)),
+                           .styles = g_array_new(false, false, sizeof(enum number_style)),
                            .texts = g_string_chunk_new(TEXT_BLOCK_SIZE)};
     addresses_init(&arguments->addresses, source, sizeof(long), keeps_addresses);
 }
@@ -70,7 +72,7 @@ void arguments_init(struct arguments *arguments, struct probesd_source *source,
 void arguments_clear(struct arguments *arguments)
 {
     g_array_unref(arguments->list);
-    g_array_unref(arguments->is_unsigned);
+    g_array_unref(arguments->styles);
     g_string_chunk_free(arguments->texts);
     addresses_clear(&arguments->addresses);
 }
@@ -78,19 +80,20 @@ void arguments_clear(struct arguments *arguments)
 void arguments_reset(struct arguments *arguments)
 {
     g_array_set_size(arguments->list, 0);
-    g_array_set_size(arguments->is_unsigned, 0);
+    g_array_set_size(arguments->styles, 0);
     g_string_chunk_clear(arguments->texts);
 }
 
-static void add(struct arguments *arguments, struct probesd_argument argument, bool is_unsigned)
+static void add(struct arguments *arguments, struct probesd_argument argument,
+                enum number_style style)
 {
     g_array_append_val(arguments->list, argument);
-    g_array_append_val(arguments->is_unsigned, is_unsigned);
+    g_array_append_val(arguments->styles, style);
 }
 
 void arguments_add(struct arguments *arguments, const char *name, const char *text, int64_t number)
 {
-    add(arguments, (struct probesd_argument){name, text, number}, false);
+    add(arguments, (struct probesd_argument){name, text, number}, STYLE_SIGNED);
 }
 
 int64_t arguments_hash(const struct arguments *arguments, enum hashing hashing, uint64_t value)
@@ -116,7 +119,7 @@ static const char *list_of(struct arguments *arguments, const struct argument_fi
         addresses_hash_in_bytes(&arguments->addresses, bytes, array.size);
     for (element.offset = 0; element.offset + field->width <= array.size;
          element.offset += field->width)
-        g_string_append_printf(list, field->is_signed ? "%s%" PRId64 : "%s%" PRIu64,
+        g_string_append_printf(list, field->style == STYLE_SIGNED ? "%s%" PRId64 : "%s%" PRIu64,
                                element.offset ? "," : "", read_integer(&element, bytes));
     return g_string_chunk_insert(arguments->texts, g_string_append_c(list, '}')->str);
 }
@@ -150,6 +153,6 @@ void arguments_add_fields(struct arguments *arguments, const GArray *fields,
         else
             argument.number = arguments_hash(arguments, field->hashing,
                                              read_integer(&field->step.integer, record->bytes));
-        add(arguments, argument, !field->is_signed);
+        add(arguments, argument, field->style);
     }
 }

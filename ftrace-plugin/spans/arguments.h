@@ -14,11 +14,17 @@ enum hashing {
 
 enum hashing field_hashing(const struct format *format, const struct field *field);
 
+enum number_style {
+    STYLE_SIGNED,
+    STYLE_UNSIGNED,
+    STYLE_HEXADECIMAL,
+};
+
 struct argument_field {
     char *name;
     struct step step; /* its integer is the number, or says where the array is */
     uint32_t width;   /* of the number, or of one element */
-    bool is_signed;
+    enum number_style style;
     bool is_array;
     bool is_text;
     enum hashing hashing;
@@ -31,8 +37,8 @@ void argument_fields_add(GArray *fields, const struct field *field, const char *
 
 /* The arguments of one slice or event. */
 struct arguments {
-    GArray *list;        /* struct probesd_argument */
-    GArray *is_unsigned; /* a bool for each */
+    GArray *list;   /* struct probesd_argument */
+    GArray *styles; /* an enum number_style for each */
     GStringChunk *texts;
     struct addresses addresses;
 };

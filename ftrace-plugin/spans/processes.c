@@ -25,8 +25,13 @@ struct processes *processes_new(int32_t command)
 
     processes->by_thread = g_new0(int32_t, THREAD_ID_LIMIT);
     processes->sees_kernel_ids = !is_in_inner_pid_namespace();
-    if (processes->sees_kernel_ids)
-        processes->by_thread[command % THREAD_ID_LIMIT] = command;
+    struct pid_map *map = command ? pid_map_new(NULL) : NULL;
+    if (map) {
+        const int32_t id = pid_map_to_kernel(map, command);
+
+        processes->by_thread[id % THREAD_ID_LIMIT] = id;
+        pid_map_free(map);
+    }
     return processes;
 }
 

@@ -5,8 +5,9 @@
 #include "formats/format_file.h"
 
 enum {
-    MAX_QUEUED_BYTES = 128 << 20,
-    MAX_OPEN_BYTES = 128 << 20,
+    /* For the events that wait to be paired, and again for the spans that are open. */
+    MAX_BYTES = 128 << 20,
+    MAX_BYTES_UNLESS_ROOT = 32 << 20,
 };
 
 #define NEW_TASK_EVENT "task/task_newtask"
@@ -19,13 +20,14 @@ static void free_rule(void *rule)
 struct spans *spans_new(struct probesd_source *source)
 {
     struct spans *spans = g_new(struct spans, 1);
-    struct pairing *pairing = pairing_new(MAX_OPEN_BYTES);
+    const size_t max_bytes = source->is_restricted ? MAX_BYTES_UNLESS_ROOT : MAX_BYTES;
+    struct pairing *pairing = pairing_new(max_bytes);
 
     *spans = (struct spans){
         .source = source,
         .writer = source->host->new_writer(source),
         .tracks = probesd_tracks(source),
-        .queue = event_queue_new(MAX_QUEUED_BYTES, pairing_note_gap, pairing),
+        .queue = event_queue_new(max_bytes, pairing_note_gap, pairing),
         .pairing = pairing,
         .processes = processes_new(source->command_pid),
         .rules = g_ptr_array_new_with_free_func(free_rule),

@@ -124,11 +124,12 @@ static const struct {
 } places[] = {
     {EM_X86_64, "55 48 89 e5 5d c3", 1, true},
     {EM_X86_64, "55 48 89 e5 5d c3", 2, false},
-    {EM_X86_64, "90 c5 f8 77 c3", 1, false}, /* vzeroupper */
-    {EM_X86_64, "90 0f 05 c3", 1, false},    /* syscall */
-    {EM_X86_64, "90 9c 9d c3", 1, false},    /* pushf */
-    {EM_X86_64, "90 41 90 c3", 1, false},    /* xchg %eax,%r8d */
-    {EM_X86_64, "eb 01 90 c3", 2, false},    /* never reached */
+    {EM_X86_64, "90 c5 f8 77 c3", 1, false},       /* vzeroupper */
+    {EM_X86_64, "90 0f 05 c3", 1, false},          /* syscall */
+    {EM_X86_64, "90 9c 9d c3", 1, false},          /* pushf */
+    {EM_X86_64, "90 41 90 c3", 1, false},          /* xchg %eax,%r8d */
+    {EM_X86_64, "90 0f 1f 44 00 00 c3", 1, false}, /* a nop of five bytes */
+    {EM_X86_64, "eb 01 90 c3", 2, false},          /* never reached */
     /* nop; ldxr; add; stxr; cbnz; ret */
     {EM_AARCH64, "d503201f 885f7c01 11000421 88027c01 35ffffa2 d65f03c0", 8, false},
     {EM_AARCH64, "d503201f 885f7c01 11000421 88027c01 35ffffa2 d65f03c0", 16, true},

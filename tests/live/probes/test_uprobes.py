@@ -84,6 +84,17 @@ class InC(ProbeCase):
         self.record("-F", "-u", f"{self.program}:deep n=$arg1:s32{RESULT}", "-f", "n == 7", "--", self.program, "deep")
         self.assertEqual([event["fields"] for event in self.records("-e", "deep_return") if "result" in event["fields"]], [{"result": 7}])
 
+    def test_a_filter_goes_with_its_own_probe_where_names_repeat(self):
+        copy = shutil.copy(self.program, "./copy")
+        self.record("-F", "-u", f"{copy}:deep n=$arg1:s32", "-f", "n == 3", "-u", f"{self.program}:deep n=$arg1:s32", "-f", "n == 7",
+                    "--", self.program, "deep")
+        self.events = self.records()
+        self.assertEqual(self.values("deep", "n"), [7])
+
+    def test_a_type_says_how_an_argument_is_shown(self):
+        self.probe("identity plain=$arg1 hex=$arg1:x32 $arg1:s8 name=$comm")
+        self.assertRegex(self.quiet_output("dump", "-e", "identity"), "identity: plain=42 hex=0x2a arg3=42 name=program\n")
+
     def test_a_glob_and_a_path_with_a_colon(self):
         os.mkdir("a:b c")
         self.probe("with_*", program=shutil.copy(self.program, "./a:b c/program"))
