@@ -41,6 +41,7 @@ static void add_known(const struct syscalls *syscalls, GArray *known, const char
     const struct chosen_call call = {
         .name = keep(syscalls, "", name),
         .number = number,
+        .kernel_name = kernel_name ? keep(syscalls, "", kernel_name) : NULL,
         .entry = kernel_name ? keep(syscalls, ENTRY_PREFIX, kernel_name) : NULL,
         .exit = kernel_name ? keep(syscalls, EXIT_PREFIX, kernel_name) : NULL};
 

@@ -15,8 +15,9 @@
 
 struct chosen_call {
     const char *name;
-    int number;        /* NO_SYSCALL if it is newer than our table */
-    const char *entry; /* its events */
+    int number;              /* NO_SYSCALL if it is newer than our table */
+    const char *kernel_name; /* in the names of its own events and its function; or NULL */
+    const char *entry;       /* the events that are recorded */
     const char *exit;
     bool is_asked_by_event; /* ftrace_events has one of them as well */
 };

@@ -27,6 +27,16 @@ bool add_threads_of(GArray *ids, struct pid_map *pids, int32_t process)
     return names->len != 0;
 }
 
+static bool add_members_of(GArray *ids, struct pid_map *pids, const char *cgroup, GError **error)
+{
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(int32_t));
+    const bool ok = cgroup_add_threads(members, cgroup, error);
+
+    for (guint i = 0; i < members->len; i++)
+        add_id(ids, pids, g_array_index(members, int32_t, i));
+    return ok;
+}
+
 char *join_ids(const GArray *ids)
 {
     GString *list = g_string_new(NULL);
@@ -88,7 +98,9 @@ static char *try_perf(const char *path)
         return NULL;
     }
     return cause == ENOENT || cause == EBADF
-               ? g_strdup_printf("the hierarchy of %s lacks the perf_event controller", path)
+               ? g_strdup_printf("%s lacks the perf_event controller, which comes with the first "
+                                 "controller that is enabled in a cgroup2 hierarchy",
+                                 path)
                : g_strdup_printf("perf_event_open says: %s", g_strerror(cause));
 }
 
@@ -97,20 +109,17 @@ static bool follow_cgroups(struct threads *threads, struct probesd_source *sourc
                            const char *obstacle, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) members = g_array_new(false, false, sizeof(int32_t));
     g_autofree char *reason = g_strdup(obstacle);
 
     PROBESD_FOR_EACH (name, ftrace_config(source), "cgroups_to_trace") {
         g_autofree char *path = cgroup_find(name->string, error);
 
-        if (!path || !cgroup_add_threads(members, path, error))
+        if (!path || !add_members_of(threads->followed, threads->pids, path, error))
             return false;
         add_outermost(paths, path);
         if (!reason)
             reason = try_perf(path);
     }
-    for (guint i = 0; i < members->len; i++)
-        add_id(threads->followed, threads->pids, g_array_index(members, int32_t, i));
     if (!reason) {
         threads->cgroups = g_steal_pointer(&paths);
         return true;
@@ -121,24 +130,39 @@ static bool follow_cgroups(struct threads *threads, struct probesd_source *sourc
                     "the cgroup has no threads, and those that join it cannot be followed: %s",
                     reason);
     probesd_log(source, PROBESD_LOG_WARNING,
-                "only the cgroup's present threads and their children are recorded, and none that "
-                "joins it later: %s",
+                "a thread that joins the cgroup will be noticed late, and one that leaves it not "
+                "at all: %s",
                 reason);
     return true;
 }
 
-/* To leave threads out only saves work, so those that cannot be named are recorded. */
-static void choose_ignored(struct threads *threads, const struct probesd_value *config)
+GArray *threads_list_ignored(const struct threads *threads, const struct probesd_value *config)
 {
-    const bool ignores_self = probesd_get_bool(config, "ignore_self");
+    GArray *ids = g_array_new(false, false, sizeof(int32_t));
 
-    if ((!ignores_self && !probesd_get(config, "pids_to_ignore")->count) || !proc_has_own_pids() ||
-        (!threads->pids && !(threads->pids = pid_map_new(NULL))))
-        return;
-    if (ignores_self)
-        add_threads_of(threads->ignored, threads->pids, getpid());
+    /* To leave threads out only saves work, so those that cannot be named are recorded. */
+    if (!threads->pids || !proc_has_own_pids())
+        return ids;
+    if (probesd_get_bool(config, "ignore_self"))
+        add_threads_of(ids, threads->pids, getpid());
     PROBESD_FOR_EACH (pid, config, "pids_to_ignore")
-        add_threads_of(threads->ignored, threads->pids, (int32_t)pid->integer);
+        add_threads_of(ids, threads->pids, (int32_t)pid->integer);
+    return ids;
+}
+
+GArray *threads_list_chosen(const struct threads *threads, const struct probesd_value *config)
+{
+    GArray *ids = g_array_new(false, false, sizeof(int32_t));
+
+    PROBESD_FOR_EACH (pid, config, "pids_to_trace")
+        add_threads_of(ids, threads->pids, (int32_t)pid->integer);
+    PROBESD_FOR_EACH (name, config, "cgroups_to_trace") {
+        g_autofree char *path = cgroup_find(name->string, NULL);
+
+        if (path)
+            add_members_of(ids, threads->pids, path, NULL);
+    }
+    return ids;
 }
 
 bool threads_resolve(struct threads *threads, struct probesd_source *source, bool is_borrowed,
@@ -149,7 +173,6 @@ bool threads_resolve(struct threads *threads, struct probesd_source *source, boo
     const bool wants_cgroups = probesd_get(config, "cgroups_to_trace")->count;
 
     *threads = (struct threads){.followed = g_array_new(false, false, sizeof(int32_t)),
-                                .ignored = g_array_new(false, false, sizeof(int32_t)),
                                 .follows_children = wants_command || wants_cgroups ||
                                                     probesd_get(config, "pids_to_trace")->count};
     if (wants_command && !source->command_pid)
@@ -165,7 +188,10 @@ bool threads_resolve(struct threads *threads, struct probesd_source *source, boo
             return false;
     PROBESD_FOR_EACH (tid, config, "tids_to_trace")
         g_array_append_vals(threads->followed, &(int32_t){(int32_t)tid->integer}, 1);
-    choose_ignored(threads, config);
+    if (!threads->pids &&
+        (probesd_get_bool(config, "ignore_self") || probesd_get(config, "pids_to_ignore")->count))
+        threads->pids = pid_map_new(NULL);
+    threads->ignored = threads_list_ignored(threads, config);
     return !wants_cgroups || follow_cgroups(threads, source,
                                             is_borrowed ? "an existing instance is used"
                                             : threads->followed->len ? "pids are chosen as well"

@@ -20,6 +20,10 @@ bool threads_resolve(struct threads *threads, struct probesd_source *source, boo
                      GError **error);
 void threads_clear(struct threads *threads);
 
+/* As they are by now: those of the chosen processes and cgroups, and those to leave out. */
+GArray *threads_list_chosen(const struct threads *threads, const struct probesd_value *config);
+GArray *threads_list_ignored(const struct threads *threads, const struct probesd_value *config);
+
 void threads_limit_events(const struct threads *threads, struct instance_spec *spec);
 bool threads_limit_functions(const struct threads *threads, struct instance_spec *spec,
                              struct probesd_source *source, GError **error);

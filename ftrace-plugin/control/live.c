@@ -100,8 +100,8 @@ static void add_system_calls(struct live *live)
 
     translation_add_syscalls(live->source, live->table, request->tracefs, request->sliced_calls,
                              syscall_paths_are_wanted(live->source));
-    live->syscall_paths = syscall_paths_new(live->source, request->tracefs, &request->syscalls,
-                                            request->events, probes);
+    live->syscall_paths =
+        syscall_paths_new(live->source, request->tracefs, &request->syscalls, probes);
     translation_add_events(live->source, live->table, request->tracefs, probes);
     g_ptr_array_extend_and_steal(request->events->events, g_steal_pointer(&probes));
 }
@@ -139,8 +139,6 @@ static bool add_watched_sink(struct live *live, const struct instance_spec *spec
 
     if (sink)
         g_ptr_array_add(live->sinks, sink);
-    if (sink && sink_thread_filter(sink))
-        thread_filter_catch_up(sink_thread_filter(sink));
     return !spec || sink;
 }
 
@@ -261,6 +259,8 @@ static void publish_stack_events(const struct live *live)
 
 bool live_start(struct live *live, GError **error)
 {
+    for (guint i = 0; i < live->sinks->len; i++)
+        sink_update_threads(live->sinks->pdata[i]);
     live_describe(live);
     for (guint i = 0; i < live->sinks->len; i++)
         if (!sink_start(live->sinks->pdata[i], error))

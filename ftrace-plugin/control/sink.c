@@ -3,6 +3,7 @@
 struct sink {
     const struct instance_spec *spec;
     struct shared_instance *shared;
+    const struct threads *threads;
     struct window window;
     struct encoder_setup setup;
     GPtrArray *encoders;                 /* in the order of the instance's readers */
@@ -21,6 +22,7 @@ struct sink *sink_new(int tracefs, const struct instance_spec *spec, const struc
         return NULL;
     struct sink *sink = g_new0(struct sink, 1);
     sink->spec = spec;
+    sink->threads = threads;
     sink->shared = shared;
     sink->window = (struct window){0, UINT64_MAX};
     sink->setup = *setup;
@@ -89,6 +91,13 @@ static void warn_if_unwatched(const struct sink *sink)
                     "another program's changes to tracefs may go unnoticed, because inotify says: "
                     "%s; see ulimit -n and the sysctls fs.inotify.*",
                     g_strerror(cause));
+}
+
+void sink_update_threads(const struct sink *sink)
+{
+    if (sink->thread_filter)
+        thread_filter_catch_up(sink->thread_filter);
+    ignore_new_threads(sink->shared, sink->spec, sink->threads, sink->setup.source);
 }
 
 bool sink_start(struct sink *sink, GError **error)

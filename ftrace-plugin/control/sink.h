@@ -15,6 +15,8 @@ struct sink *sink_new(int tracefs, const struct instance_spec *spec, const struc
 /* In any state. Returns how many events it wrote. */
 uint64_t sink_free(struct sink *sink);
 
+/* Just before the start, for the threads that were made during the set-up. */
+void sink_update_threads(const struct sink *sink);
 bool sink_start(struct sink *sink, GError **error);
 bool sink_follow_new_cpus(struct sink *sink, enum cpu_search search, GError **error);
 /* Reports interference with its instance. Only a full check checks every event. */

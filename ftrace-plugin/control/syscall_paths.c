@@ -9,6 +9,15 @@
 #define COPY_SIZE_FILE "syscall_user_buf_size"
 #define MAX_COPY_SIZE "165"
 
+/* A call's function gets the saved registers, in which its arguments are at these offsets. */
+#ifdef __x86_64__
+#define FUNCTION_PREFIX "__x64_sys_"
+static const unsigned argument_offsets[] = {112, 104, 96, 56, 72, 64};
+#else
+#define FUNCTION_PREFIX "__arm64_sys_"
+static const unsigned argument_offsets[] = {0, 8, 16, 24, 32, 40};
+#endif
+
 struct syscall_paths {
     struct probesd_source *source;
     struct claim *claim; /* or NULL */
@@ -40,64 +49,65 @@ static bool is_path(const struct field *field)
 }
 
 /* The probe's place and arguments; or NULL if the call has no path. */
-static char *define_probe(int tracefs, const char *entry)
+static char *define_probe(int tracefs, const char *kernel_name)
 {
+    g_autofree char *entry = g_strconcat("syscalls/sys_enter_", kernel_name, NULL);
     g_autoptr(Format) format = read_format(tracefs, entry, NULL);
-    GString *definition = g_string_new(entry);
+    GString *definition = g_string_new(FUNCTION_PREFIX);
+    const gsize length = g_string_append(definition, kernel_name)->len;
 
-    g_string_replace(definition, "/", ".", 1);
-    for (guint i = 0; format && i < format->fields->len; i++)
+    /* The first field is the call's number. */
+    for (guint i = 1; format && i < format->fields->len && i <= G_N_ELEMENTS(argument_offsets); i++)
         if (is_path(format_field(format, i)))
-            g_string_append_printf(definition, " %s=+0($%s):ustring", format_field(format, i)->name,
-                                   format_field(format, i)->name);
-    return g_string_free(definition, definition->len == strlen(entry));
+            g_string_append_printf(definition, " %s=+0(+%u($arg1)):ustring",
+                                   format_field(format, i)->name, argument_offsets[i - 1]);
+    return g_string_free(definition, definition->len == length);
 }
 
 static bool add_probe(struct syscall_paths *paths, int tracefs, const char *call,
                       const char *definition, GError **error)
 {
+    if (!probe_family_exists(tracefs, KERNEL_PROBES))
+        return fail(error, ENOTSUP, "that needs a kernel with CONFIG_KPROBE_EVENTS%s",
+                    file_exists(tracefs, COPY_SIZE_FILE) ? "" : ", or Linux 6.19");
     if (!paths->claim && !(paths->claim = claim_new(tracefs, error)))
         return false;
     g_autofree char *event = g_strconcat(paths->claim->name, "/sys_path_", call, NULL);
-    if (!probe_add(tracefs, EVENT_PROBES, event, false, definition, error)) {
-        g_prefix_error(error, "this kernel copies none by itself, as Linux 6.19 does, and refuses "
-                              "an event probe (CONFIG_EPROBE_EVENTS): ");
+    if (!probe_add(tracefs, KERNEL_PROBES, event, false, definition, error)) {
+        g_prefix_error(error, "cannot probe %s: ", call);
         return false;
     }
     g_ptr_array_add(paths->probes, g_steal_pointer(&event));
     return true;
 }
 
-static bool add_probes(struct syscall_paths *paths, int tracefs, const struct syscalls *syscalls,
-                       const struct instance_spec *spec, GError **error)
+/* One call's failure does not cost the others their paths. `error` gets the first. */
+static void add_probes(struct syscall_paths *paths, int tracefs, const struct syscalls *syscalls,
+                       GError **error)
 {
+    const bool kernel_copies = file_exists(tracefs, COPY_SIZE_FILE);
+
     for (guint i = 0; i < syscalls->calls->len; i++) {
         const struct chosen_call *call = syscalls_at(syscalls, i);
-        /* Where the call's own event is not the one recorded, it still tells what is missing. */
-        g_autofree char *own = g_strconcat("syscalls/sys_enter_", call->name, NULL);
-        g_autofree char *definition = define_probe(tracefs, syscalls->is_raw ? own : call->entry);
 
-        if (!definition || (!syscalls->is_raw && file_exists(tracefs, COPY_SIZE_FILE)))
+        if (!call->kernel_name || (kernel_copies && !syscalls->is_raw))
             continue;
-        if (syscalls->is_raw)
-            return fail(error, ENOTSUP, "the calls come from raw_syscalls, which has none");
-        if (spec->cgroups)
-            return fail(error, ENOTSUP, "before Linux 6.19, the kernel gives none for a cgroup");
-        if (!add_probe(paths, tracefs, call->name, definition, error))
-            return false;
+        g_autofree char *definition = define_probe(tracefs, call->kernel_name);
+        if (definition)
+            add_probe(paths, tracefs, call->name, definition, *error ? NULL : error);
     }
-    return true;
 }
 
 struct syscall_paths *syscall_paths_new(struct probesd_source *source, int tracefs,
-                                        const struct syscalls *syscalls,
-                                        const struct instance_spec *spec, GPtrArray *events)
+                                        const struct syscalls *syscalls, GPtrArray *events)
 {
     struct syscall_paths *paths = g_new(struct syscall_paths, 1);
     g_autoptr(GError) error = NULL;
 
     *paths = (struct syscall_paths){source, NULL, g_ptr_array_new_with_free_func(g_free)};
-    if (syscall_paths_are_wanted(source) && !add_probes(paths, tracefs, syscalls, spec, &error))
+    if (syscall_paths_are_wanted(source))
+        add_probes(paths, tracefs, syscalls, &error);
+    if (error)
         probesd_log(source, PROBESD_LOG_WARNING,
                     "system calls are recorded without their paths: %s", error->message);
     for (guint i = 0; i < paths->probes->len; i++)
@@ -108,7 +118,7 @@ struct syscall_paths *syscall_paths_new(struct probesd_source *source, int trace
 void syscall_paths_free(struct syscall_paths *paths)
 {
     for (guint i = 0; i < paths->probes->len; i++)
-        if (!probe_remove(paths->claim->tracefs, EVENT_PROBES, paths->probes->pdata[i]) &&
+        if (!probe_remove(paths->claim->tracefs, KERNEL_PROBES, paths->probes->pdata[i]) &&
             errno != ENOENT)
             probesd_log(paths->source, PROBESD_LOG_WARNING,
                         "cannot remove the probe %s: %s; run probesd --reset later",

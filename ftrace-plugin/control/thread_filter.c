@@ -83,30 +83,39 @@ void thread_filter_free(struct thread_filter *filter)
     g_free(filter);
 }
 
-static GArray *find_missing_threads(const struct thread_filter *filter)
+/* Takes `ids`. Returns whether any were missing. */
+static bool add_missing(struct shared_instance *shared, const char *file, GArray *ids)
 {
-    GArray *ids = g_array_new(false, false, sizeof(int32_t));
+    g_autoptr(GArray) missing = ids;
+    g_autoptr(GArray) listed = missing->len ? read_ids(shared, file) : NULL;
 
-    PROBESD_FOR_EACH (pid, ftrace_config(filter->source), "pids_to_trace")
-        add_threads_of(ids, filter->threads->pids, (int32_t)pid->integer);
-    g_autoptr(GArray) listed = ids->len ? read_ids(filter->shared, filter->file) : NULL;
-    for (guint i = ids->len; listed && i-- > 0;)
-        if (has_id(listed, g_array_index(ids, int32_t, i)))
-            g_array_remove_index_fast(ids, i);
-    return ids;
+    for (guint i = missing->len; listed && i-- > 0;)
+        if (has_id(listed, g_array_index(missing, int32_t, i)))
+            g_array_remove_index_fast(missing, i);
+    g_autofree char *list = join_ids(missing);
+    if (missing->len)
+        interference_append(&shared->interference, file, list);
+    return missing->len != 0;
 }
 
-void thread_filter_catch_up(const struct thread_filter *filter)
+bool thread_filter_catch_up(const struct thread_filter *filter)
 {
-    /* Those that were missing may have made more in the meantime. */
-    for (int round = 0; round < MAX_CATCH_UPS; round++) {
-        g_autoptr(GArray) missing = find_missing_threads(filter);
-        g_autofree char *list = join_ids(missing);
+    int rounds = 0;
 
-        if (!missing->len)
-            return;
-        interference_append(&filter->shared->interference, filter->file, list);
-    }
+    /* Those that were missing may have made more in the meantime. */
+    while (filter->file && rounds < MAX_CATCH_UPS &&
+           add_missing(filter->shared, filter->file,
+                       threads_list_chosen(filter->threads, ftrace_config(filter->source))))
+        rounds++;
+    return rounds != 0;
+}
+
+void ignore_new_threads(struct shared_instance *shared, const struct instance_spec *spec,
+                        const struct threads *threads, const struct probesd_source *source)
+{
+    if (instance_spec_get(spec, "set_event_notrace_pid"))
+        add_missing(shared, "set_event_notrace_pid",
+                    threads_list_ignored(threads, ftrace_config(source)));
 }
 
 GArray *thread_filter_list(const struct thread_filter *filter, bool only_new)
@@ -190,6 +199,13 @@ static void poll_cgroups(struct probesd_source *source, void *data)
     probesd_log(source, PROBESD_LOG_INFO, "following a cgroup that was made anew");
 }
 
+/* Where perf cannot follow the cgroups. */
+static void poll_joiners(struct probesd_source *source, void *filter)
+{
+    if (thread_filter_catch_up(filter))
+        source->host->report_loss(source, probesd_now(source), PROBESD_NO_CPU, "cgroup joined", 0);
+}
+
 void thread_filter_start(struct thread_filter *filter)
 {
     struct probesd_source *source = filter->source;
@@ -200,6 +216,8 @@ void thread_filter_start(struct thread_filter *filter)
         if (cgroup_watch_fd(filter->cgroup_watch) >= 0)
             source->host->watch_fd(source, cgroup_watch_fd(filter->cgroup_watch), poll_cgroups,
                                    filter);
+    } else if (probesd_get(config, "cgroups_to_trace")->count) {
+        source->host->watch_timer(source, POLL_PERIOD_MS, poll_joiners, filter);
     } else if (probesd_get(config, "pids_to_trace")->count ||
                probesd_get(config, "tids_to_trace")->count) {
         filter->timer = source->host->watch_timer(source, POLL_PERIOD_MS, poll_processes, filter);

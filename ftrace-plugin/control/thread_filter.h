@@ -15,8 +15,9 @@ struct thread_filter *thread_filter_new(struct shared_instance *shared,
                                         struct probesd_source *source);
 void thread_filter_free(struct thread_filter *filter);
 
-/* Adds the threads that the chosen processes have made since they were listed. */
-void thread_filter_catch_up(const struct thread_filter *filter);
+/* Adds the threads that the chosen processes and cgroups have gained since they were listed.
+ * Returns whether there were any. */
+bool thread_filter_catch_up(const struct thread_filter *filter);
 /* Returns their ids, as int32_t. With `only_new`, those that have joined a cgroup since the last
  * call; the children in a pid list are known from their events. */
 GArray *thread_filter_list(const struct thread_filter *filter, bool only_new);
@@ -24,5 +25,9 @@ GArray *thread_filter_list(const struct thread_filter *filter, bool only_new);
 bool thread_filter_excludes(void *filter, int32_t tid);
 /* Begins to watch for a cgroup that is made anew, and for the end of the last chosen process. */
 void thread_filter_start(struct thread_filter *filter);
+
+/* Leaves out the threads that the ignored processes have made since they were listed. */
+void ignore_new_threads(struct shared_instance *shared, const struct instance_spec *spec,
+                        const struct threads *threads, const struct probesd_source *source);
 
 #endif

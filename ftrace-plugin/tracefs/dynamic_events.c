@@ -2,9 +2,8 @@
 
 #include "lib/files.h"
 
-static const char *const list_files[] = {[KERNEL_PROBES] = "kprobe_events",
-                                         [USER_PROBES] = "uprobe_events",
-                                         [EVENT_PROBES] = "dynamic_events"};
+static const char *const list_files[] = {
+    [KERNEL_PROBES] = "kprobe_events", [USER_PROBES] = "uprobe_events"};
 
 bool probe_family_exists(int tracefs, enum probe_family family)
 {
@@ -31,11 +30,8 @@ bool probe_add(int tracefs, enum probe_family family, const char *event, bool at
     /* The default allows so few calls at once that a function that sleeps would lose its returns.
      */
     const char *return_kind = family == KERNEL_PROBES ? "r1024" : "r";
-    g_autofree char *command = g_strdup_printf("%s:%s %s\n",
-                                               at_return                ? return_kind
-                                               : family == EVENT_PROBES ? "e"
-                                                                        : "p",
-                                               event, definition);
+    g_autofree char *command =
+        g_strdup_printf("%s:%s %s\n", at_return ? return_kind : "p", event, definition);
 
     if (file_append(tracefs, list_files[family], command))
         return true;

@@ -9,7 +9,6 @@
 enum probe_family {
     KERNEL_PROBES,
     USER_PROBES,
-    EVENT_PROBES, /* on tracepoints; their list has the other families' too */
 };
 
 bool probe_family_exists(int tracefs, enum probe_family family);

@@ -80,6 +80,5 @@ bool remove_leftovers(int tracefs, GPtrArray *report)
     /* Last, because a probe cannot go while it is enabled. */
     ok &= remove_probes(tracefs, KERNEL_PROBES, report);
     ok &= remove_probes(tracefs, USER_PROBES, report);
-    ok &= remove_probes(tracefs, EVENT_PROBES, report);
     return ok;
 }

@@ -15,7 +15,7 @@ START_TEST(a_named_instance_is_used_and_put_back)
     kernel_write(FOREIGN "/tracing_on", "0");
     kernel_write(FOREIGN "/buffer_size_kb", "200");
     kernel_write(FOREIGN "/events/" CALL_EVENT "/filter", "fd == 5");
-    kernel_write(FOREIGN "/events/sched/sched_process_exit/enable", "1");
+    kernel_write(FOREIGN "/events/sched/sched_process_fork/enable", "1");
     g_autofree char *before = tracefs_state();
     g_autoptr(Run) run = START_RECORDING("-B", FOREIGN_NAME, "-b", "2M", "-e", CALL_EVENT, "-f",
                                          "fd > 1000001", "-T");
@@ -25,7 +25,7 @@ START_TEST(a_named_instance_is_used_and_put_back)
     make_call_in_child(2);
     g_autoptr(Trace) trace = finish_recording(run);
     assert_calls(trace, "2");
-    ck_assert_uint_eq(trace_count(trace, "sched_process_exit"), 0);
+    ck_assert_uint_eq(trace_count(trace, "sched_process_fork"), 0);
     assert_tracefs_is(before);
     foreign_instance_remove();
 }

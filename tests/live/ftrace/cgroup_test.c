@@ -18,8 +18,11 @@ static char *inner;
 
 static void make_service(void)
 {
-    if (is_guest())
+    if (is_guest()) {
         ck_assert_int_eq(mount("none", "/sys/fs/cgroup", "cgroup2", 0, NULL), 0);
+        /* The kernel adds perf's controller along with the first that is enabled. */
+        kernel_append("/sys/fs/cgroup/cgroup.subtree_control", "+pids");
+    }
     root = cgroup_find(".", NULL);
     service = g_strdup_printf("%s/live-test-%d", root, getpid());
     inner = g_build_filename(service, "inner", NULL);
@@ -194,6 +197,38 @@ START_TEST(what_overflows_is_counted)
     ck_assert_uint_eq(trace_count(trace, CALL_EVENT) + trace_lost(trace, NULL), calls);
 }
 
+/* An existing instance can only be given a list of pids. */
+START_TEST(without_perf_a_joiner_is_followed_late_and_the_gap_is_marked)
+{
+    const pid_t resident = fork();
+
+    if (resident == 0) {
+        join(service);
+        write_file("joined", "");
+        pause();
+    }
+    WAIT_UNTIL(access("joined", F_OK) == 0);
+    foreign_instance_create();
+    g_autoptr(Run) run = START_RECORDING("-B", FOREIGN_NAME, "--cgroup", service, "-e", CALL_EVENT);
+    g_autofree char *self = g_strdup_printf("\n%d\n", getpid());
+
+    join(service);
+    for (bool is_listed = false; !is_listed; g_usleep(10000)) {
+        g_autofree char *list = kernel_read(FOREIGN "/set_event_pid");
+        g_autofree char *lines = g_strconcat("\n", list, NULL);
+
+        is_listed = strstr(lines, self) != NULL;
+    }
+    make_call(1);
+    assert_contains(run_stop(run, SIGINT)->err, "cgroup joined");
+    join(root);
+    kill(resident, SIGKILL);
+    waitpid(resident, NULL, 0);
+    foreign_instance_remove();
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    assert_calls(trace, "1");
+}
+
 START_TEST(what_is_no_cgroup_is_refused)
 {
     assert_refused(2, "there is no cgroup", "--cgroup", "/tmp", "-e", CALL_EVENT);
@@ -216,5 +251,6 @@ void add_cgroup_tests(Suite *suite)
                    switch_filters);
     tcase_add_test(tests, a_cgroup_that_is_made_anew_is_followed);
     tcase_add_test(tests, what_overflows_is_counted);
+    tcase_add_test(tests, without_perf_a_joiner_is_followed_late_and_the_gap_is_marked);
     tcase_add_test(tests, what_is_no_cgroup_is_refused);
 }

@@ -104,7 +104,7 @@ START_TEST(elsewhere)
 START_TEST(a_failed_start_leaves_an_existing_file)
 {
     write_file(OUTPUT, "precious");
-    g_autoptr(Run) run = RUN_PROBESD("-o", OUTPUT, "-e", CALL_EVENT, "-f", "fd ==");
+    g_autoptr(Run) run = RUN_PROBESD("--force", "-o", OUTPUT, "-e", CALL_EVENT, "-f", "fd ==");
     g_autofree char *content = read_file(OUTPUT);
 
     assert_status(run, 2);

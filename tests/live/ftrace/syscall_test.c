@@ -127,8 +127,7 @@ START_TEST(a_path_is_recorded_or_its_lack_is_told_once)
 
     ck_assert(has_path(trace, path) == !notice);
     ck_assert(!notice || !strstr(notice + 1, "without their paths"));
-    g_autofree char *guide = kernel_read("README");
-    ck_assert_msg(!notice || !is_guest() || !strstr(guide, "<attached-event>"), "%s", run->err);
+    ck_assert_msg(!notice || !is_guest(), "%s", run->err);
 }
 
 START_TEST(a_configuration_gets_no_paths_unless_it_asks)
@@ -142,13 +141,13 @@ START_TEST(a_configuration_gets_no_paths_unless_it_asks)
     ck_assert(!has_path(trace, "secret"));
 }
 
-START_TEST(a_killed_sessions_event_probes_are_removed)
+START_TEST(a_killed_sessions_path_probes_are_removed)
 {
     g_autoptr(Run) run = START_RECORDING("-s", "mkdirat");
 
     run_stop(run, SIGKILL);
     g_autoptr(Run) reset = RUN_PROBESD("--reset");
-    g_autofree char *left = kernel_read("dynamic_events");
+    g_autofree char *left = kernel_read("kprobe_events");
     assert_status(reset, 0);
     assert_lacks(left, "sys_path_");
 }
@@ -163,8 +162,8 @@ void add_syscall_tests(Suite *suite)
     tcase_add_test(tests, a_filter_applies_to_those_events_of_a_glob_that_have_its_field);
     tcase_add_test(tests, a_path_is_recorded_or_its_lack_is_told_once);
     tcase_add_test(tests, a_configuration_gets_no_paths_unless_it_asks);
-    if (is_guest_or_skip("event probes"))
-        tcase_add_test(tests, a_killed_sessions_event_probes_are_removed);
+    if (is_guest_or_skip("probes for paths"))
+        tcase_add_test(tests, a_killed_sessions_path_probes_are_removed);
 #ifdef __x86_64__
     add_32_bit_test(tests);
 #endif
