@@ -243,7 +243,8 @@ static void publish_stack_events(const struct live *live)
     for (guint i = 0; i < spec->stack_events->len; i++) {
         const char *event = spec->stack_events->pdata[i];
         const char *filter = instance_spec_filter(spec, event);
-        g_autofree char *path = g_strconcat("events/", event, "/id", NULL);
+        g_autofree char *path =
+            g_strconcat("events/", probes_event_for_perf(live->request.probes, event), "/id", NULL);
         g_autofree char *id = file_read(live->request.tracefs, path);
         g_autofree char *message =
             id ? g_strjoin(" ", g_strchomp(id), event, filter ? filter : "", NULL) : NULL;

@@ -134,7 +134,8 @@ static bool take_probe(void *data, const struct flag *flag, const char *argument
     if (!probe)
         return false;
     begin_events(flags);
-    json_array_append_new(flags->last_events, probe_flag_event(probe));
+    json_array_append_new(flags->last_events,
+                          probe_flag_event(probe, json_object_get(flags->config, flag->key)));
     return config_append(flags->config, flag->key, probe, error);
 }
 

@@ -53,10 +53,21 @@ json_t *probe_flag_parse(const char *text, bool has_path, GError **error)
     return probe;
 }
 
-json_t *probe_flag_event(const json_t *probe)
+static char *event_of(const json_t *probe)
 {
-    g_autofree char *event =
-        probe_event_name(json_string_value(json_object_get(probe, "probe")), false);
+    return probe_event_name(json_string_value(json_object_get(probe, "probe")), false);
+}
 
-    return json_sprintf("probesd_*/%s", event);
+json_t *probe_flag_event(const json_t *probe, const json_t *earlier)
+{
+    g_autofree char *event = event_of(probe);
+    unsigned ordinal = 1;
+
+    for (size_t i = 0; i < json_array_size(earlier); i++) {
+        g_autofree char *other = event_of(json_array_get(earlier, i));
+
+        ordinal += strcmp(event, other) == 0;
+    }
+    return ordinal > 1 ? json_sprintf("probesd_*/%s_%u", event, ordinal)
+                       : json_sprintf("probesd_*/%s", event);
 }
