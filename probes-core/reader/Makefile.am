@@ -40,6 +40,7 @@ probes_core_libreader_la_SOURCES = \
 	%D%/machine_names.h \
 	%D%/meanings.c \
 	%D%/meanings.h \
+	%D%/messages.c \
 	%D%/messages.h \
 	%D%/packet.c \
 	%D%/packet.h \

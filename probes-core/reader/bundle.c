@@ -20,6 +20,16 @@ uint32_t bundle_cpu(struct wire bytes)
     return (uint32_t)MIN(wire_find(bytes, VARINT_TAG(BUNDLE_CPU)).number, MAX_CPUS);
 }
 
+/* Most of a bundle is events with a length of one byte. */
+static void skip_short_events(struct wire *bytes)
+{
+    const uint8_t *at = bytes->at;
+
+    while (bytes->end - at > 2 + INT8_MAX && at[0] == BYTES_TAG(BUNDLE_EVENT) && at[1] <= INT8_MAX)
+        at += 2 + at[1];
+    bytes->at = at;
+}
+
 bool bundle_parse(struct wire bytes, struct bundle *bundle)
 {
     struct wire_field field;
@@ -27,6 +37,7 @@ bool bundle_parse(struct wire bytes, struct bundle *bundle)
     *bundle = (struct bundle){.cpu = bundle_cpu(bytes), .clock = CLOCK_ID_BOOT};
     for (const uint8_t *start = bytes.at; wire_next(&bytes, &field); start = bytes.at) {
         if (G_LIKELY(field.tag == BYTES_TAG(BUNDLE_EVENT))) {
+            skip_short_events(&bytes);
             extend(&bundle->events, start, bytes.at);
             continue;
         }

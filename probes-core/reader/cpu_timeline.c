@@ -4,17 +4,25 @@
 #include "reader/fields.h"
 #include "reader/messages.h"
 
+enum {
+    /* A CPU's events are more alike than those of a merged trace, so it is faster to decode a few
+     * of them in a row. */
+    BATCH_SIZE = 24
+};
+
 /* probesd follows a bundle of events with one that has the columns of the same stretch of time.
  * Perfetto puts both in one. */
 struct cpu_timeline {
-    struct kernel_event event;
+    struct kernel_event batch[BATCH_SIZE];
+    uint32_t cpu;
     struct message message; /* the next of the stretch */
     struct wire messages;
     struct columns columns;
     struct message exact_switch;
     struct wire exact_switches;
     struct clock_span span;
-    uint64_t last_time; /* by ftrace's clock; 0 before the first event */
+    uint64_t last_time;    /* by ftrace's clock; 0 before the first event */
+    uint64_t skipped_time; /* of the last event that was passed over ahead of its time */
     bool has_gap;
     bool is_gap_new;
 
@@ -131,8 +139,7 @@ static bool open_stretch(struct cpu_timeline *timeline)
     timeline->may_open = false;
     timeline->stretch_size = size;
     timeline->span = (struct clock_span){0};
-    timeline->event.cpu = held->bundle.cpu;
-    timeline->event.interned = held->interned;
+    timeline->cpu = held->bundle.cpu;
     if (held->bundle.follows_loss)
         note_loss(timeline, held);
     *timeline->unreadable += !columns_open(&timeline->columns, held[size - 1].bundle.columns);
@@ -156,31 +163,31 @@ static void close_stretch(struct cpu_timeline *timeline)
     if (size)
         memmove(timeline->kept_name, timeline->running_name.at, size);
     timeline->running_name = wire_of(timeline->kept_name, size);
+    timeline->last_time = MAX(timeline->last_time, timeline->skipped_time);
     if (timeline->last_time)
         *latest = MAX(*latest, clock_convert(timeline->held->clock, timeline->last_time));
     release(timeline, timeline->stretch_size);
     timeline->stretch_size = 0;
 }
 
-WIRE_INLINE void note_switch(struct cpu_timeline *timeline)
+WIRE_INLINE void note_switch(struct cpu_timeline *timeline, const struct task_change *task)
 {
-    const struct task_change *task = &timeline->event.task;
-
     timeline->running_pid = task->pid;
     timeline->running_priority = task->priority;
     timeline->running_name = task->name.at ? task->name : wire_of("", 0);
 }
 
 /* Each of the take_ and use_ functions returns whether it has an event to give. */
-WIRE_INLINE bool use_message(struct cpu_timeline *timeline, const struct message *message)
+WIRE_INLINE bool use_message(struct cpu_timeline *timeline, struct kernel_event *event,
+                             const struct message *message)
 {
     const struct trace_event_type *type =
-        type_table_find(timeline->types, message->number, message->payload);
-    struct kernel_event *event = &timeline->event;
+        message->type ? message->type
+                      : type_table_find(timeline->types, message->number, message->payload);
     struct trace_field flags;
 
     timeline->last_time = message->time;
-    if (type && !type->is_wanted && type->role != ROLE_SWITCH)
+    if (type && type->is_skipped)
         return false;
     event->type = type;
     event->pid = message->pid;
@@ -197,27 +204,47 @@ WIRE_INLINE bool use_message(struct cpu_timeline *timeline, const struct message
         event->flags = (uint32_t)flags.number;
     }
     if (type->role == ROLE_SWITCH)
-        note_switch(timeline);
+        note_switch(timeline, &event->task);
     return type->is_wanted;
 }
 
-WIRE_INLINE bool take_message(struct cpu_timeline *timeline)
+/* Passes over unwanted events here where it can, which saves merging them with the rows. */
+WIRE_INLINE void find_next_message(struct cpu_timeline *timeline)
 {
-    const bool is_usable = use_message(timeline, &timeline->message);
+    struct wire rest = timeline->messages;
+    struct message *message = &timeline->message;
 
-    timeline->event.is_row = false;
+    while (G_LIKELY(message_take_usual(&rest, message))) {
+        const struct trace_event_type *type = type_table_find_met(timeline->types, message->number);
+
+        if (!type || !type->is_skipped) {
+            message->type = type;
+            message->has_flags = false;
+            message->supplement = (struct wire){0};
+            message_take_supplement(&rest, message);
+            timeline->messages.at = rest.at;
+            return;
+        }
+        timeline->skipped_time = message->time;
+    }
+    timeline->messages = rest;
     message_find(&timeline->messages, BYTES_TAG(BUNDLE_EVENT), &timeline->message,
                  timeline->unreadable);
+}
+
+WIRE_INLINE bool take_message(struct cpu_timeline *timeline, struct kernel_event *event)
+{
+    const bool is_usable = use_message(timeline, event, &timeline->message);
+
+    event->is_row = false;
+    find_next_message(timeline);
     return is_usable;
 }
 
-WIRE_INLINE bool read_row(struct cpu_timeline *timeline, struct rows *rows,
-                          const struct trace_event_type *type)
+WIRE_INLINE bool read_row(struct cpu_timeline *timeline, struct kernel_event *event,
+                          struct rows *rows, const struct trace_event_type *type, struct row *row)
 {
-    struct kernel_event *event = &timeline->event;
-    struct row row;
-
-    if (G_UNLIKELY(!rows_take(rows, timeline->columns.names, &row))) {
+    if (G_UNLIKELY(!rows_take(rows, timeline->columns.names, row))) {
         *timeline->unreadable += rows_abandon(rows);
         return false;
     }
@@ -225,25 +252,27 @@ WIRE_INLINE bool read_row(struct cpu_timeline *timeline, struct rows *rows,
     event->pid = timeline->running_pid;
     event->is_row = true;
     event->payload = (struct wire){0};
-    event->task = (struct task_change){.pid = (int32_t)row.pid,
-                                       .priority = (int32_t)row.priority,
-                                       .name = row.name,
-                                       .detail = row.detail,
+    event->task = (struct task_change){.pid = (int32_t)row->pid,
+                                       .priority = (int32_t)row->priority,
+                                       .name = row->name,
+                                       .detail = row->detail,
                                        .previous_pid = timeline->running_pid,
                                        .previous_priority = timeline->running_priority,
                                        .previous_name = timeline->running_name};
     return true;
 }
 
-WIRE_INLINE bool take_waking(struct cpu_timeline *timeline)
+WIRE_INLINE bool take_waking(struct cpu_timeline *timeline, struct kernel_event *event)
 {
     struct rows *rows = &timeline->columns.wakings;
     uint64_t flags = 0;
+    struct row row;
 
     timeline->last_time = rows->time;
-    timeline->event.has_flags = wire_take_varint(&rows->flags, &flags);
-    timeline->event.flags = (uint32_t)flags;
-    return read_row(timeline, rows, timeline->types->wakings) && timeline->event.type->is_wanted;
+    event->has_flags = wire_take_varint(&rows->flags, &flags);
+    event->flags = (uint32_t)flags;
+    return read_row(timeline, event, rows, timeline->types->wakings, &row) &&
+           event->type->is_wanted;
 }
 
 /* The copy of the last row's switch is in the following bundle if this one was full. */
@@ -262,86 +291,95 @@ static bool find_copy(struct cpu_timeline *timeline, uint64_t time, struct messa
     return copy->time == time;
 }
 
-WIRE_INLINE bool take_switch(struct cpu_timeline *timeline)
+WIRE_INLINE bool take_switch(struct cpu_timeline *timeline, struct kernel_event *event)
 {
     struct rows *rows = &timeline->columns.switches;
-    struct kernel_event *event = &timeline->event;
     const uint64_t time = rows->time;
     struct message copy;
+    struct row row;
 
-    if (!read_row(timeline, rows, timeline->types->switches))
+    if (!read_row(timeline, event, rows, timeline->types->switches, &row))
         return false;
     if (G_UNLIKELY(timeline->exact_switch.time <= time || rows->time == NO_TIME) &&
         find_copy(timeline, time, &copy))
-        return use_message(timeline, &copy);
-    if (G_UNLIKELY(event->task.priority == COMPACT_SCHED_UNKNOWN_THREAD_PRIO && !event->task.pid))
+        return use_message(timeline, event, &copy);
+    if (G_UNLIKELY(row.priority == COMPACT_SCHED_UNKNOWN_THREAD_PRIO && !row.pid))
         return false;
     timeline->last_time = time;
     event->has_flags = false;
-    note_switch(timeline);
+    note_switch(timeline, &event->task);
     return event->type->is_wanted;
 }
 
-static const struct kernel_event *mark_gap(struct cpu_timeline *timeline, enum record_kind kind,
-                                           uint64_t time)
+static bool mark_gap(struct cpu_timeline *timeline, struct kernel_event *event,
+                     enum record_kind kind, uint64_t time)
 {
-    struct kernel_event *event = &timeline->event;
-
     timeline->is_gap_new = false;
     timeline->has_gap = kind == RECORD_GAP_START;
-    event->kind = kind;
-    event->type = NULL;
-    event->gap_start = MIN(timeline->gap_start, time);
-    event->time = MIN(time, INT64_MAX);
-    return event;
+    *event = (struct kernel_event){.time = MIN(time, INT64_MAX),
+                                   .cpu = timeline->cpu,
+                                   .gap_start = MIN(timeline->gap_start, time),
+                                   .kind = kind};
+    return true;
 }
 
-/* Gives either end of a gap that comes before an event at `time`, or NULL if there is none. */
-static const struct kernel_event *take_gap(struct cpu_timeline *timeline, uint64_t time)
+/* Gives either end of a gap that comes before an event at `time`, if there is one. */
+static bool take_gap(struct cpu_timeline *timeline, struct kernel_event *event, uint64_t time)
 {
     if (timeline->is_gap_new)
-        return mark_gap(timeline, RECORD_GAP_START,
+        return mark_gap(timeline, event, RECORD_GAP_START,
                         timeline->last_time ? timeline->gap_start : timeline->resumed_at);
-    return time == NO_TIME
-               ? NULL
-               : mark_gap(timeline, RECORD_GAP, clock_convert(timeline->held->clock, time));
+    return time != NO_TIME &&
+           mark_gap(timeline, event, RECORD_GAP, clock_convert(timeline->held->clock, time));
 }
 
-const struct kernel_event *cpu_timeline_next(struct cpu_timeline *timeline)
+/* Returns false at the end of the stretch. */
+WIRE_INLINE bool take_event(struct cpu_timeline *timeline, struct kernel_event *event)
 {
-    struct kernel_event *event = &timeline->event;
+    bool is_usable;
+    uint64_t time;
 
-    while (G_LIKELY(timeline->stretch_size) || open_stretch(timeline)) {
+    do {
         const uint64_t message_time = timeline->message.time;
         const uint64_t waking_time = timeline->columns.wakings.time;
-        const uint64_t time = MIN(message_time, MIN(waking_time, timeline->columns.switches.time));
-        bool is_usable;
 
-        if (G_UNLIKELY(timeline->has_gap) && take_gap(timeline, time))
-            return event;
-        if (G_UNLIKELY(time == NO_TIME)) {
-            close_stretch(timeline);
-            continue;
-        }
+        time = MIN(message_time, MIN(waking_time, timeline->columns.switches.time));
+        if (G_UNLIKELY(timeline->has_gap) && take_gap(timeline, event, time))
+            return true;
+        if (G_UNLIKELY(time == NO_TIME))
+            return false;
         /* A trace does not say which of two simultaneous events came first. A waking is the
          * likelier cause of a switch. */
         if (message_time == time &&
             !(waking_time == time && timeline->message.number == timeline->types->switch_number))
-            is_usable = take_message(timeline);
+            is_usable = take_message(timeline, event);
         else if (waking_time == time)
-            is_usable = take_waking(timeline);
+            is_usable = take_waking(timeline, event);
         else
-            is_usable = take_switch(timeline);
-        if (!is_usable)
-            continue;
-        if (G_UNLIKELY(time - timeline->span.start >= timeline->span.length))
-            timeline->span = clock_span_at(timeline->held->clock, time);
-        event->kind = RECORD_EVENT;
-        event->ftrace_time = time;
-        event->time = MIN(time + timeline->span.shift, INT64_MAX);
-        return event;
+            is_usable = take_switch(timeline, event);
+    } while (!is_usable);
+    if (G_UNLIKELY(time - timeline->span.start >= timeline->span.length))
+        timeline->span = clock_span_at(timeline->held->clock, time);
+    event->kind = RECORD_EVENT;
+    event->cpu = timeline->cpu;
+    event->interned = timeline->held->interned;
+    event->ftrace_time = time;
+    event->time = MIN(time + timeline->span.shift, INT64_MAX);
+    return true;
+}
+
+struct event_batch cpu_timeline_read(struct cpu_timeline *timeline)
+{
+    struct kernel_event *const first = timeline->batch;
+    struct kernel_event *end = first;
+
+    while (end == first && (timeline->stretch_size || open_stretch(timeline))) {
+        while (end < first + BATCH_SIZE && take_event(timeline, end))
+            end++;
+        if (end == first)
+            close_stretch(timeline);
     }
-    return timeline->has_ended && timeline->has_gap
-               ? mark_gap(timeline, RECORD_GAP, MAX(timeline->gap_start, timeline->resumed_at))
-               : NULL;
+    if (end == first && timeline->has_ended && timeline->has_gap)
+        mark_gap(timeline, end++, RECORD_GAP, MAX(timeline->gap_start, timeline->resumed_at));
+    return (struct event_batch){first, end};
 }

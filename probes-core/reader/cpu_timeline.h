@@ -24,14 +24,19 @@ struct held_bundle {
     struct clock_readings *clock;
 };
 
+struct event_batch {
+    const struct kernel_event *next;
+    const struct kernel_event *end;
+};
+
 struct cpu_timeline;
 
 struct cpu_timeline *cpu_timeline_new(struct timeline_context *context);
 void cpu_timeline_free(struct cpu_timeline *timeline);
 
-/* The event lasts until the next call. NULL asks for one of the functions below, or says after
- * cpu_timeline_end that nothing is left. */
-const struct kernel_event *cpu_timeline_next(struct cpu_timeline *timeline);
+/* The events last until the next call. An empty batch asks for one of the functions below, or says
+ * after cpu_timeline_end that nothing is left. */
+struct event_batch cpu_timeline_read(struct cpu_timeline *timeline);
 /* Takes references of its own. */
 void cpu_timeline_add(struct cpu_timeline *timeline, const struct held_bundle *held);
 void cpu_timeline_end(struct cpu_timeline *timeline);

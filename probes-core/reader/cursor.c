@@ -95,8 +95,9 @@ static uint64_t advance_events(struct cursor *cursor, struct cursor_context *con
 {
     if (!cursor->timeline)
         cursor->timeline = cpu_timeline_new(&context->timelines);
-    for (bool has_ended = false; !(cursor->event = cpu_timeline_next(cursor->timeline));) {
-        if (add_bundle(cursor, context))
+    for (bool has_ended = false; cursor->batch.next == cursor->batch.end;) {
+        cursor->batch = cpu_timeline_read(cursor->timeline);
+        if (cursor->batch.next != cursor->batch.end || add_bundle(cursor, context))
             continue;
         if (has_ended || context->error)
             return NO_TIME;
@@ -107,6 +108,7 @@ static uint64_t advance_events(struct cursor *cursor, struct cursor_context *con
             return NO_TIME;
         }
     }
+    cursor->event = cursor->batch.next++;
     return cursor->event->time;
 }
 

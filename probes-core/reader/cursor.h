@@ -37,6 +37,7 @@ struct cursor {
     bool is_loaded; /* the first extent's block */
     guint position;
     struct cpu_timeline *timeline;
+    struct event_batch batch;
     struct reordering *reordering;    /* for another clock than the boot clock */
     const struct kernel_event *event; /* the next; NULL for other records */
     GArray *packets;
@@ -60,10 +61,10 @@ uint64_t cursor_advance_slowly(struct cursor *cursor, struct cursor_context *con
 /* Goes to the next record and returns its time, or NO_TIME if it has none for now. */
 static inline uint64_t cursor_advance(struct cursor *cursor, struct cursor_context *context)
 {
-    return G_LIKELY(cursor->timeline && !cursor->reordering &&
-                    (cursor->event = cpu_timeline_next(cursor->timeline)))
-               ? cursor->event->time
-               : cursor_advance_slowly(cursor, context);
+    if (G_UNLIKELY(cursor->batch.next == cursor->batch.end || cursor->reordering))
+        return cursor_advance_slowly(cursor, context);
+    cursor->event = cursor->batch.next++;
+    return cursor->event->time;
 }
 
 /* After NO_TIME: when it will have a record without another extent, or NO_TIME. */

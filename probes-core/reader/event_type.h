@@ -100,6 +100,7 @@ struct trace_event_type {
     /* For the reader alone. */
     bool is_met; /* an event of it has been read, so its meaning is settled */
     bool is_wanted;
+    bool is_skipped; /* it is not wanted, and does not tell which thread runs */
     bool has_supplement;
     const struct trace_field_type *flags_field; /* common_flags, or NULL */
     uint8_t slot_after[64]; /* by the usual numbers in the payload; 0 if there is no such field */

@@ -4,67 +4,90 @@
 
 #include "reader/record.h"
 
-enum {
-    PERFETTO_EVENT_COMMON_FLAGS = 5
-};
-
 struct message {
     uint64_t time; /* NO_TIME if there is no message */
     int32_t pid;
     bool has_flags;
     uint32_t flags;
-    uint64_t number; /* of the payload */
+    uint64_t number;                     /* of the payload */
+    const struct trace_event_type *type; /* if the caller has looked it up */
     struct wire payload;
     struct wire supplement;
 };
 
-WIRE_INLINE bool message_parse(struct wire bytes, struct message *message)
+/* These two return the end of a varint, or NULL if it has another length than the usual ones. They
+ * branch on that length, which rarely changes, so that the CPU can go on without waiting for it. */
+WIRE_INLINE const uint8_t *take_usual_time(const uint8_t *at, uint64_t *value)
 {
-    struct wire_field field;
+    const uint64_t five_marks = 0x8080808080;
+    uint64_t word;
 
-    *message = (struct message){0};
-    while (wire_next(&bytes, &field)) {
-        if (field.tag == VARINT_TAG(EVENT_TIMESTAMP)) {
-            message->time = field.number;
-        } else if (field.tag == VARINT_TAG(EVENT_PID)) {
-            message->pid = (int32_t)field.number;
-        } else if (field.bytes.at && !message->payload.at) {
-            message->number = field.tag >> 3;
-            message->payload = field.bytes;
-        } else if (field.tag == VARINT_TAG(PERFETTO_EVENT_COMMON_FLAGS)) {
-            message->has_flags = true;
-            message->flags = (uint32_t)field.number;
+    memcpy(&word, at, sizeof word);
+    if ((word & five_marks) != five_marks)
+        return NULL;
+    for (unsigned size = 6; size <= sizeof word; size++) {
+        if (at[size - 1] < 0x80) {
+            *value = wire_join_septets(word & UINT64_MAX >> (64 - 8 * size));
+            return at + size;
         }
     }
-    return bytes.at == bytes.end && message->payload.at && message->time != NO_TIME;
+    return NULL;
 }
 
-/* Finds the next message with that tag, and the supplement that may follow it. A probe's event
- * counts as any other. */
-WIRE_INLINE void message_find(struct wire *run, uint64_t tag, struct message *message,
-                              uint64_t *unreadable)
+WIRE_INLINE const uint8_t *take_small_number(const uint8_t *at, uint32_t *value)
+{
+    *value = at[0] & 0x7fU;
+    if (at[0] < 0x80)
+        return at + 1;
+    *value |= (at[1] & 0x7fU) << 7;
+    if (at[1] < 0x80)
+        return at + 2;
+    *value |= (at[2] & 0x7fU) << 14;
+    if (at[2] < 0x80)
+        return at + 3;
+    *value |= (uint32_t)at[3] << 21;
+    return at[3] < 0x80 ? at + 4 : NULL;
+}
+
+/* Takes an event that is short and has just a time, a pid and a payload, in that order, as nearly
+ * all of ours do. It takes nothing else, and then fails. */
+WIRE_INLINE bool message_take_usual(struct wire *run, struct message *message)
+{
+    const uint8_t *at = run->at;
+    uint64_t time;
+    uint32_t pid;
+    uint32_t tag;
+
+    if (wire_size(*run) < 2 + INT8_MAX || at[0] != BYTES_TAG(BUNDLE_EVENT) || at[1] > INT8_MAX ||
+        at[2] != VARINT_TAG(EVENT_TIMESTAMP))
+        return false;
+    const uint8_t *end = at + 2 + at[1];
+    if (!(at = take_usual_time(at + 3, &time)) || *at != VARINT_TAG(EVENT_PID) ||
+        !(at = take_small_number(at + 1, &pid)) || !(at = take_small_number(at, &tag)) ||
+        (tag & 7) != WIRE_BYTES || end - at != *at + 1)
+        return false;
+    message->time = time;
+    message->pid = (int32_t)pid;
+    message->number = tag >> 3;
+    message->payload = (struct wire){at + 1, end};
+    run->at = end;
+    return true;
+}
+
+WIRE_INLINE void message_take_supplement(struct wire *run, struct message *message)
 {
     struct wire rest = *run;
     struct wire_field field;
 
-    while (wire_next(&rest, &field)) {
-        if (field.tag != tag &&
-            (tag != BYTES_TAG(BUNDLE_EVENT) || field.tag != BYTES_TAG(BUNDLE_PROBE_EVENT)))
-            continue;
-        if (G_UNLIKELY(!message_parse(field.bytes, message))) {
-            ++*unreadable;
-            continue;
-        }
+    if (G_UNLIKELY(rest.at != rest.end && *rest.at != BYTES_TAG(BUNDLE_EVENT)) &&
+        wire_next(&rest, &field) && field.tag == BYTES_TAG(BUNDLE_SUPPLEMENT)) {
+        message->supplement = field.bytes;
         *run = rest;
-        if (rest.at != rest.end && *rest.at != BYTES_TAG(BUNDLE_EVENT) &&
-            wire_next(&rest, &field) && field.tag == BYTES_TAG(BUNDLE_SUPPLEMENT)) {
-            message->supplement = field.bytes;
-            *run = rest;
-        }
-        return;
     }
-    *run = rest;
-    message->time = NO_TIME;
 }
+
+/* Finds the next message with that tag, and the supplement that may follow it. A probe's event
+ * counts as any other. */
+void message_find(struct wire *run, uint64_t tag, struct message *message, uint64_t *unreadable);
 
 #endif

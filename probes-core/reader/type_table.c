@@ -267,6 +267,7 @@ void type_table_meet(struct type_table *table, struct trace_event_type *type)
         meanings_apply(table->meanings, type, type_field_at(type, i));
     type->is_met = true;
     type->is_wanted = !table->wants || table->wants(table->wants_data, type);
+    type->is_skipped = !type->is_wanted && type->role != ROLE_SWITCH;
 }
 
 /* The key-value form has no descriptors, so its types grow as names appear. */
@@ -307,8 +308,8 @@ static struct trace_event_type *find_named(struct type_table *table, struct wire
     return type;
 }
 
-const struct trace_event_type *type_table_find_slowly(struct type_table *table, uint64_t number,
-                                                      struct wire payload)
+const struct trace_event_type *type_table_find(struct type_table *table, uint64_t number,
+                                               struct wire payload)
 {
     struct trace_event_type *type =
         number == EVENT_GENERIC ? find_named(table, payload) : find_numbered(table, number);

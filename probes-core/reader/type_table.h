@@ -32,16 +32,17 @@ void type_table_learn(struct type_table *table, struct wire descriptors);
 
 /* Settles the meaning of its fields, and whether it is wanted. */
 void type_table_meet(struct type_table *table, struct trace_event_type *type);
-const struct trace_event_type *type_table_find_slowly(struct type_table *table, uint64_t number,
-                                                      struct wire payload);
+/* The type of an event, which it meets if need be. Returns NULL if it is not known. */
+const struct trace_event_type *type_table_find(struct type_table *table, uint64_t number,
+                                               struct wire payload);
 
-/* The type of an event, which has been met. Returns NULL if it is not known. */
-static inline const struct trace_event_type *type_table_find(struct type_table *table,
-                                                             uint64_t number, struct wire payload)
+/* Returns NULL unless the number alone tells the type, and that has been met. */
+static inline const struct trace_event_type *type_table_find_met(const struct type_table *table,
+                                                                 uint64_t number)
 {
     const struct trace_event_type *type = number < TYPE_NUMBERS ? table->by_number[number] : NULL;
 
-    return G_LIKELY(type && type->is_met) ? type : type_table_find_slowly(table, number, payload);
+    return type && type->is_met ? type : NULL;
 }
 
 #endif

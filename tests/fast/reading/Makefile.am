@@ -2,6 +2,7 @@ ANALYSIS_TESTS = \
 	tests/fast/reading/test_calls.py \
 	tests/fast/reading/test_dump.py \
 	tests/fast/reading/test_input.py \
+	tests/fast/reading/test_kernel_text.py \
 	tests/fast/reading/test_stream.py \
 	tests/fast/reading/test_summary.py
 TESTS += $(ANALYSIS_TESTS)
