@@ -21,7 +21,6 @@ probes_core_libreader_la_SOURCES = \
 	%D%/default_types.h \
 	%D%/descriptions.c \
 	%D%/descriptions.h \
-	%D%/event.h \
 	%D%/event_type.c \
 	%D%/event_type.h \
 	%D%/facts.c \
@@ -34,8 +33,6 @@ probes_core_libreader_la_SOURCES = \
 	%D%/input.h \
 	%D%/interned.c \
 	%D%/interned.h \
-	%D%/loss.c \
-	%D%/loss.h \
 	%D%/machine_names.c \
 	%D%/machine_names.h \
 	%D%/meanings.c \
@@ -55,8 +52,6 @@ probes_core_libreader_la_SOURCES = \
 	%D%/stack_pool.c \
 	%D%/stack_pool.h \
 	%D%/trace_facts.h \
-	%D%/trace_reader.c \
-	%D%/trace_reader.h \
 	%D%/type_table.c \
 	%D%/type_table.h \
 	%D%/wire.h \

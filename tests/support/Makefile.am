@@ -21,4 +21,6 @@ tests_libsupport_la_SOURCES = \
 	tests/support/test.c \
 	tests/support/test.h \
 	tests/support/trace.c \
-	tests/support/trace.h
+	tests/support/trace.h \
+	tests/support/trace_visitor.c \
+	tests/support/trace_visitor.h

@@ -3,8 +3,8 @@
 #ifndef PROBESD_TESTS_FIELD_MATCH_H
 #define PROBESD_TESTS_FIELD_MATCH_H
 
-#include "reader/event.h"
 #include "support/oracle.h"
+#include "support/trace_visitor.h"
 
 /* `count` is how many elements of a list start at `actual`. Pointers must be raw. */
 bool field_matches(const Oracle *oracle, struct tep_record *record, struct tep_format_field *field,

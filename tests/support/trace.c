@@ -4,7 +4,6 @@
 
 struct loading {
     Trace *trace;
-    struct loss_finder loss_finder;
     GHashTable *track_names; /* by uuid */
 };
 
@@ -29,6 +28,7 @@ static void add_event(const struct trace_event *event, void *data)
 
         *field = event->fields[i];
         field->name = keep(trace, field->name);
+        field->type = NULL;
         if (field->text)
             field->text =
                 g_string_chunk_insert_len(trace->strings, field->text, (gssize)field->size);
@@ -72,7 +72,6 @@ static void add_packet(const Pftrace__Packet *original, void *data)
 {
     struct loading *loading = data;
     Trace *trace = loading->trace;
-    struct trace_loss loss;
 
     if (original->ftrace_events) {
         trace->bundle_count++;
@@ -86,8 +85,16 @@ static void add_packet(const Pftrace__Packet *original, void *data)
                             packet->track_descriptor->name);
     if (packet->track_event)
         add_track_event(loading, packet);
-    if (trace_find_loss(&loading->loss_finder, packet, &loss))
-        g_ptr_array_add(trace->losses, g_memdup2(&loss, sizeof loss));
+}
+
+static void add_loss(const struct trace_loss *loss, void *data)
+{
+    Trace *trace = ((struct loading *)data)->trace;
+    struct trace_loss *copy = g_memdup2(loss, sizeof *loss);
+
+    copy->source = keep(trace, loss->source);
+    copy->stage = keep(trace, loss->stage);
+    g_ptr_array_add(trace->losses, copy);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -110,8 +117,8 @@ Trace *trace_load_cut(const char *path)
     trace->losses = g_ptr_array_new_with_free_func(g_free);
     trace->packets = g_ptr_array_new_with_free_func(free_packet);
     trace->strings = g_string_chunk_new(BUFSIZ);
-    if (!trace_read(path, &(struct trace_visitor){add_packet, add_event, &loading}, &trace->summary,
-                    &error))
+    if (!trace_read(path, &(struct trace_visitor){add_packet, add_event, &loading, add_loss},
+                    &trace->summary, &error))
         ck_abort_msg("%s", error->message);
     ck_assert_uint_eq(trace->summary.unreadable_packets, 0);
     ck_assert_uint_eq(trace->summary.unreadable_events, 0);

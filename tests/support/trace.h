@@ -2,8 +2,7 @@
 #ifndef PROBESD_TESTS_TRACE_H
 #define PROBESD_TESTS_TRACE_H
 
-#include "reader/loss.h"
-#include "reader/trace_reader.h"
+#include "support/trace_visitor.h"
 
 enum track_event_type {
     TRACK_SLICE_BEGIN = 1,

@@ -1,4 +1,4 @@
-#include "reader/trace_reader.h"
+#include "support/trace_visitor.h"
 
 #include "lib/error.h"
 #include "reader/reader.h"
@@ -37,6 +37,8 @@ static uint64_t visit_events(Reader *reader, const struct trace_visitor *visitor
         const struct field_list *list = record->kind == RECORD_EVENT ? reader_decode(reader) : NULL;
         const struct kernel_event *event = record->event;
 
+        if (record->kind == RECORD_LOSS && visitor->loss)
+            visitor->loss(&record->loss, visitor->data);
         if (!list)
             continue;
         count++;

@@ -1,6 +1,6 @@
 /* Shows a whole trace to callbacks, with each event decoded. */
-#ifndef PROBESD_READER_TRACE_READER_H
-#define PROBESD_READER_TRACE_READER_H
+#ifndef PROBESD_TESTS_TRACE_VISITOR_H
+#define PROBESD_TESTS_TRACE_VISITOR_H
 
 #include "reader/record.h"
 
@@ -20,13 +20,15 @@ struct trace_event {
 /* Returns the first field of that name, or NULL. */
 const struct trace_field *trace_event_field(const struct trace_event *event, const char *name);
 
-/* Either function may be NULL. What they are shown lasts until they return. */
+/* Each function may be NULL. What they are shown lasts until they return. */
 struct trace_visitor {
     /* In the order of the file, and all before the first event. */
     void (*packet)(const Pftrace__Packet *packet, void *data);
     /* In the order of time. */
     void (*event)(const struct trace_event *event, void *data);
     void *data;
+    /* Only with `event`. */
+    void (*loss)(const struct trace_loss *loss, void *data);
 };
 
 struct trace_summary {

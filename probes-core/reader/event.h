@@ -1,1 +1,0 @@
-#include "reader/trace_reader.h"
