@@ -7,17 +7,28 @@
 struct cgroups {
     int proc;
     GString *text;
-    GHashTable *known; /* struct cgroup, by the text of /proc/PID/cgroup */
+    GHashTable *known; /* struct cgroup, by its listing */
     int64_t known_since;
 };
 
-static void free_cgroup(void *data)
+static void clear_cgroup(void *data)
 {
     struct cgroup *cgroup = data;
 
     g_free(cgroup->path);
     g_free(cgroup->quota_path);
-    g_free(cgroup);
+    g_free(cgroup->listing);
+}
+
+struct cgroup *cgroup_ref(struct cgroup *cgroup)
+{
+    return cgroup ? g_rc_box_acquire(cgroup) : NULL;
+}
+
+void cgroup_unref(void *cgroup)
+{
+    if (cgroup)
+        g_rc_box_release_full(cgroup, clear_cgroup);
 }
 
 static bool lists_cpu(const char *controllers)
@@ -34,7 +45,7 @@ struct cgroups *cgroups_new(int proc)
     *cgroups = (struct cgroups){
         .proc = proc,
         .text = g_string_new(NULL),
-        .known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_cgroup),
+        .known = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, cgroup_unref),
     };
     return cgroups;
 }
@@ -105,13 +116,14 @@ static struct cgroup *describe(struct cgroups *cgroups, const char *text)
         for_cpu = unified;
     if (!for_cpu)
         return NULL;
-    struct cgroup *cgroup = g_new0(struct cgroup, 1);
+    struct cgroup *cgroup = g_rc_box_new0(struct cgroup);
+    cgroup->listing = g_strdup(text);
     cgroup->path = g_strdup(unified && strcmp(for_cpu, "/") == 0 ? unified : for_cpu);
     find_tightest_quota(cgroups, for_cpu, for_cpu == unified, cgroup);
     return cgroup;
 }
 
-const struct cgroup *cgroups_find(struct cgroups *cgroups, int32_t pid)
+static struct cgroup *find_listed(struct cgroups *cgroups, const char *listing)
 {
     const int64_t now = g_get_monotonic_time();
 
@@ -120,13 +132,29 @@ const struct cgroup *cgroups_find(struct cgroups *cgroups, int32_t pid)
         g_hash_table_remove_all(cgroups->known);
         cgroups->known_since = now;
     }
+    struct cgroup *cgroup = g_hash_table_lookup(cgroups->known, listing);
+    if (!cgroup && (cgroup = describe(cgroups, listing)))
+        g_hash_table_insert(cgroups->known, cgroup->listing, cgroup);
+    return cgroup_ref(cgroup);
+}
+
+struct cgroup *cgroups_find(struct cgroups *cgroups, int32_t pid)
+{
     text_read(cgroups->text, cgroups->proc, "%d/cgroup", pid);
-    struct cgroup *cgroup = g_hash_table_lookup(cgroups->known, cgroups->text->str);
-    if (cgroup)
-        return cgroup;
-    g_autofree char *text = g_strdup(cgroups->text->str);
-    cgroup = describe(cgroups, text);
-    if (cgroup)
-        g_hash_table_insert(cgroups->known, g_steal_pointer(&text), cgroup);
-    return cgroup;
+    return find_listed(cgroups, cgroups->text->str);
+}
+
+struct cgroup *cgroups_move(struct cgroups *cgroups, const struct cgroup *from, int32_t hierarchy,
+                            const char *path)
+{
+    g_autofree char *id = g_strdup_printf("%d:", hierarchy);
+    const char *controllers = from ? find_line(from->listing, id) : NULL;
+    const char *colon = controllers ? strchr(controllers, ':') : NULL;
+    const char *rest = colon ? strchr(colon, '\n') : NULL;
+
+    if (!rest)
+        return NULL;
+    g_string_printf(cgroups->text, "%.*s:%s%s", (int)(colon - from->listing), from->listing, path,
+                    rest);
+    return find_listed(cgroups, cgroups->text->str);
 }

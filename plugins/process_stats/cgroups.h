@@ -4,7 +4,9 @@
 
 #include <stdint.h>
 
+/* It counts its references. */
 struct cgroup {
+    char *listing; /* as in /proc/PID/cgroup */
     char *path;
     char *quota_path; /* of this or a higher one, which sets the limit; NULL if none does */
     uint64_t quota_us;
@@ -15,7 +17,14 @@ struct cgroups;
 
 struct cgroups *cgroups_new(int proc);
 void cgroups_free(struct cgroups *cgroups);
-/* Returns NULL if /proc does not tell. The result lasts until the next call. */
-const struct cgroup *cgroups_find(struct cgroups *cgroups, int32_t pid);
+
+/* These three give a new reference, or NULL where nothing is known. */
+struct cgroup *cgroups_find(struct cgroups *cgroups, int32_t pid);
+/* Where a process is after a move within one hierarchy. `from` may be NULL. */
+struct cgroup *cgroups_move(struct cgroups *cgroups, const struct cgroup *from, int32_t hierarchy,
+                            const char *path);
+struct cgroup *cgroup_ref(struct cgroup *cgroup);
+/* Also takes NULL. */
+void cgroup_unref(void *cgroup);
 
 #endif

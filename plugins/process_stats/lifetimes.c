@@ -21,17 +21,25 @@ struct task {
     bool has_exited;
     bool needs_end;
     uint64_t last_time;
+    struct cgroup *cgroup; /* may be NULL */
 };
 
 struct lifetimes {
     struct probesd_source *source;
     struct tree *tree;
+    struct cgroups *cgroups;
     struct exits *exits;
     GPtrArray *held;         /* struct task_event */
     GHashTable *tasks;       /* by tid */
     uint64_t last_stray_end; /* of a thread whose process is not known */
     uint64_t until;
 };
+
+static void free_task(void *task)
+{
+    cgroup_unref(((struct task *)task)->cgroup);
+    g_free(task);
+}
 
 static struct task *add_task(struct lifetimes *lifetimes, int32_t tid)
 {
@@ -56,22 +64,24 @@ static struct task *task_of(struct lifetimes *lifetimes, int32_t tid)
         if (tree_find_process(tree, tree_local_id(tree, tid), &pid, &parent)) {
             task->pid = tree_kernel_id(tree, pid);
             task->parent = tree_kernel_id(tree, parent);
+            task->cgroup = cgroups_find(lifetimes->cgroups, pid);
         }
     }
     return task;
 }
 
 struct lifetimes *lifetimes_new(struct probesd_source *source, struct tree *tree,
-                                struct exits *exits)
+                                struct cgroups *cgroups, struct exits *exits)
 {
     struct lifetimes *lifetimes = g_new(struct lifetimes, 1);
 
     *lifetimes = (struct lifetimes){
         .source = source,
         .tree = tree,
+        .cgroups = cgroups,
         .exits = exits,
         .held = g_ptr_array_new_with_free_func(g_free),
-        .tasks = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free),
+        .tasks = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, free_task),
     };
     if (source->command_pid)
         task_of(lifetimes, tree_kernel_id(tree, source->command_pid));
@@ -114,11 +124,13 @@ static void note_new_task(struct lifetimes *lifetimes, const struct task_event *
 {
     const struct task *creator = task_of(lifetimes, event->creator);
     const int32_t creating_process = creator->pid ? creator->pid : creator->tid;
+    struct cgroup *cgroup = cgroup_ref(creator->cgroup);
     const struct task *earlier = g_hash_table_lookup(lifetimes->tasks, &event->tid);
 
     if (earlier)
         write_end(lifetimes, earlier);
     struct task *task = add_task(lifetimes, event->tid);
+    task->cgroup = cgroup;
     if (event->kind == TASK_NEW_PROCESS) {
         task->pid = event->tid;
         task->parent = creating_process;
@@ -171,10 +183,23 @@ static void note_program(struct lifetimes *lifetimes, const struct task_event *e
 
     /* Whichever thread calls exec is the main one from then on, and the only one. */
     if (task && event->kind == TASK_EXEC)
-        *task = (struct task){.tid = event->tid, .pid = event->tid, .parent = task->parent};
+        *task = (struct task){
+            .tid = event->tid, .pid = event->tid, .parent = task->parent, .cgroup = task->cgroup};
     /* Perfetto would take a missing parent for process 0. */
     if (task && task->parent && !task->has_exited)
-        tree_write_program(lifetimes->tree, event, task->parent);
+        tree_write_change(lifetimes->tree, event, task->parent, task->cgroup);
+}
+
+static void note_move(struct lifetimes *lifetimes, const struct task_event *event)
+{
+    struct task *task = task_of(lifetimes, event->tid);
+    struct cgroup *from = task->cgroup;
+    g_autofree char *path = g_strndup(event->path, event->path_size);
+
+    task->cgroup = cgroups_move(lifetimes->cgroups, from, event->creator, path);
+    cgroup_unref(from);
+    if (task->pid == task->tid && task->cgroup)
+        tree_write_change(lifetimes->tree, event, task->parent, task->cgroup);
 }
 
 static gboolean end_if_over(void *tid G_GNUC_UNUSED, void *value, void *data)
@@ -219,6 +244,8 @@ void lifetimes_write(struct lifetimes *lifetimes, uint64_t until)
             note_exit(lifetimes, event);
         else if (event->kind == TASK_END)
             note_end(lifetimes, event);
+        else if (event->kind == TASK_MOVE)
+            note_move(lifetimes, event);
         else
             note_program(lifetimes, event);
     }

@@ -1,6 +1,6 @@
-/* Gives each process its path, its exit status and its end, from the kernel's events and without
- * /proc, so that the briefest has them too. CPUs deliver their events at different times, so these
- * are held for a while and then sorted. */
+/* Gives each process its path, its cgroup, its exit status and its end, from the kernel's events
+ * and without /proc, so that the briefest has them too. CPUs deliver their events at different
+ * times, so these are held for a while and then sorted. */
 #ifndef PROBESD_PROCESS_STATS_LIFETIMES_H
 #define PROBESD_PROCESS_STATS_LIFETIMES_H
 
@@ -11,7 +11,7 @@ struct lifetimes;
 
 /* `exits` may be NULL. */
 struct lifetimes *lifetimes_new(struct probesd_source *source, struct tree *tree,
-                                struct exits *exits);
+                                struct cgroups *cgroups, struct exits *exits);
 void lifetimes_free(struct lifetimes *lifetimes);
 
 /* Takes a message of TOPIC_TASK_EVENTS. */

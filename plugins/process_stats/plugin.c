@@ -21,6 +21,7 @@ enum {
 struct process_stats {
     const struct probesd_value *config;
     int proc;
+    struct cgroups *cgroups;
     struct tree *tree;
     struct counters *counters;
     struct lifetimes *lifetimes;
@@ -57,7 +58,7 @@ static void follow_processes(struct probesd_source *source, struct process_stats
         stats->exits = exits_open(source);
     if (probesd_get_bool(stats->config, "record_arguments"))
         stats->arguments = arguments_start(source, stats->proc);
-    stats->lifetimes = lifetimes_new(source, stats->tree, stats->exits);
+    stats->lifetimes = lifetimes_new(source, stats->tree, stats->cgroups, stats->exits);
     source->host->watch_timer(source, LIFETIMES_PERIOD_MS, write_lifetimes, stats->lifetimes);
     if (!files_period_ms || source->is_restricted)
         return;
@@ -125,7 +126,8 @@ static int check(struct probesd_source *source, void *state)
     stats->proc = open_root(source, probesd_get_string(stats->config, "proc_path"));
     if (stats->proc < 0)
         return stats->proc;
-    stats->tree = tree_new(source, stats->config, stats->proc);
+    stats->cgroups = cgroups_new(stats->proc);
+    stats->tree = tree_new(source, stats->config, stats->proc, stats->cgroups);
     stats->counters = counters_new(source, stats->config, stats->proc, stats->tree);
     stats->is_on_demand = true;
     PROBESD_FOR_EACH (quirk, stats->config, "quirks")
@@ -231,6 +233,7 @@ static void destroy(struct probesd_source *source G_GNUC_UNUSED, void *state)
     g_clear_pointer(&stats->exits, exits_close);
     counters_free(stats->counters);
     tree_free(stats->tree);
+    cgroups_free(stats->cgroups);
     close(stats->proc);
 }
 

@@ -3,7 +3,6 @@
 #include "lib/payload_packet.h"
 #include "lib/pid_namespace.h"
 #include "lib/text_file.h"
-#include "process_stats/cgroups.h"
 #include "process_stats/stat_file.h"
 #include "trace_fields.h"
 
@@ -24,8 +23,6 @@ struct tree {
     bool is_live; /* rather than a recorded tree, whose pids mean nothing here */
     struct cgroups *cgroups;
     struct pid_map *ids; /* NULL where they need no translation */
-    int32_t command;     /* as the kernel knows it */
-    char *command_cgroup;
     bool wants_arguments;
     bool wants_thread_names;
     bool wants_main_threads;
@@ -39,7 +36,8 @@ struct tree {
     bool has_warned;
 };
 
-struct tree *tree_new(struct probesd_source *source, const struct probesd_value *config, int proc)
+struct tree *tree_new(struct probesd_source *source, const struct probesd_value *config, int proc,
+                      struct cgroups *cgroups)
 {
     struct tree *tree = g_new(struct tree, 1);
 
@@ -47,7 +45,7 @@ struct tree *tree_new(struct probesd_source *source, const struct probesd_value 
         .source = source,
         .proc = proc,
         .is_live = !probesd_get(config, "proc_path")->is_set,
-        .cgroups = cgroups_new(proc),
+        .cgroups = cgroups,
         .wants_arguments = probesd_get_bool(config, "record_arguments"),
         .wants_thread_names = probesd_get_bool(config, "record_thread_names"),
         .wants_main_threads = !probesd_get_bool(config, "skip_main_thread_message"),
@@ -62,8 +60,6 @@ struct tree *tree_new(struct probesd_source *source, const struct probesd_value 
 void tree_free(struct tree *tree)
 {
     g_clear_pointer(&tree->ids, pid_map_free);
-    cgroups_free(tree->cgroups);
-    g_free(tree->command_cgroup);
     g_free(tree->described);
     g_string_free(tree->status, true);
     g_string_free(tree->text, true);
@@ -226,46 +222,45 @@ static void put_thread(const struct tree *tree, int32_t tid, int32_t pid, bool w
 }
 
 /* Mending text can triple it, and a command line may be all empty words. */
-static size_t room_for(size_t text_size)
+static size_t room_for(size_t text_size, const struct cgroup *cgroup)
 {
-    return FIXED_ROOM + 4 * text_size;
+    return FIXED_ROOM + 4 * (text_size + (cgroup ? 2 * strlen(cgroup->path) : 0));
 }
 
 /* From the status in hand. */
 static void write_entry(struct tree *tree, int32_t tid, int32_t pid)
 {
     struct probesd_writer *writer = tree->source->writer;
-    const struct cgroup *cgroup = tid == pid ? cgroups_find(tree->cgroups, pid) : NULL;
+    struct cgroup *cgroup = tid == pid ? cgroups_find(tree->cgroups, pid) : NULL;
 
     g_string_truncate(tree->text, 0);
     if (tid == pid && text_read(tree->text, tree->proc, "%d/cmdline", pid))
         g_string_truncate(tree->text, MAX_COMMAND_LINE);
-    uint8_t *payload =
-        begin_payload(writer, room_for(tree->text->len + (cgroup ? 2 * strlen(cgroup->path) : 0)),
-                      tree->status_time, PACKET_PROCESS_TREE);
+    uint8_t *payload = begin_payload(writer, room_for(tree->text->len, cgroup), tree->status_time,
+                                     PACKET_PROCESS_TREE);
     if (tid == pid)
         put_process(tree, pid, cgroup);
     if (tid != pid || tree->wants_main_threads)
         put_thread(tree, tid, pid, tree->wants_thread_names);
     end_payload(writer, payload);
     note_described(tree, tid);
+    cgroup_unref(cgroup);
 }
 
-void tree_write_program(struct tree *tree, const struct task_event *event, int32_t parent)
+void tree_write_change(const struct tree *tree, const struct task_event *event, int32_t parent,
+                       const struct cgroup *cgroup)
 {
     struct probesd_writer *writer = tree->source->writer;
-    const bool is_command = event->tid == tree->command;
-    g_autofree char *cgroup = is_command ? g_steal_pointer(&tree->command_cgroup) : NULL;
     uint8_t *payload =
-        begin_payload(writer, room_for(event->path_size + (cgroup ? strlen(cgroup) : 0)),
-                      event->time, PACKET_PROCESS_TREE);
+        begin_payload(writer, room_for(event->path_size, cgroup), event->time, PACKET_PROCESS_TREE);
     uint8_t *process = probesd_begin_nested(writer, PROCESS_TREE_PROCESSES);
 
     probesd_put_int(writer, PROCESS_TREE_PROCESS_PID, event->tid);
     probesd_put_int(writer, PROCESS_TREE_PROCESS_PPID, parent);
-    put_words(writer, event->path, event->path_size);
+    if (event->kind != TASK_MOVE)
+        put_words(writer, event->path, event->path_size);
     if (cgroup)
-        put_text(writer, PROCESS_TREE_PROCESS_CGROUP, cgroup, strlen(cgroup));
+        put_cgroup(writer, cgroup);
     probesd_end_nested(writer, process);
     end_payload(writer, payload);
 }
@@ -376,10 +371,6 @@ void tree_describe_command(struct tree *tree)
 
     if (!source->command_pid)
         return;
-    /* It may be gone before its events are read, and its children inherit this. */
-    const struct cgroup *cgroup = cgroups_find(tree->cgroups, source->command_pid);
-    tree->command = tree_kernel_id(tree, source->command_pid);
-    tree->command_cgroup = cgroup ? g_strdup(cgroup->path) : NULL;
     uint8_t *payload =
         begin_payload(source->writer, FIXED_ROOM, probesd_now(source), PACKET_PROCESS_TREE);
     put_thread(tree, source->command_pid, source->command_pid, false);

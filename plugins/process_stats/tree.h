@@ -5,6 +5,7 @@
 
 #include "lib/error.h"
 #include "lib/task_events.h"
+#include "process_stats/cgroups.h"
 
 #include <probesd/plugin.h>
 
@@ -14,7 +15,8 @@ enum {
 
 struct tree;
 
-struct tree *tree_new(struct probesd_source *source, const struct probesd_value *config, int proc);
+struct tree *tree_new(struct probesd_source *source, const struct probesd_value *config, int proc,
+                      struct cgroups *cgroups);
 void tree_free(struct tree *tree);
 
 /* Its functions take the ids of /proc. From this call on it writes those of the kernel's events,
@@ -30,8 +32,10 @@ void tree_describe_command(struct tree *tree);
 void tree_describe_all(struct tree *tree);
 /* And its process. */
 void tree_describe_thread(struct tree *tree, int32_t tid);
-/* Describes a process by a TASK_EXEC or TASK_ARGUMENTS alone. */
-void tree_write_program(struct tree *tree, const struct task_event *event, int32_t parent);
+/* Describes a process without /proc, by a TASK_EXEC, TASK_ARGUMENTS or TASK_MOVE. `cgroup` may be
+ * NULL. */
+void tree_write_change(const struct tree *tree, const struct task_event *event, int32_t parent,
+                       const struct cgroup *cgroup);
 /* Writes nothing, and sets nothing if the thread has gone. */
 bool tree_find_process(struct tree *tree, int32_t tid, int32_t *pid, int32_t *parent);
 /* So that it is described again. */

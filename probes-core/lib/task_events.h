@@ -16,16 +16,17 @@ enum task_event_kind {
     /* Only where a filter of threads hides sched_process_free, which runs in another thread. It
      * comes for sched_process_exit, and again for the task's last switch if that is recorded. */
     TASK_END,
+    TASK_MOVE,      /* cgroup_attach_task */
     TASK_ARGUMENTS, /* from process_stats itself; the path is the text of /proc/PID/cmdline */
 };
 
 struct task_event {
     uint64_t time;
     int32_t tid;
-    int32_t creator; /* the thread that made a new task */
+    int32_t creator; /* the thread that made a new task; for a move, the id of the hierarchy */
     uint32_t kind;   /* enum task_event_kind */
     uint32_t path_size;
-    char path[]; /* of an exec; not terminated */
+    char path[]; /* of an exec or a cgroup; not terminated */
 };
 
 /* From an event to the next. */
