@@ -13,6 +13,7 @@ struct open_file {
     /* For the user. */
     const char *opened_as; /* the argument of open, which may be relative */
     struct inode *inode;
+    const struct file_name *name; /* once it is settled */
     GArray *waiting;
 };
 

@@ -116,9 +116,14 @@ static void release_waiting(void *data, struct open_file *file)
 
 static void add_call(struct file_calls *calls, struct open_file *file, const struct file_call *call)
 {
-    if (file->path || has_unique_inode(file) || calls->waiting_count >= MAX_WAITING_CALLS) {
+    if (!file->name && (file->path || has_unique_inode(file))) {
         release_waiting(calls, file);
-        calls->take(calls->data, call, best_name(calls, file));
+        file->name = best_name(calls, file);
+    }
+    if (calls->waiting_count >= MAX_WAITING_CALLS)
+        release_waiting(calls, file);
+    if (file->name || calls->waiting_count >= MAX_WAITING_CALLS) {
+        calls->take(calls->data, call, file->name ? file->name : best_name(calls, file));
         return;
     }
     if (!file->waiting)
@@ -142,6 +147,7 @@ static struct open_file *find_file(struct file_calls *calls, const struct file_c
         file = descriptors_find(calls->descriptors, call->thread, fd);
     }
     file->inode = file_names_inode(calls->names, key);
+    file->name = NULL;
     return file;
 }
 

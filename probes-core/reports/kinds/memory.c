@@ -307,14 +307,30 @@ static void add_usage(const struct memory *memory, const struct usage *usage)
                                                        .sums = {minor, major}});
 }
 
+/* Polls take no notice of the filter of the kernel's events. */
+static bool was_followed(const Analysis *analysis, const struct thread *leader)
+{
+    const Pftrace__FtraceScope *scope = analysis->facts->scope;
+
+    if (!follows_some_threads(analysis) || leader->born_at)
+        return true;
+    for (size_t i = 0; i < scope->n_threads; i++)
+        if (scope->threads[i] == leader->identity.id)
+            return true;
+    return false;
+}
+
 static void finish(struct report *report, void *state)
 {
     const struct memory *memory = state;
 
     /* Other presets have the accounts of exits, which alone would leave out all that lives on. */
-    for (guint i = 0; memory->has_polls && i < memory->usages->len; i++)
-        if (g_array_index(memory->usages, struct usage, i).leader)
-            add_usage(memory, &g_array_index(memory->usages, struct usage, i));
+    for (guint i = 0; memory->has_polls && i < memory->usages->len; i++) {
+        const struct usage *usage = &g_array_index(memory->usages, struct usage, i);
+
+        if (usage->leader && was_followed(memory->analysis, usage->leader))
+            add_usage(memory, usage);
+    }
     note_dropped(report, pairs_dropped(memory->stalls), "reclaims");
 }
 
