@@ -6,8 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 enum typed_kind {
     TYPED_NUMBER,
     TYPED_SIGNED,
