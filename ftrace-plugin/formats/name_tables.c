@@ -23,6 +23,7 @@ struct task {
     const struct tep_print_arg *test;
     bool truth;
     const struct task *next;
+    const struct tep_print_arg *list; /* of names, if the last test is the value to look up */
 };
 
 struct naming {
@@ -138,20 +139,19 @@ static void add_string(const char *string, const char *label, const struct condi
     finish_table(last->field, table, last);
 }
 
-static void add_list(const struct naming *naming, const struct tep_print_arg *tree,
-                     const struct condition *conditions)
+/* `choice` is what the list's value comes to under `conditions`. */
+static void add_list(const struct naming *naming, const struct tep_print_arg *list,
+                     const struct tep_print_arg *choice, const struct condition *conditions)
 {
-    const bool are_flags = tree->type == TEP_PRINT_FLAGS;
+    const bool are_flags = list->type == TEP_PRINT_FLAGS;
+    const struct tep_print_flag_sym *entry = are_flags ? list->flags.flags : list->symbol.symbols;
     struct field_expression chooser;
 
-    if (!field_expression_of(naming->evaluator, are_flags ? tree->flags.field : tree->symbol.field,
-                             &chooser))
+    if (!field_expression_of(naming->evaluator, choice, &chooser))
         return;
     Pftrace__NameTable *table =
         name_table_new(chooser.field, chooser.mask, are_flags && chooser.is_slice);
-    for (const struct tep_print_flag_sym *entry = are_flags ? tree->flags.flags
-                                                            : tree->symbol.symbols;
-         entry; entry = entry->next) {
+    for (; entry; entry = entry->next) {
         g_autofree char *name =
             g_strstrip(g_strdup(atom_string(naming->evaluator->argument, entry->str)));
         uint64_t value;
@@ -165,18 +165,25 @@ static void add_list(const struct naming *naming, const struct tep_print_arg *tr
 }
 
 static void add_names(const struct naming *naming, const struct tep_print_arg *tree,
-                      const struct condition *conditions)
+                      const struct tep_print_arg *list, const struct condition *conditions)
 {
-    if (tree->type == TEP_PRINT_ATOM)
+    if (is_operation(tree, "?", false)) {
+        const struct task then = {.test = tree->op.right->op.left, .list = list};
+        const struct task otherwise = {.test = tree->op.right->op.right, .list = list};
+
+        follow(naming, &(struct task){tree->op.left, true, &then, NULL}, conditions);
+        follow(naming, &(struct task){tree->op.left, false, &otherwise, NULL}, conditions);
+    } else if (list) {
+        add_list(naming, list, tree, conditions);
+    } else if (tree->type == TEP_PRINT_FLAGS || tree->type == TEP_PRINT_SYMBOL) {
+        const struct task value = {.test = tree->type == TEP_PRINT_FLAGS ? tree->flags.field
+                                                                         : tree->symbol.field,
+                                   .list = tree};
+
+        follow(naming, &value, conditions);
+    } else if (tree->type == TEP_PRINT_ATOM) {
         add_string(atom_string(naming->evaluator->argument, tree->atom.atom), naming->label,
                    conditions);
-    if (tree->type == TEP_PRINT_FLAGS || tree->type == TEP_PRINT_SYMBOL)
-        add_list(naming, tree, conditions);
-    for (int truth = 1; truth >= 0 && is_operation(tree, "?", false); truth--) {
-        const struct task branch = {truth ? tree->op.right->op.left : tree->op.right->op.right,
-                                    false, NULL};
-
-        follow(naming, &(struct task){tree->op.left, truth, &branch}, conditions);
     }
 }
 
@@ -234,15 +241,16 @@ static void follow(const struct naming *naming, const struct task *task,
     if ((*naming->evaluator->steps_left -= 64) < 0)
         return;
     if (!task->next) {
-        add_names(naming, test, conditions);
+        add_names(naming, test, task->list, conditions);
     } else if (is_operation(test, "!", true)) {
-        follow(naming, &(struct task){test->op.right, !task->truth, task->next}, conditions);
+        follow(naming, &(struct task){test->op.right, !task->truth, task->next, NULL}, conditions);
     } else if (is_and || is_operation(test, "||", false)) {
-        const struct task right = {test->op.right, task->truth, task->next};
+        const struct task right = {test->op.right, task->truth, task->next, NULL};
 
         if (task->truth != is_and)
-            follow(naming, &(struct task){test->op.left, task->truth, task->next}, conditions);
-        follow(naming, &(struct task){test->op.left, is_and, &right}, conditions);
+            follow(naming, &(struct task){test->op.left, task->truth, task->next, NULL},
+                   conditions);
+        follow(naming, &(struct task){test->op.left, is_and, &right, NULL}, conditions);
     } else if (evaluate_constant(naming->evaluator, test, &constant)) {
         if ((constant != 0) == task->truth)
             follow(naming, task->next, conditions);
@@ -256,5 +264,5 @@ static void follow(const struct naming *naming, const struct task *task,
 void name_tables_add(const struct evaluator *evaluator, const struct tep_print_arg *tree,
                      const char *label)
 {
-    follow(&(struct naming){evaluator, label}, &(struct task){tree, false, NULL}, NULL);
+    follow(&(struct naming){evaluator, label}, &(struct task){.test = tree}, NULL);
 }
