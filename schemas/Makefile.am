@@ -9,7 +9,7 @@ schemas_libschemas_la_CFLAGS = -fvisibility=hidden
 schemas_libschemas_la_LIBADD = $(PROTOBUF_C_LIBS)
 
 BUILT_SOURCES += $(nodist_schemas_libschemas_la_SOURCES) schemas/trace_fields.h \
-	schemas/typed-events.inc schemas/syscalls.inc schemas/ftrace-event-names.inc
+	schemas/typed-events.inc schemas/syscalls.inc
 EXTRA_DIST += $(TRACE_PROTOS) schemas/constants.awk schemas/typed_events.awk schemas/ftrace-events.txt schemas/syscalls.txt \
 	schemas/stable-enums.inc schemas/meminfo-counters.inc schemas/vmstat-counters.inc
 
@@ -25,14 +25,6 @@ schemas/typed-events.inc: schemas/typed_events.awk schemas/ftrace-events.txt
 schemas/syscalls.inc: schemas/syscalls.txt
 	$(AM_V_GEN)$(MKDIR_P) schemas && \
 		sed '/^#/d; s/$$/ -/; s/-/NO_SYSCALL/g; s/ /, /g; s/\([^,]*\), \(.*\)/{"\1", {\2}},/' $< >$@
-
-schemas/ftrace-event-names.inc: schemas/ftrace-events.txt
-	$(AM_V_GEN)$(MKDIR_P) schemas && sed '/^#/d; s/ .*//; s/.*/"&",/' $< >$@
-
-BUILT_SOURCES += schemas/syscall-names.inc
-schemas/syscall-names.inc:
-	$(AM_V_GEN)$(MKDIR_P) schemas && $(CC) -E -dM -include sys/syscall.h - </dev/null | \
-		sed -n 's/^#define __NR_\([a-z0-9_]*\) .*/SYSCALL(\1)/p' | LC_ALL=C sort >$@
 
 # The output of probesd --print-schema, with the bundled plugins.
 dist_pkgdata_DATA = schemas/session.schema.json

@@ -57,7 +57,6 @@ void encoder_report(struct encoder *encoder);
 void encoder_commit(struct encoder *encoder);
 
 void encoder_set_write_timeout(struct encoder *encoder, uint32_t milliseconds);
-#define encoder_set_patience encoder_set_write_timeout
 struct probesd_source *encoder_source(const struct encoder *encoder);
 uint64_t encoder_event_count(const struct encoder *encoder);
 

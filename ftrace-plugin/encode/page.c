@@ -11,13 +11,13 @@ enum {
     RECORD_PADDING = 29,
     RECORD_TIME_EXTEND = 30,
     RECORD_ABSOLUTE_TIME = 31,
-    SMALLEST_PAGE = 256,
-    LARGEST_PAGE = 1 << 20,
+    MIN_PAGE_SIZE = 256,
+    MAX_PAGE_SIZE = 1 << 20,
 };
 
 static bool is_page_size(uint64_t size)
 {
-    return size >= SMALLEST_PAGE && size <= LARGEST_PAGE && size % 4 == 0;
+    return size >= MIN_PAGE_SIZE && size <= MAX_PAGE_SIZE && size % 4 == 0;
 }
 
 bool page_layout_parse(const char *header_page, struct page_layout *layout, GError **error)
@@ -27,7 +27,7 @@ bool page_layout_parse(const char *header_page, struct page_layout *layout, GErr
     const struct field *data = fields ? fields_find(fields, "data") : NULL;
 
     if (!commit || !data || (commit->size != 4 && commit->size != 8) ||
-        data->offset < commit->offset + commit->size || data->offset >= SMALLEST_PAGE ||
+        data->offset < commit->offset + commit->size || data->offset >= MIN_PAGE_SIZE ||
         data->offset % 4 || !is_page_size(data->offset + data->size))
         return fail(error, EBADMSG,
                     "events/header_page does not describe a page of the ring buffer");

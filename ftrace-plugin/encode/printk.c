@@ -11,6 +11,7 @@ enum {
 struct packed {
     struct byte_range range;
     size_t at;
+    bool is_big_endian;
 };
 
 /* Numbers are aligned to their size, but to no more than four. */
@@ -22,7 +23,10 @@ static bool take_number(struct packed *packed, uint32_t width, bool is_signed, u
 
     if (at + width > packed->range.size)
         return false;
-    *value = read_integer(&integer, packed->range.bytes + at);
+    uint64_t word = load64(packed->range.bytes + at);
+    if (packed->is_big_endian)
+        word = GUINT64_FROM_BE(word) >> 8 * (sizeof word - width);
+    *value = read_integer(&integer, (const uint8_t *)&word);
     packed->at = at + width;
     return true;
 }
@@ -125,7 +129,7 @@ static bool render_conversion(GString *text, const struct table *table,
 void render_printk(GString *text, const struct table *table, const char *format,
                    struct byte_range arguments)
 {
-    struct packed packed = {.range = arguments};
+    struct packed packed = {.range = arguments, .is_big_endian = table->has_big_endian_printk};
     struct conversion conversion;
 
     for (; conversion_next(format, &conversion); format = conversion.end) {

@@ -1,7 +1,5 @@
 #include "encode/render.h"
 
-#include "encode/printk.h"
-
 #include <arpa/inet.h>
 
 static const char digits[] = "0123456789abcdef";
@@ -141,25 +139,17 @@ static void render_data(GString *text, const struct addresses *addresses, struct
         render_bytes(text, range);
 }
 
-void render_array(GString *text, const struct table *table, const struct step *step,
-                  struct byte_range record, struct byte_range range)
+void render_array(GString *text, const struct addresses *addresses, struct value_type type,
+                  struct byte_range range)
 {
-    const struct addresses *addresses = &table->addresses;
-    const char *format =
-        step->type.meaning == MEANS_PRINTK_ARGUMENTS
-            ? addresses_string(addresses, read_integer(&step->partner, record.bytes))
-            : NULL;
-
-    if (format)
-        render_printk(text, table, format, range);
-    else if (step->type.meaning == MEANS_CPU_MASK)
+    if (type.meaning == MEANS_CPU_MASK)
         render_cpu_mask(text, range);
-    else if (step->type.meaning == MEANS_IP_ADDRESS)
+    else if (type.meaning == MEANS_IP_ADDRESS)
         render_ip_address(text, range);
-    else if (step->type.meaning == MEANS_SOCKET_ADDRESS)
+    else if (type.meaning == MEANS_SOCKET_ADDRESS)
         render_socket_address(text, range);
-    else if (step->type.meaning == MEANS_HARDWARE_ADDRESS)
+    else if (type.meaning == MEANS_HARDWARE_ADDRESS)
         render_bytes(text, range);
     else
-        render_data(text, addresses, range, step->type);
+        render_data(text, addresses, range, type);
 }

@@ -8,8 +8,8 @@
 /* A symbol with its offset, a constant string, or else the address in hexadecimal. */
 void render_address(GString *text, const struct addresses *addresses, enum meaning meaning,
                     uint64_t address);
-/* Any but a stack. */
-void render_array(GString *text, const struct table *table, const struct step *step,
-                  struct byte_range record, struct byte_range range);
+/* Any but a stack. The arguments of trace_printk come out as bytes. */
+void render_array(GString *text, const struct addresses *addresses, struct value_type type,
+                  struct byte_range range);
 
 #endif

@@ -1,5 +1,7 @@
 #include "encode/text_cache.h"
 
+#include "encode/printk.h"
+
 struct text_cache *text_cache_new(const struct table *table)
 {
     struct text_cache *cache = g_new0(struct text_cache, 1);
@@ -118,7 +120,17 @@ static struct cached_array *slot_for_array(struct text_cache *cache, const struc
 static struct byte_range render_uncached(struct text_cache *cache, const struct step *step,
                                          struct byte_range record, struct byte_range array)
 {
-    render_array(g_string_truncate(cache->scratch, 0), cache->table, step, record, array);
+    const struct addresses *addresses = &cache->table->addresses;
+    const char *format =
+        step->type.meaning == MEANS_PRINTK_ARGUMENTS
+            ? addresses_string(addresses, read_integer(&step->partner, record.bytes))
+            : NULL;
+
+    g_string_truncate(cache->scratch, 0);
+    if (format)
+        render_printk(cache->scratch, cache->table, format, array);
+    else
+        render_array(cache->scratch, addresses, step->type, array);
     return range_of(cache->scratch);
 }
 

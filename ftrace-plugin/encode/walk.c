@@ -43,12 +43,15 @@ static void add_task_event(struct encoder *encoder, const struct event_layout *l
 
     while (fields->id != layout->id)
         fields++;
-    if (fields->kind == TASK_EXEC && !read_bytes(&fields->path, bytes_of(record), &path))
+    const bool is_move = fields->kind == TASK_MOVE;
+    if ((fields->kind == TASK_EXEC || is_move) &&
+        !read_bytes(&fields->path, bytes_of(record), &path))
         return;
     const struct task_event event = {
         .time = on_host_clock(encoder, record->time),
         .tid = (int32_t)read_integer(&fields->tid, record->bytes),
-        .creator = (int32_t)load32(record->bytes + layout->pid_offset),
+        .creator = is_move ? (int32_t)read_integer(&fields->hierarchy, record->bytes)
+                           : (int32_t)load32(record->bytes + layout->pid_offset),
         .kind = read_integer(&fields->clone_flags, record->bytes) & CLONE_THREAD ? TASK_NEW_THREAD
                                                                                  : fields->kind,
         .path_size = (uint32_t)strnlen((const char *)path.bytes, path.size)};

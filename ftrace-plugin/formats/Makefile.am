@@ -42,5 +42,4 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/table.c \
 	%D%/table.h \
 	%D%/translation.c \
-	%D%/translation.h \
-	%D%/typed_events.h
+	%D%/translation.h

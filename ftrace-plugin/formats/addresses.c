@@ -18,8 +18,12 @@ static void choose_hashes(struct addresses *addresses, uint64_t kernel_address)
         ->get(addresses->source, addresses->long_size, kernel_address, &addresses->pointers);
     *numbers = addresses->pointers;
     if (addresses->long_size == sizeof(uint64_t)) {
-        numbers->span -= FIRST_WIDE_ADDRESS - numbers->first;
-        numbers->first = FIRST_WIDE_ADDRESS;
+        /* PowerPC's kernel lies lower, and its symbols show that. */
+        const uint64_t first = kernel_address > numbers->first ? kernel_address & FIRST_WIDE_ADDRESS
+                                                               : FIRST_WIDE_ADDRESS;
+
+        numbers->span -= first - numbers->first;
+        numbers->first = first;
     }
 }
 

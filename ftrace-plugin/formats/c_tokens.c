@@ -25,8 +25,10 @@ static size_t operator_length(const char *at)
 
 static const char *take_token(const char *at, enum token_kind *kind, GString *text)
 {
-    const size_t word_length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+    size_t word_length = 0;
 
+    while (g_ascii_isalnum(at[word_length]) || at[word_length] == '_')
+        word_length++;
     *kind = *at == '"'             ? TOKEN_STRING
             : *at == '\''          ? TOKEN_CHARACTER
             : g_ascii_isdigit(*at) ? TOKEN_NUMBER

@@ -380,21 +380,6 @@ struct event_layout *event_layout_new(const struct format *format,
     return layout;
 }
 
-struct event_layout *plan_build_slice(const struct format *format,
-                                      const struct layout_options *options, const char *name,
-                                      enum slice_edge edge)
-{
-    struct builder builder = builder_new(format, options, FORM_SLICE, EVENT_KPROBE_EVENT);
-    const uint8_t type[] = {KPROBE_EVENT_TYPE << 3 | PROBESD_WIRE_VARINT, (uint8_t)edge};
-    const guint count = format->fields->len;
-
-    add_constant(&builder, encode_text(KPROBE_EVENT_NAME, name));
-    add_constant(&builder, g_bytes_new(type, sizeof type));
-    if (count && !g_str_has_prefix(format_field(format, count - 1)->name, "__probe_"))
-        builder.layout->next = event_layout_new(format, options);
-    return builder_finish(&builder);
-}
-
 void event_layout_free(struct event_layout *layout)
 {
     for (uint32_t i = 0; i < layout->step_count; i++)

@@ -9,7 +9,6 @@ enum layout_form {
     FORM_DESCRIBED,
     FORM_KEY_VALUE,
     FORM_SUPPLEMENT,
-    FORM_SLICE,
 };
 
 /* Records that need more than following their layout. */
@@ -51,18 +50,8 @@ struct layout_options {
     bool is_restricted; /* to the fields that are public */
 };
 
-enum slice_edge {
-    SLICE_BEGINS = 1,
-    SLICE_ENDS = 2,
-    SLICE_IS_INSTANT = 3,
-};
-
 struct event_layout *event_layout_new(const struct format *format,
                                       const struct layout_options *options);
-/* For a probe: a slice called `name`, and an event too if it has arguments. */
-struct event_layout *plan_build_slice(const struct format *format,
-                                      const struct layout_options *options, const char *name,
-                                      enum slice_edge edge);
 void event_layout_free(struct event_layout *layout);
 
 #endif

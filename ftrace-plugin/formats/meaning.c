@@ -2,13 +2,26 @@
 
 #include <fnmatch.h>
 
+static bool matches(const char *text, const char *glob, size_t length)
+{
+    char copy[NAME_MAX];
+    const char last = glob[length - 1];
+
+    /* Set-up asks this some ten thousand times, and the ends rule most out. */
+    if ((g_ascii_isalnum(*glob) && *glob != *text) ||
+        (g_ascii_isalnum(last) && (!*text || last != text[strlen(text) - 1])))
+        return false;
+    g_strlcpy(copy, glob, MIN(length + 1, sizeof copy));
+    return fnmatch(copy, text, 0) == 0;
+}
+
 bool matches_any(const char *text, const char *globs)
 {
-    g_autofree char *list = g_strdup(globs);
-
-    for (char *rest = list, *glob; (glob = strsep(&rest, "|"));)
-        if (fnmatch(glob, text, 0) == 0)
+    for (const char *end; *globs; globs = end + (*end == '|')) {
+        end = strchrnul(globs, '|');
+        if (matches(text, globs, (size_t)(end - globs)))
             return true;
+    }
     return false;
 }
 

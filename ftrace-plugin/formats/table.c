@@ -72,6 +72,8 @@ static bool locate_task_event(struct table *table, const struct format *format)
     const struct field *tid = find_word(format, "pid");
     const struct field *flags = find_word(format, "clone_flags");
     const struct field *path = fields_find(format->fields, "filename");
+    const struct field *cgroup = fields_find(format->fields, "dst_path");
+    const struct field *hierarchy = find_word(format, "dst_root");
     struct task_event_fields fields = {.id = format->id, .kind = TASK_EXIT};
 
     if (format_is(format, "task/task_newtask") && flags) {
@@ -80,6 +82,10 @@ static bool locate_task_event(struct table *table, const struct format *format)
     } else if (format_is(format, "sched/sched_process_exec") && path) {
         fields.kind = TASK_EXEC;
         fields.path = step_of(format, path, table->options.long_size, STEP_STRING, 1);
+    } else if (format_is(format, "cgroup/cgroup_attach_task") && cgroup && hierarchy) {
+        fields.kind = TASK_MOVE;
+        fields.path = step_of(format, cgroup, table->options.long_size, STEP_STRING, 1);
+        fields.hierarchy = integer_at(hierarchy->offset, sizeof(int32_t), true);
     } else if (!format_is(format, "sched/sched_process_exit")) {
         return false;
     }
@@ -173,7 +179,7 @@ void table_ignore(struct table *table, uint16_t id)
 
 bool table_needs_symbols(const struct table *table)
 {
-    for (uint32_t id = 0; id < table->id_count; id++)
+    for (uint32_t id = 0; table->wants_symbols && id < table->id_count; id++)
         for (const struct event_layout *layout = table->layouts[id]; layout; layout = layout->next)
             if (layout->needs_symbols)
                 return true;

@@ -26,6 +26,7 @@ struct task_event_fields {
     enum task_event_kind kind;
     struct integer tid;
     struct integer clone_flags; /* of a new task */
+    struct integer hierarchy;   /* of a cgroup */
     struct step path;           /* of an exec */
 };
 
@@ -38,11 +39,14 @@ struct table {
     struct sched_layout sched;
     const struct event_layout *row_layouts[2]; /* of switches and of wakings; or NULL */
     struct event_layout exact_switch; /* the switch's layout, in an envelope that Perfetto skips */
-    const struct probesd_value *marker_rules; /* or NULL */
-    uint64_t preempted_state;                 /* the bit that sched_switch shows as "+"; or 0 */
+    const struct probesd_value *marker_rules;   /* or NULL */
+    const struct probesd_value *untyped_events; /* patterns; or NULL */
+    uint64_t preempted_state;                   /* the bit that sched_switch shows as "+"; or 0 */
     GArray *task_events;
     struct machine_names *machine_names;
     bool uses_compact_sched;
+    bool has_big_endian_printk; /* in the packed arguments */
+    bool wants_symbols;
     bool notes_tasks;
     bool has_kernel_stacks;
     /* A record without a layout is a loss, rather than an event that is not wanted. */

@@ -1,6 +1,5 @@
 #include "formats/translation.h"
 
-#include "config/options.h"
 #include "formats/disclosure.h"
 #include "formats/syscall_format.h"
 #include "lib/files.h"
@@ -18,10 +17,13 @@ enum {
 struct table *translation_new(struct probesd_source *source, uint32_t long_size,
                               GError **error G_GNUC_UNUSED)
 {
-    const struct probesd_value *config = ftrace_config(source);
+    const struct probesd_value *config = probesd_get(source->options, "ftrace_config");
     const struct probesd_value *rules = probesd_get(probesd_get(config, "print_filter"), "rules");
+    const struct probesd_value *symbolize = probesd_get(config, "symbolize_ksyms");
     struct table *table = table_new(source, long_size, probesd_get_bool(config, "raw_pointers"));
 
+    table->untyped_events = probesd_get(config, "descriptor_events");
+    table->wants_symbols = symbolize->is_set ? symbolize->integer : !table->addresses.are_raw;
     table->uses_compact_sched = probesd_get_bool(probesd_get(config, "compact_sched"), "enabled");
     table->marker_rules = rules->count ? rules : NULL;
     table->notes_tasks = source->host->has_subscribers(source, TOPIC_TASK_EVENTS);
@@ -93,8 +95,9 @@ static void add_events(struct probesd_source *source, struct table *table,
     g_autoptr(GPtrArray) untyped = g_ptr_array_new();
     struct layout_options options = table->options;
 
-    PROBESD_FOR_EACH (pattern, ftrace_config(source), "descriptor_events")
-        g_ptr_array_extend_and_steal(untyped, catalog_match(events, pattern->string));
+    for (size_t i = 0; table->untyped_events && i < table->untyped_events->count; i++)
+        g_ptr_array_extend_and_steal(
+            untyped, catalog_match(events, table->untyped_events->items[i]->string));
     for (guint i = 0; i < formats->len; i++) {
         options.avoids_typed = g_ptr_array_find(untyped, events->pdata[i], NULL);
         table_add(table, formats->pdata[i], event_layout_new(formats->pdata[i], &options));
@@ -168,14 +171,6 @@ void translation_use_symbols(struct probesd_source *source, struct table *table,
                         : "");
 }
 
-bool translation_wants_symbols(const struct probesd_source *source, const struct table *table)
-{
-    const struct probesd_value *symbolize = probesd_get(ftrace_config(source), "symbolize_ksyms");
-
-    return (symbolize->is_set ? symbolize->integer : !table->addresses.are_raw) &&
-           table_needs_symbols(table);
-}
-
 void translation_finish(struct probesd_source *source, struct table *table, int directory,
                         const char *kallsyms)
 {
@@ -188,7 +183,7 @@ void translation_finish(struct probesd_source *source, struct table *table, int 
                     "the kernel's constant strings will show as numbers, because printk_formats "
                     "cannot be read: %s",
                     g_strerror(errno));
-    if (translation_wants_symbols(source, table)) {
+    if (table_needs_symbols(table)) {
         const char *reason = NULL;
         struct probesd_kernel_symbols *symbols =
             read_symbols(&table->addresses, directory, kallsyms, &reason);

@@ -23,8 +23,7 @@ void translation_add_texts(struct probesd_source *source, struct table *table, G
 /* Loads the symbols and strings that the table needs. `kallsyms` is relative to `directory`. */
 void translation_finish(struct probesd_source *source, struct table *table, int directory,
                         const char *kallsyms);
-/* The parts of that, for a table that comes from elsewhere. `reason` completes "`origin` ...". */
-bool translation_wants_symbols(const struct probesd_source *source, const struct table *table);
+/* Part of that, for symbols that come from elsewhere. `reason` completes "`origin` ...". */
 void translation_use_symbols(struct probesd_source *source, struct table *table,
                              struct probesd_kernel_symbols *symbols, const char *origin,
                              const char *reason);

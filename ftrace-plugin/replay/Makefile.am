@@ -1,31 +1,35 @@
 ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/bounds.h \
+	%D%/byte_order.c \
+	%D%/byte_order.h \
 	%D%/cursor.c \
 	%D%/cursor.h \
 	%D%/dat_file.h \
 	%D%/dat_metadata.c \
 	%D%/dat_options.c \
 	%D%/dat_versions.c \
-	%D%/expander.c \
-	%D%/expander.h \
+	%D%/decompressor.c \
+	%D%/decompressor.h \
+	%D%/event_counts.c \
+	%D%/event_counts.h \
 	%D%/merger.c \
 	%D%/merger.h \
+	%D%/open_recording.c \
+	%D%/open_recording.h \
 	%D%/page_stream.c \
 	%D%/page_stream.h \
 	%D%/recording.c \
 	%D%/recording.h \
 	%D%/replay.c \
 	%D%/replay.h \
-	%D%/replay_facts.c \
-	%D%/replay_facts.h \
+	%D%/replay_metadata.c \
+	%D%/replay_metadata.h \
 	%D%/replay_reader.c \
 	%D%/replay_reader.h \
 	%D%/replay_table.c \
 	%D%/replay_table.h \
 	%D%/snapshot.c \
 	%D%/snapshot.h \
-	%D%/survey.c \
-	%D%/survey.h \
 	%D%/symbol_loader.c \
 	%D%/symbol_loader.h \
 	%D%/trace_dat.c \

@@ -11,11 +11,11 @@ enum {
     MAX_DAT_RUNS = 1 << 16, /* CPUs times instances */
     MAX_DAT_OPTIONS = 1 << 18,
     MAX_DAT_OPTION_SECTIONS = 4096,
-    SMALLEST_DAT_PAGE = 256,
-    LARGEST_DAT_PAGE = 1 << 20,
+    MIN_DAT_PAGE = 256,
+    MAX_DAT_PAGE = 1 << 20,
     /* The formats, the symbols, all the options together, and so on. */
-    LARGEST_DAT_SECTION = 128 << 20,
-    LARGEST_DAT_CHUNK = 16 << 20,
+    MAX_DAT_SECTION = 128 << 20,
+    MAX_DAT_CHUNK = 16 << 20,
     /* One CPU's instances are read side by side, and each holds a chunk. */
     DAT_CHUNK_BUDGET = 128 << 20,
 };

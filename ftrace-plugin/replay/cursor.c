@@ -5,18 +5,18 @@
 #define IS_CUT "is cut short"
 #define IS_TOO_LARGE "is larger than the limit of 128 MiB"
 
-Cursor cursor_in_file(FILE *file, uint64_t file_size, uint64_t offset)
+Cursor cursor_in_file(FILE *file, uint64_t file_size, uint64_t offset, bool is_big_endian)
 {
-    Cursor cursor = {.file = file, .at = offset, .end = file_size};
+    Cursor cursor = {.file = file, .at = offset, .end = file_size, .is_big_endian = is_big_endian};
 
     if (offset > file_size || fseeko(file, (off_t)offset, SEEK_SET) != 0)
         cursor_fail(&cursor, "is past the end of the file");
     return cursor;
 }
 
-Cursor cursor_in_memory(const void *bytes, size_t size)
+Cursor cursor_in_memory(const void *bytes, size_t size, bool is_big_endian)
 {
-    return (Cursor){.bytes = bytes, .end = size};
+    return (Cursor){.bytes = bytes, .end = size, .is_big_endian = is_big_endian};
 }
 
 void cursor_clear(Cursor *cursor)
@@ -62,12 +62,14 @@ uint64_t take_number(Cursor *cursor, size_t width)
 {
     uint64_t number = 0;
 
-    return take(cursor, &number, width) ? number : 0;
+    if (!take(cursor, &number, width))
+        return 0;
+    return cursor->is_big_endian ? GUINT64_FROM_BE(number) >> 8 * (sizeof number - width) : number;
 }
 
 char *take_bytes(Cursor *cursor, uint64_t size)
 {
-    if (has(cursor, size) && size > LARGEST_DAT_SECTION - cursor->allocated)
+    if (has(cursor, size) && size > MAX_DAT_SECTION - cursor->allocated)
         cursor_fail(cursor, IS_TOO_LARGE);
     if (cursor->fault)
         return g_strdup("");
@@ -93,21 +95,21 @@ char *take_name(Cursor *cursor)
     return g_strdup("");
 }
 
-Cursor cursor_expand(Cursor *cursor, enum compression compression)
+Cursor cursor_decompress(Cursor *cursor, enum compression compression)
 {
     const uint64_t block_size = take_number(cursor, 4);
     const uint64_t size = take_number(cursor, 4);
 
-    if (size > LARGEST_DAT_SECTION)
+    if (size > MAX_DAT_SECTION)
         cursor_fail(cursor, IS_TOO_LARGE);
     char *block = take_bytes(cursor, block_size);
-    Cursor inside = {.fault = cursor->fault};
+    Cursor inside = {.fault = cursor->fault, .is_big_endian = cursor->is_big_endian};
     if (!inside.fault) {
-        g_autoptr(Expander) expander = expander_new(compression);
+        g_autoptr(Decompressor) decompressor = decompressor_new(compression);
 
         inside.bytes = inside.owned = g_malloc(size + 1);
         inside.end = size;
-        if (!expander_expand(expander, block, block_size, inside.owned, size))
+        if (!decompress_block(decompressor, block, block_size, inside.owned, size))
             cursor_fail(&inside, "does not decompress");
     }
     g_free(block);

@@ -3,7 +3,7 @@
 #ifndef PROBESD_FTRACE_REPLAY_CURSOR_H
 #define PROBESD_FTRACE_REPLAY_CURSOR_H
 
-#include "replay/expander.h"
+#include "replay/decompressor.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -14,15 +14,16 @@ typedef struct cursor {
     uint8_t *owned;
     uint64_t at;
     uint64_t end;
-    uint64_t allocated; /* by the takes, against LARGEST_DAT_SECTION */
+    uint64_t allocated; /* by the takes, against MAX_DAT_SECTION */
     const char *fault;  /* completes "that part ...", or NULL */
+    bool is_big_endian;
 } Cursor;
 
 /* A file serves one cursor at a time. */
-Cursor cursor_in_file(FILE *file, uint64_t file_size, uint64_t offset);
-Cursor cursor_in_memory(const void *bytes, size_t size);
+Cursor cursor_in_file(FILE *file, uint64_t file_size, uint64_t offset, bool is_big_endian);
+Cursor cursor_in_memory(const void *bytes, size_t size, bool is_big_endian);
 /* Takes a compressed block, with its two sizes, and returns a cursor in what it holds. */
-Cursor cursor_expand(Cursor *cursor, enum compression compression);
+Cursor cursor_decompress(Cursor *cursor, enum compression compression);
 void cursor_clear(Cursor *cursor);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cursor, cursor_clear)
 

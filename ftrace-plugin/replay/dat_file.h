@@ -60,7 +60,7 @@ bool dat_read_version_7(struct dat_file *dat, Cursor *cursor, GError **error);
 
 /* One of the blocks from DAT_HEADERS to DAT_CMDLINES. A fault is left in the cursor. */
 void dat_read_block(struct dat_file *dat, enum dat_id id, Cursor *cursor);
-/* DAT_KALLSYMS, which is expanded as it is read. */
+/* DAT_KALLSYMS, which is decompressed as it is read. */
 void dat_read_symbols(struct recording *recording, enum compression compression, Cursor *cursor);
 const char *dat_block_name(enum dat_id id);
 

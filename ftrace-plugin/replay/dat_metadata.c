@@ -75,7 +75,7 @@ void dat_read_symbols(struct recording *recording, enum compression compression,
 {
     const uint64_t stored_size = take_number(cursor, 4);
 
-    cursor_skip(cursor, compression ? 4 : 0); /* the expanded size */
+    cursor_skip(cursor, compression ? 4 : 0); /* the decompressed size */
     const uint64_t offset = cursor->at;
     cursor_skip(cursor, stored_size);
     if (cursor->fault)

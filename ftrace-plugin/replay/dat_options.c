@@ -40,7 +40,7 @@ void dat_read_run(struct dat_file *dat, struct page_run run, Cursor *cursor)
         cursor_fail(cursor, "has more than 8192 CPUs");
     if (dat->recording->runs->len == MAX_DAT_RUNS)
         cursor_fail(cursor, "has more than 65536 buffers");
-    if (run.page_size < SMALLEST_DAT_PAGE || run.page_size > LARGEST_DAT_PAGE || run.page_size % 4)
+    if (run.page_size < MIN_DAT_PAGE || run.page_size > MAX_DAT_PAGE || run.page_size % 4)
         cursor_fail(cursor, "has an impossible page size");
     if (run.offset > INT64_MAX / 2 || run.size > INT64_MAX / 2)
         cursor_fail(cursor, "has an impossible offset");
@@ -161,7 +161,7 @@ bool dat_read_option(struct dat_file *dat, enum dat_id id, Cursor *cursor, GErro
 {
     const uint64_t size = take_number(cursor, 4);
     g_autofree char *text = take_bytes(cursor, size);
-    Cursor data = cursor_in_memory(text, size);
+    Cursor data = cursor_in_memory(text, size, cursor->is_big_endian);
 
     if (++dat->option_count > MAX_DAT_OPTIONS)
         cursor_fail(cursor, "has more than 262144 entries");

@@ -7,14 +7,15 @@ enum {
     SECTION_IS_COMPRESSED = 1,
 };
 
-static bool is_sound(const Cursor *cursor, const char *part, GError **error)
+static bool check_part(const Cursor *cursor, const char *part, GError **error)
 {
     return !cursor->fault || fail(error, EIO, "its %s %s", part, cursor->fault);
 }
 
 static Cursor cursor_at(const struct dat_file *dat, uint64_t offset)
 {
-    return cursor_in_file(dat->recording->file, dat->recording->file_size, offset);
+    return cursor_in_file(dat->recording->file, dat->recording->file_size, offset,
+                          dat->recording->is_big_endian);
 }
 
 static void note_lost_pages(struct dat_file *dat, const char *part, const char *fault)
@@ -65,7 +66,7 @@ static bool read_options_6(struct dat_file *dat, Cursor *cursor, GError **error)
     for (enum dat_id id; (id = (enum dat_id)take_number(cursor, 2)) != DAT_DONE;)
         if (!dat_read_option(dat, id, cursor, error))
             return false;
-    return is_sound(cursor, "list of options", error);
+    return check_part(cursor, "list of options", error);
 }
 
 bool dat_read_version_6(struct dat_file *dat, Cursor *cursor, GError **error)
@@ -73,14 +74,14 @@ bool dat_read_version_6(struct dat_file *dat, Cursor *cursor, GError **error)
     dat_add_instance(dat, g_strdup(""), cursor);
     for (enum dat_id id = DAT_HEADERS; id <= DAT_CMDLINES; id++) {
         dat_read_block(dat, id, cursor);
-        if (!is_sound(cursor, dat_block_name(id), error))
+        if (!check_part(cursor, dat_block_name(id), error))
             return false;
     }
     const uint64_t cpu_count = take_number(cursor, 4);
     if (!read_options_6(dat, cursor, error))
         return false;
     read_instance_6(dat, 0, cpu_count, cursor);
-    if (!is_sound(cursor, "table of CPUs", error))
+    if (!check_part(cursor, "table of CPUs", error))
         return false;
     for (uint32_t i = 1; i < dat->instances->len; i++) {
         const struct dat_instance *instance = dat->instances->pdata[i];
@@ -111,7 +112,7 @@ static Cursor open_section(const struct dat_file *dat, enum dat_id id, uint64_t 
     Cursor cursor = cursor_at(dat, offset);
     const enum compression compression = enter_section(dat, id, &cursor);
 
-    return compression ? cursor_expand(&cursor, compression) : cursor;
+    return compression ? cursor_decompress(&cursor, compression) : cursor;
 }
 
 /* An instance's pages are listed after them, so a file that is cut loses its last lists. */
@@ -135,7 +136,7 @@ static bool read_options_7(struct dat_file *dat, uint64_t offset, GError **error
         offset = take_number(&cursor, 8);
         /* What was decompressed counts too, even if it is not taken. */
         allocated = cursor.owned ? allocated + cursor.end : cursor.allocated;
-        if (allocated > LARGEST_DAT_SECTION)
+        if (allocated > MAX_DAT_SECTION)
             cursor_fail(&cursor, "is larger than the limit of 128 MiB");
         fault = cursor.fault;
     }
@@ -162,7 +163,7 @@ static bool read_block_7(struct dat_file *dat, enum dat_id id, GError **error)
     g_auto(Cursor) cursor = open_section(dat, id, dat->sections[id]);
     dat_read_block(dat, id, &cursor);
     if (id <= DAT_FORMATS)
-        return is_sound(&cursor, dat_block_name(id), error);
+        return check_part(&cursor, dat_block_name(id), error);
     if (cursor.fault)
         probesd_log(dat->source, PROBESD_LOG_WARNING, "the file's %s %s, and is left out",
                     dat_block_name(id), cursor.fault);
@@ -194,7 +195,7 @@ bool dat_read_version_7(struct dat_file *dat, Cursor *cursor, GError **error)
 
     g_free(take_name(cursor));
     const uint64_t first_options = take_number(cursor, 8);
-    if (!is_sound(cursor, "header", error))
+    if (!check_part(cursor, "header", error))
         return false;
     dat->has_sections = true;
     if (strcmp(method, "zlib") == 0)

@@ -1,10 +1,10 @@
 #include "replay/merger.h"
 
-#include "replay/survey.h"
+#include "replay/event_counts.h"
 
 enum {
     USUAL_CAPACITY = 32 * 1024,
-    LARGEST_RECORD_HEADER = 8,
+    MAX_RECORD_HEADER = 8,
     NO_SUCH_ID = UINT16_MAX,
 };
 
@@ -42,7 +42,7 @@ static uint64_t final_time(const struct time_map *times, uint64_t time)
     return time + times->offset;
 }
 
-static void turn_page(const Merger *merger, struct input *input)
+static void next_page(const Merger *merger, struct input *input)
 {
     struct page *page = &input->current.page;
 
@@ -70,7 +70,7 @@ static inline void advance(const Merger *merger, struct input *input)
 
     input->head = HEAD_RECORD;
     while (!page_next(&input->current.page, &record)) {
-        turn_page(merger, input);
+        next_page(merger, input);
         if (input->head != HEAD_RECORD)
             return;
     }
@@ -104,7 +104,7 @@ static void choose_leaders(Merger *merger, const struct merger_setup *setup,
         g_autoptr(PageStream) stream =
             page_stream_new(setup->recording, &runs[i], merger->count, setup->is_cancelled);
 
-        survey_count(stream, counts + (size_t)i * id_count, id_count, &(uint64_t){UINT64_MAX});
+        count_events(stream, counts + (size_t)i * id_count, id_count, &(uint64_t){UINT64_MAX});
         merger->inputs[i].follows = g_new0(bool, id_count);
     }
     for (uint32_t id = 0; id < id_count; id++)
@@ -123,7 +123,7 @@ Merger *merger_new(const struct merger_setup *setup, const struct page_run *runs
     merger->capacity = USUAL_CAPACITY;
     for (guint i = 0; i < count; i++) {
         merger->inputs[i].stream = page_stream_new(recording, &runs[i], count, setup->is_cancelled);
-        merger->capacity = MAX(merger->capacity, runs[i].page_size + LARGEST_RECORD_HEADER);
+        merger->capacity = MAX(merger->capacity, runs[i].page_size + MAX_RECORD_HEADER);
     }
     /* A page may hold absolute times, so even an offset means writing it anew. */
     if (!recording->has_several_instances && !merger->times.multiplier && !merger->times.offset)
@@ -199,7 +199,7 @@ static uint8_t *fill_page(Merger *merger, struct input *input)
         input = earliest(merger);
     } while (input && input->head == HEAD_RECORD &&
              (input->record.time - time) >> RECORD_DELTA_BITS == 0 &&
-             input->record.length + LARGEST_RECORD_HEADER <= (size_t)(end - at));
+             input->record.length + MAX_RECORD_HEADER <= (size_t)(end - at));
     return at;
 }
 

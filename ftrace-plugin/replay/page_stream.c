@@ -23,14 +23,15 @@ struct buffer {
 struct page_stream {
     const atomic_bool *is_cancelled;
     struct page_layout layout;
+    const struct page_swapper *swapper; /* or NULL */
     int fd;
     bool owns_fd;
     int error;
     uint64_t offset; /* of what is still to be read */
     uint64_t end;
 
-    Expander *expander; /* or NULL */
-    size_t largest_chunk;
+    Decompressor *decompressor; /* or NULL */
+    size_t max_chunk_size;
     uint32_t chunks_left;
     struct buffer chunk;
 
@@ -69,7 +70,12 @@ static size_t read_on(PageStream *stream, void *bytes, size_t size)
     return done;
 }
 
-static void fail_with(PageStream *stream)
+static uint32_t load_size(const PageStream *stream, const uint8_t *bytes)
+{
+    return stream->swapper ? GUINT32_FROM_BE(load32(bytes)) : load32(bytes);
+}
+
+static void end_at_damage(PageStream *stream)
 {
     stream->has_damage = true;
     stream->end = stream->offset;
@@ -86,7 +92,7 @@ static bool read_batch(PageStream *stream)
     reserve(&stream->pages, wanted);
     stream->size = read_on(stream, stream->pages.bytes, wanted);
     if (stream->size < wanted)
-        fail_with(stream);
+        end_at_damage(stream);
     return true;
 }
 
@@ -98,23 +104,23 @@ static bool read_chunk(PageStream *stream)
     if (!stream->chunks_left) {
         /* The count may be what is damaged. */
         if (stream->end - stream->offset > COUNT_SIZE)
-            fail_with(stream);
+            end_at_damage(stream);
         return stream->has_damage;
     }
     stream->chunks_left--;
     const bool has_header = read_on(stream, header, sizeof header) == sizeof header;
-    const size_t stored_size = load32(header);
-    const size_t size = load32(header + 4);
-    if (!has_header || !stored_size || MAX(stored_size, size) > stream->largest_chunk) {
-        fail_with(stream);
+    const size_t stored_size = load_size(stream, header);
+    const size_t size = load_size(stream, header + 4);
+    if (!has_header || !stored_size || MAX(stored_size, size) > stream->max_chunk_size) {
+        end_at_damage(stream);
         return true;
     }
     reserve(&stream->chunk, stored_size);
     reserve(&stream->pages, size);
     if (read_on(stream, stream->chunk.bytes, stored_size) != stored_size)
-        fail_with(stream);
-    else if (expander_expand(stream->expander, stream->chunk.bytes, stored_size,
-                             stream->pages.bytes, size))
+        end_at_damage(stream);
+    else if (decompress_block(stream->decompressor, stream->chunk.bytes, stored_size,
+                              stream->pages.bytes, size))
         stream->size = size;
     else
         stream->has_damage = true;
@@ -133,24 +139,29 @@ static void open_own_file(PageStream *stream, int directory, int cpu)
 
 static void begin_chunks(PageStream *stream, enum compression compression)
 {
-    stream->expander = expander_new(compression);
+    uint8_t count[COUNT_SIZE];
+
+    stream->decompressor = decompressor_new(compression);
     /* trace-cmd leaves the count out of the run's size. */
     stream->end += COUNT_SIZE;
-    if (read_on(stream, &stream->chunks_left, COUNT_SIZE) != COUNT_SIZE)
-        fail_with(stream);
+    if (read_on(stream, count, sizeof count) == sizeof count)
+        stream->chunks_left = load_size(stream, count);
+    else
+        end_at_damage(stream);
 }
 
 PageStream *page_stream_new(const struct recording *recording, const struct page_run *run,
-                            guint sharers, const atomic_bool *is_cancelled)
+                            guint open_streams, const atomic_bool *is_cancelled)
 {
     PageStream *stream = g_new(PageStream, 1);
 
     *stream = (PageStream){.is_cancelled = is_cancelled,
                            .layout = recording->layout,
+                           .swapper = recording->swapper,
                            .fd = recording->fd,
                            .offset = run->offset,
                            .end = run->offset + run->size,
-                           .largest_chunk = MIN(LARGEST_DAT_CHUNK, DAT_CHUNK_BUDGET / sharers),
+                           .max_chunk_size = MIN(MAX_DAT_CHUNK, DAT_CHUNK_BUDGET / open_streams),
                            .uncounted = run->lost,
                            .has_statistics = run->lost != 0};
     stream->layout.size = run->page_size;
@@ -166,7 +177,7 @@ void page_stream_free(PageStream *stream)
 {
     if (stream->owns_fd)
         close(stream->fd);
-    g_clear_pointer(&stream->expander, expander_free);
+    g_clear_pointer(&stream->decompressor, decompressor_free);
     g_aligned_free(stream->chunk.bytes);
     g_aligned_free(stream->pages.bytes);
     g_free(stream);
@@ -177,7 +188,7 @@ static bool refill(PageStream *stream)
     if (stream->error || (stream->is_cancelled && atomic_load(stream->is_cancelled)))
         return false;
     stream->at = stream->size = 0;
-    return stream->expander ? read_chunk(stream) : read_batch(stream);
+    return stream->decompressor ? read_chunk(stream) : read_batch(stream);
 }
 
 static void count_loss(PageStream *stream, struct streamed_page *next)
@@ -194,6 +205,8 @@ static void take_page(PageStream *stream, struct streamed_page *next)
 {
     const size_t size = MIN(stream->size - stream->at, stream->layout.size);
 
+    if (stream->swapper)
+        page_swap(stream->swapper, &stream->layout, stream->pages.bytes + stream->at, size);
     next->page = page_open(&stream->layout, stream->pages.bytes + stream->at, size);
     stream->at += size;
     stream->time = next->page.time ? next->page.time : stream->time;

@@ -15,10 +15,10 @@ struct streamed_page {
 
 typedef struct page_stream PageStream;
 
-/* `sharers` is how many streams the thread has open. The stream ends early once `is_cancelled`,
- * which may be NULL. */
+/* `open_streams` is how many streams the thread has open. The stream ends early once
+ * `is_cancelled`, which may be NULL. */
 PageStream *page_stream_new(const struct recording *recording, const struct page_run *run,
-                            guint sharers, const atomic_bool *is_cancelled);
+                            guint open_streams, const atomic_bool *is_cancelled);
 void page_stream_free(PageStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PageStream, page_stream_free)
 

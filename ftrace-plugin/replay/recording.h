@@ -2,7 +2,7 @@
 #ifndef PROBESD_FTRACE_REPLAY_RECORDING_H
 #define PROBESD_FTRACE_REPLAY_RECORDING_H
 
-#include "encode/page.h"
+#include "replay/byte_order.h"
 #include "replay/symbol_loader.h"
 
 #include <probesd/plugin.h>
@@ -48,14 +48,12 @@ struct recording {
     struct symbol_loader *symbol_loader; /* or NULL, */
     const char *symbols_fault;           /* because the table "..." */
     struct time_map times;
+    bool is_big_endian;
+    struct page_swapper *swapper; /* if so */
     bool has_several_instances;
     bool is_incomplete; /* the list of some instance's pages is lost */
 };
 
-/* `instance` chooses one of a trace.dat's, where "" is the top level; NULL takes all. What is
- * amiss but not fatal is logged. */
-struct recording *recording_open(struct probesd_source *source, const char *path,
-                                 const char *instance, GError **error);
 void recording_free(struct recording *recording);
 
 /* "snapshot" or "file", for messages. */

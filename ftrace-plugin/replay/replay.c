@@ -3,10 +3,11 @@
 #include "config/options.h"
 #include "config/selection.h"
 #include "formats/translation.h"
-#include "replay/replay_facts.h"
+#include "replay/event_counts.h"
+#include "replay/open_recording.h"
+#include "replay/replay_metadata.h"
 #include "replay/replay_reader.h"
 #include "replay/replay_table.h"
-#include "replay/survey.h"
 
 #include <inttypes.h>
 
@@ -39,6 +40,11 @@ static bool refuse_live_options(const struct probesd_value *config, GError **err
                                           "function_graph_roots",
                                           "function_graph_max_depth",
                                           "event_triggers",
+                                          "syscall_paths",
+                                          "cgroups_to_trace",
+                                          "pids_to_ignore",
+                                          "spans",
+                                          "counters",
                                           "latency_triggers"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
@@ -93,7 +99,7 @@ bool replay_setup(struct replay *replay, GError **error)
     if (!(replay->table = translation_new(replay->source, recording->layout.long_size, error)))
         return false;
     replay->table->counts_unknown = replay->wants_everything;
-    survey_drop_absent_events(recording, replay->events);
+    drop_absent_events(recording, replay->events);
     replay->copy_ids = replay_table_fill(replay->source, replay->table, recording, replay->events);
     return true;
 }
@@ -106,9 +112,15 @@ bool replay_start(struct replay *replay, GError **error)
                                         .clock = replay_clock_link(replay->recording),
                                         .instructions = best_instructions()};
 
-    write_replay_facts(replay->source->writer, replay->recording, replay->table);
+    write_replay_metadata(replay->source->writer, replay->recording, replay->table);
     replay->reader = replay_reader_start(replay->recording, &replay->copy_ids, &setup, error);
     return replay->reader != NULL;
+}
+
+void replay_describe(struct replay *replay)
+{
+    if (replay->reader)
+        write_replay_machine(replay->source->writer, replay->recording, replay->table);
 }
 
 bool replay_stop(struct replay *replay, GError **error)

@@ -12,6 +12,8 @@ struct replay;
 struct replay *replay_new(struct probesd_source *source, const char *path, GError **error);
 bool replay_setup(struct replay *replay, GError **error);
 bool replay_start(struct replay *replay, GError **error);
+/* Writes again what every rotated file needs. */
+void replay_describe(struct replay *replay);
 bool replay_stop(struct replay *replay, GError **error);
 void replay_free(struct replay *replay);
 

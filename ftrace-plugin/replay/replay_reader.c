@@ -75,7 +75,7 @@ static void *run(void *data)
     return NULL;
 }
 
-static GArray *plan_jobs(const struct recording *recording, struct encoder_setup setup)
+static GArray *make_jobs(const struct recording *recording, struct encoder_setup setup)
 {
     GArray *jobs = g_array_new(false, false, sizeof(struct cpu_job));
 
@@ -101,7 +101,7 @@ struct replay_reader *replay_reader_start(const struct recording *recording,
 
     *reader = (struct replay_reader){.source = setup->source,
                                      .merging = {recording, copy_ids, &reader->is_cancelled},
-                                     .jobs = plan_jobs(recording, *setup),
+                                     .jobs = make_jobs(recording, *setup),
                                      .threads = g_array_new(false, false, sizeof thread)};
     while (reader->threads->len < MIN(reader->jobs->len, g_get_num_processors()) &&
            !(cause = pthread_create(&thread, NULL, run, reader)))

@@ -33,10 +33,11 @@ struct copy_ids replay_table_fill(struct probesd_source *source, struct table *t
         translation_finish(source, table, recording->fd, "kallsyms");
         return (struct copy_ids){0};
     }
+    table->has_big_endian_printk = recording->is_big_endian;
     translation_add_texts(source, table, recording->formats, events);
     if (recording->printk_formats)
         addresses_add_strings(&table->addresses, recording->printk_formats);
-    if (translation_wants_symbols(source, table)) {
+    if (table_needs_symbols(table)) {
         const char *reason = recording->symbols_fault;
         struct probesd_kernel_symbols *symbols =
             recording->symbol_loader

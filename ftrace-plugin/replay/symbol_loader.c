@@ -17,51 +17,53 @@ struct symbol_loader {
     int fd;
     uint64_t offset; /* of what is still to be read */
     uint64_t end;
-    Expander *expander; /* or NULL */
-    struct expansion expansion;
+    Decompressor *decompressor; /* or NULL */
+    struct decompression decompression;
     uint8_t stored[32 * 1024];
 };
 
-static ssize_t read_stored(struct symbol_loader *loader, void *bytes, size_t most)
+static ssize_t read_stored(struct symbol_loader *loader, void *bytes, size_t max_size)
 {
-    const ssize_t size = pread(loader->fd, bytes, (size_t)MIN(most, loader->end - loader->offset),
-                               (off_t)loader->offset);
+    const ssize_t size =
+        pread(loader->fd, bytes, (size_t)MIN(max_size, loader->end - loader->offset),
+              (off_t)loader->offset);
 
     loader->offset += (uint64_t)MAX(size, 0);
     return size;
 }
 
-static ssize_t read_expanded(struct symbol_loader *loader, void *bytes, size_t most)
+static ssize_t read_decompressed(struct symbol_loader *loader, void *bytes, size_t max_size)
 {
-    struct expansion *expansion = &loader->expansion;
+    struct decompression *decompression = &loader->decompression;
     ssize_t size = 0;
 
-    while (!size && !expansion->has_ended) {
-        if (!expansion->left) {
+    while (!size && !decompression->has_ended) {
+        if (!decompression->left) {
             if ((size = read_stored(loader, loader->stored, sizeof loader->stored)) < 0)
                 break;
-            *expansion = (struct expansion){loader->stored, (size_t)size, false};
+            *decompression = (struct decompression){loader->stored, (size_t)size, false};
         }
-        if ((size = expander_continue(loader->expander, expansion, bytes, most)) < 0)
+        if ((size = decompress_more(loader->decompressor, decompression, bytes, max_size)) < 0)
             loader->fault = "does not decompress";
     }
     return size;
 }
 
-static ptrdiff_t read_text(void *data, char *bytes, size_t most)
+static ptrdiff_t read_text(void *data, char *bytes, size_t max_size)
 {
     struct symbol_loader *loader = data;
 
     if (loader->fault || atomic_load(&loader->is_cancelled))
         return -1;
-    return loader->expander ? read_expanded(loader, bytes, most) : read_stored(loader, bytes, most);
+    return loader->decompressor ? read_decompressed(loader, bytes, max_size)
+                                : read_stored(loader, bytes, max_size);
 }
 
 static void *load(void *data)
 {
     struct symbol_loader *loader = data;
     char size[sizeof(uint32_t)];
-    size_t left = loader->expander ? sizeof size : 0;
+    size_t left = loader->decompressor ? sizeof size : 0;
 
     for (ptrdiff_t taken; left && (taken = read_text(loader, size, left)) > 0;)
         left -= (size_t)taken;
@@ -69,7 +71,7 @@ static void *load(void *data)
         loader->reason = "is cut short";
     else
         loader->symbols = loader->kallsyms->parse(read_text, loader, &loader->reason);
-    g_clear_pointer(&loader->expander, expander_free);
+    g_clear_pointer(&loader->decompressor, decompressor_free);
     return NULL;
 }
 
@@ -85,7 +87,7 @@ struct symbol_loader *symbol_loader_start(const struct probesd_kernel_symbol_ser
     loader->fd = fd;
     loader->offset = offset;
     loader->end = offset + stored_size;
-    loader->expander = compression ? expander_new(compression) : NULL;
+    loader->decompressor = compression ? decompressor_new(compression) : NULL;
     /* The host has yet to block the signals that it waits for. */
     sigfillset(&signals);
     pthread_attr_init(&attributes);

@@ -3,13 +3,13 @@
 #ifndef PROBESD_FTRACE_REPLAY_SYMBOL_LOADER_H
 #define PROBESD_FTRACE_REPLAY_SYMBOL_LOADER_H
 
-#include "replay/expander.h"
+#include "replay/decompressor.h"
 
 #include <probesd/kernel_symbols.h>
 
 struct symbol_loader;
 
-/* The table is the `stored_size` bytes at `offset`. If they are compressed, they expand to the
+/* The table is the `stored_size` bytes at `offset`. If they are compressed, they decompress to the
  * table's size in four bytes and then the table. */
 struct symbol_loader *symbol_loader_start(const struct probesd_kernel_symbol_service *kallsyms,
                                           int fd, uint64_t offset, uint64_t stored_size,

@@ -8,7 +8,7 @@
 
 static bool read_parts(struct dat_file *dat, GError **error)
 {
-    Cursor cursor = cursor_in_file(dat->recording->file, dat->recording->file_size, 0);
+    Cursor cursor = cursor_in_file(dat->recording->file, dat->recording->file_size, 0, false);
     g_autofree char *magic = take_bytes(&cursor, strlen(MAGIC));
 
     if (!dat->recording->file_size)
@@ -18,13 +18,11 @@ static bool read_parts(struct dat_file *dat, GError **error)
                     "it is neither a trace.dat of trace-cmd nor a snapshot, which is a "
                     "directory with events/ and per_cpu/, as in tracefs");
     g_autofree char *version = take_name(&cursor);
-    const bool is_big_endian = take_number(&cursor, 1);
+    dat->recording->is_big_endian = cursor.is_big_endian = take_number(&cursor, 1);
     cursor_skip(&cursor, 1); /* the size of trace-cmd's own long */
     dat->page_size = (uint32_t)take_number(&cursor, 4);
     if (cursor.fault)
         return fail(error, EIO, "its header %s", cursor.fault);
-    if (is_big_endian)
-        return fail(error, EIO, "it is big-endian; probesd reads little-endian files only");
     if (strcmp(version, "6") == 0)
         return dat_read_version_6(dat, &cursor, error);
     if (strcmp(version, "7") == 0)
@@ -226,6 +224,8 @@ static bool read_file(struct dat_file *dat, const char *choice, GError **error)
         return fail(error, EIO, "it holds no events");
     if (!recording->catalog->len)
         return fail(error, EIO, "it has no event formats");
+    if (recording->is_big_endian)
+        recording->swapper = page_swapper_new(recording->formats, recording->layout.long_size);
     warn_of_cut(dat);
     settle_clock(dat);
     forget_addresses_of_other_boots(dat);

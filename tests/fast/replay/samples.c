@@ -60,9 +60,9 @@ Run *convert_with(const char *path, const char *instance, bool is_compact)
         "}}}]}",
         is_compact ? "true" : "false");
 
-    return run_wait(run_start(
-        &(struct run_setup){.input = config},
-        ARGUMENTS("-c", "-", "--replay", path, "-o", CONVERTED, instance ? "-B" : NULL, instance)));
+    return run_wait(run_start(&(struct run_setup){.input = config},
+                              ARGUMENTS("-c", "-", "--replay", path, "--force", "-o", CONVERTED,
+                                        instance ? "-B" : NULL, instance)));
 }
 
 Run *convert(const char *path, const char *instance)

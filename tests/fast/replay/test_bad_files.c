@@ -54,7 +54,7 @@ static const struct {
 } overwrites[] = {
     {"v6.dat", "tracing", 0, BYTES("T"), "neither a trace.dat of trace-cmd nor a snapshot"},
     {"v6.dat", "tracing", 7, BYTES("8"), "of version 8"},
-    {"v6.dat", "tracing", 9, BYTES("\1"), "big-endian"},
+    {"v6.dat", "tracing", 9, BYTES("\1"), "its page header is cut short"},
     {"v6.dat", "tracing", 11, BYTES("\0\0\0\0"), "impossible page size"},
     {"v6.dat", "header_page", 12, BYTES("\xff\xff\xff\xff\xff\xff\xff\xff"), "header is cut short"},
     {"v6.dat", "commit;", 0, BYTES("x"), "does not describe a page"},

@@ -17,6 +17,9 @@ static const char *const for_root[] = {
     FILTERED("kmem/kmalloc", "bytes_req > 1 && (call_site>0xffffffff81000000)"),
     FILTERED("syscalls/sys_enter_write", "buf.ustring ~ a*"),
     FILTERED("syscalls/sys_enter_execve", "filename == a"),
+    FILTERED("kmem/kmalloc", "call_site == schedule"),
+    FILTERED("printk/console", "msg ~ a*"),
+    FILTERED("kmem/mm_page_alloc", "pfn > 1"),
     FILTERED(CALL_EVENT, "fd.function == schedule"),
     FTRACE("'event_triggers': [" TRIPWIRE("ptr > 1") "]"),
     FTRACE(
@@ -55,6 +58,30 @@ START_TEST(member_filters_by_what_the_trace_shows)
     assert_ok(member, probesd_client_stop(member));
 }
 
+static const enum user log_readers[] = {ROOT, MEMBER};
+
+START_TEST(kernel_log_is_for_root_alone)
+{
+    static const char line[] = "<7>probesd: a test of who may read this\n";
+
+    START_DAEMON("--group", GROUP);
+    g_autoptr(Client) client =
+        client_with(log_readers[_i], FTRACE("'ftrace_events': ['printk/console']"));
+    const int log = open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
+    ck_assert_int_eq(write(log, line, strlen(line)), (ssize_t)strlen(line));
+    close(log);
+    g_autoptr(Trace) trace = stop_and_load(client);
+    bool is_shown = false;
+
+    ck_assert_uint_gt(trace_count(trace, "console"), 0);
+    FOR_EACH_EVENT (event, trace, "console") {
+        const struct trace_field *message = trace_event_field(event, "msg");
+
+        is_shown |= message && message->text && strstr(message->text, "who may read");
+    }
+    ck_assert_int_eq(is_shown, log_readers[_i] == ROOT);
+}
+
 static const char *const timer_waits[] = {FTRACE(TIMER_WAITS),
                                           FTRACE(TIMER_WAITS ", 'raw_pointers': true")};
 
@@ -78,5 +105,6 @@ void add_secrecy_tests(Suite *suite)
     ADD_TABLE_TEST(tests, hidden_field_is_tested_by_root_alone, for_root);
     tcase_add_test(tests, member_probes_no_address);
     tcase_add_test(tests, member_filters_by_what_the_trace_shows);
+    ADD_TABLE_TEST(tests, kernel_log_is_for_root_alone, log_readers);
     ADD_TABLE_TEST(tests, key_that_is_an_address_needs_raw_pointers, timer_waits);
 }

@@ -46,16 +46,19 @@ static void check_trace(int seed, const Trace *trace, const GPtrArray *known_eve
     for (guint i = 0; i < known_events->len; i++) {
         const struct known_event *known = known_events->pdata[i];
         const struct trace_event *event = trace->events->pdata[i];
+        /* A whole waking keeps its flags. */
+        const size_t own_count =
+            event->field_count - (trace_event_field(event, "common_flags") != NULL);
 
         require(seed, event->time == known->time && strcmp(event->name, known->name) == 0,
                 "event %u is %s at %" PRIu64 ", not %s at %" PRIu64, i, event->name, event->time,
                 known->name, known->time);
         require(seed,
                 (int)event->cpu == known->cpu && event->pid == known->pid &&
-                    event->field_count == known->values->len,
+                    own_count == known->values->len,
                 "%s at %" PRIu64 " has CPU %u, pid %d and %zu fields, not %d, %d and %u",
-                event->name, event->time, event->cpu, event->pid, event->field_count, known->cpu,
-                known->pid, known->values->len);
+                event->name, event->time, event->cpu, event->pid, own_count, known->cpu, known->pid,
+                known->values->len);
         for (guint j = 0; j < known->values->len; j++)
             check_value(seed, event, &g_array_index(known->values, struct known_value, j));
     }

@@ -1,4 +1,4 @@
-#include "replay/replay_facts.h"
+#include "replay/replay_metadata.h"
 
 #include "lib/put_packet.h"
 
@@ -89,10 +89,10 @@ static void parse_uname(char *line, Pftrace__SystemInfo__Utsname *names)
     }
 }
 
-static void write_machine(struct probesd_writer *writer, const char *uname,
+void write_replay_machine(struct probesd_writer *writer, const struct recording *recording,
                           const struct table *table)
 {
-    g_autofree char *line = g_strndup(uname, MAX_UNAME);
+    g_autofree char *line = g_strndup(recording->uname, MAX_UNAME);
     Pftrace__SystemInfo__Utsname names = {MESSAGE_OF(pftrace__system_info__utsname),
                                           .sysname = (char *)"Linux",
                                           .release = (char *)release_by_states(table)};
@@ -130,11 +130,11 @@ static void write_thread_names(struct probesd_writer *writer, const struct recor
     }
 }
 
-void write_replay_facts(struct probesd_writer *writer, const struct recording *recording,
-                        const struct table *table)
+void write_replay_metadata(struct probesd_writer *writer, const struct recording *recording,
+                           const struct table *table)
 {
     if (clock_of(recording).snapshot_id)
         write_clock(writer, clock_of(recording).snapshot_id);
-    write_machine(writer, recording->uname, table);
+    write_replay_machine(writer, recording, table);
     write_thread_names(writer, recording);
 }

@@ -1,4 +1,4 @@
-#include "replay/survey.h"
+#include "replay/event_counts.h"
 
 enum {
     ID_COUNT = 8192, /* more than a kernel has; events with later ids are all kept */
@@ -8,7 +8,7 @@ enum {
     MIN_PAGE_COST = 256,
 };
 
-bool survey_count(PageStream *stream, uint64_t *counts, uint32_t id_count, uint64_t *budget)
+bool count_events(PageStream *stream, uint64_t *counts, uint32_t id_count, uint64_t *budget)
 {
     struct streamed_page next;
     struct record record;
@@ -43,7 +43,7 @@ static bool count_if_small(const struct recording *recording, uint64_t *counts)
         g_autoptr(PageStream) stream =
             page_stream_new(recording, recording_run(recording, i), 1, NULL);
 
-        if (!survey_count(stream, counts, ID_COUNT, &budget))
+        if (!count_events(stream, counts, ID_COUNT, &budget))
             return false;
     }
     return true;
@@ -57,7 +57,7 @@ static bool may_occur(const char *format, const uint64_t *counts)
     return id >= ID_COUNT || counts[id];
 }
 
-void survey_drop_absent_events(const struct recording *recording, GPtrArray *events)
+void drop_absent_events(const struct recording *recording, GPtrArray *events)
 {
     uint64_t counts[ID_COUNT] = {0};
 
