@@ -72,6 +72,12 @@ static bool is_kernel_frame_of(const struct probesd_frame *frame, const char *co
     return false;
 }
 
+static bool is_scheduler(const struct probesd_frame *frame)
+{
+    return frame->kind == PROBESD_FRAME_KERNEL && (g_strcmp0(frame->function, "__schedule") == 0 ||
+                                                   g_strcmp0(frame->function, "schedule") == 0);
+}
+
 static struct probesd_stack unwind(struct encoder *encoder, const struct task *task,
                                    const struct sample *sample)
 {
@@ -138,7 +144,7 @@ static gboolean is_of_gone_thread(void *reading, void *value G_GNUC_UNUSED,
 static void publish(struct encoder *encoder, struct task *task)
 {
     if (!task->is_published && task->tid > 0)
-        g_array_append_val(encoder->new_threads, task->tid);
+        g_array_append_val(encoder->new_threads, task->kernel_tid);
     task->is_published = true;
 }
 
@@ -179,6 +185,9 @@ static void take_sample(struct encoder *encoder, const struct record *record)
     }
     struct probesd_stack stack = unwind(encoder, task, record->sample);
     if (record->type == RECORD_BLOCK_STACK) {
+        /* /proc leaves these out, and a block looks the same whichever way it was sampled. */
+        for (; stack.count > 1 && is_scheduler(stack.frames); stack.count--)
+            stack.frames++;
         tasks_set_block_stack(encoder->tasks, task, &stack);
     } else if (record->type == RECORD_WAKING) {
         const bool is_interrupt = cut_to_interrupt(&stack);

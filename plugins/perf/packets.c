@@ -80,7 +80,7 @@ static void put_name(struct probesd_writer *writer, enum stream stream, struct t
         return;
     uint8_t *rename = begin_payload(writer, PACKET_ROOM, time, PACKET_TASK_RENAME);
 
-    probesd_put_int(writer, TASK_RENAME_TID, task->tid);
+    probesd_put_int(writer, TASK_RENAME_TID, task->kernel_tid);
     put_text(writer, TASK_RENAME_NAME, task->name, strlen(task->name));
     end_payload(writer, rename);
     task->named_in[stream] = writer->epoch;
@@ -144,8 +144,8 @@ void packets_put_cpu_sample(struct packets *packets, struct task *task, const st
     struct probesd_writer *writer = draft.writer;
 
     probesd_put_int(writer, PERF_SAMPLE_CPU, record->cpu);
-    probesd_put_int(writer, PERF_SAMPLE_PID, task->pid);
-    probesd_put_int(writer, PERF_SAMPLE_TID, task->tid);
+    probesd_put_int(writer, PERF_SAMPLE_PID, task->kernel_pid);
+    probesd_put_int(writer, PERF_SAMPLE_TID, task->kernel_tid);
     /* A stack tells the mode, in no more bytes. */
     if (!stack || !stack->count)
         probesd_put_uint(writer, PERF_SAMPLE_CPU_MODE,
@@ -166,8 +166,8 @@ static struct draft begin_stack_sample(struct packets *packets, enum stream stre
     const struct draft draft = begin_sample(packets, stream, task, time, stack);
     uint8_t *context = probesd_begin_nested(draft.writer, STACK_SAMPLE_TASK_CONTEXT);
 
-    probesd_put_int(draft.writer, STACK_SAMPLE_TASK_PID, task ? task->pid : 0);
-    probesd_put_int(draft.writer, STACK_SAMPLE_TASK_TID, task ? task->tid : 0);
+    probesd_put_int(draft.writer, STACK_SAMPLE_TASK_PID, task ? task->kernel_pid : 0);
+    probesd_put_int(draft.writer, STACK_SAMPLE_TASK_TID, task ? task->kernel_tid : 0);
     probesd_end_nested(draft.writer, context);
     probesd_put_uint(draft.writer, STACK_SAMPLE_PRIMARY_WEIGHT, weight);
     return draft;

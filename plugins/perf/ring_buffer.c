@@ -21,7 +21,7 @@ bool ring_buffer_open(struct ring_buffer *ring, int cpu, size_t size, GError **e
                                           .disabled = true,
                                           .exclude_kernel = true,
                                           .watermark = true,
-                                          .wakeup_watermark = (uint32_t)(size / 8)};
+                                          .wakeup_watermark = (uint32_t)(size / 4)};
 
     *ring = (struct ring_buffer){.cpu = cpu};
     ring->fd = open_perf_event(owner, getpid(), cpu, -1, 0);

@@ -11,7 +11,7 @@
 
 struct ring_buffer {
     int cpu;
-    int fd; /* readable when it is an eighth full */
+    int fd; /* readable when it is a quarter full */
     struct perf_buffer buffer;
     bool
         was_full; /* it may have dropped records, which the kernel tells only before its next one */

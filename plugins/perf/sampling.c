@@ -13,7 +13,7 @@ enum {
     LARGEST_RING = 8 << 20,
     ALL_RINGS = 32 << 20,
     /* A ring holds the samples of this fraction of a second. */
-    RING_FILLS_PER_SECOND = 16,
+    RING_FILLS_PER_SECOND = 8,
 };
 
 static size_t choose_ring_size(const struct settings *settings)

@@ -141,6 +141,25 @@ static bool add_scope(struct settings *settings, GError **error)
             fail(error, ENOTSUP, "stacks can be taken of processes or of cgroups, but not both"));
 }
 
+static bool check_off_cpu(struct settings *settings, int machine_cause, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+
+    if (machine_cause)
+        refuse(machine_cause, "the stacks of threads that block", -1, &cause);
+    else if (is_in_inner_pid_namespace())
+        fail(&cause, ENOTSUP,
+             "the kernel names blocked threads by the host's pids, which this pid namespace cannot "
+             "see; run on the host");
+    else
+        return true;
+    if (!settings->samples_cpu || !probesd_get_bool(settings->config, "ignore_open_failure"))
+        return fail(error, cause->code, "%s", cause->message);
+    probesd_log(settings->source, PROBESD_LOG_WARNING, "off_cpu is left out: %s", cause->message);
+    settings->off_cpu = false;
+    return true;
+}
+
 /* Narrows the session to what an ordinary user may record, where that is still of use. */
 static bool check_rights(struct settings *settings, GError **error)
 {
@@ -153,8 +172,8 @@ static bool check_rights(struct settings *settings, GError **error)
         return refuse(own_cause, "all profiling", 2, error);
 
     const int machine_cause = try_event(in_user, -1, sched_getcpu());
-    if (machine_cause && settings->off_cpu)
-        return refuse(machine_cause, "the stacks of threads that block", -1, error);
+    if (settings->off_cpu && !check_off_cpu(settings, machine_cause, error))
+        return false;
     if (machine_cause && (settings->cgroups->len || (!settings->pids->len && !source->command_pid)))
         return refuse(machine_cause, "profiling anything but a command or your own process (-P)", 0,
                       error);
@@ -167,10 +186,7 @@ static bool check_rights(struct settings *settings, GError **error)
                     "profiling only your own %s, and not its time in the kernel; that takes root, "
                     "or kernel.perf_event_paranoid=1",
                     source->command_pid ? "command" : "process");
-    return !settings->off_cpu || !is_in_inner_pid_namespace() ||
-           fail(error, ENOTSUP,
-                "the kernel names blocked threads by the host's pids, which this pid namespace "
-                "cannot see; run on the host");
+    return true;
 }
 
 static void set_counter(struct counter_spec *spec, enum counter counter)

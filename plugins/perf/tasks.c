@@ -1,6 +1,7 @@
 #include "perf/tasks.h"
 
 #include "lib/clock.h"
+#include "lib/pid_namespace.h"
 #include "lib/text_file.h"
 #include "perf/settings.h"
 
@@ -8,6 +9,9 @@
 #include <fnmatch.h>
 #include <signal.h>
 #include <sys/stat.h>
+
+/* The kernel gives out no higher id. */
+#define PID_LIMIT (1 << 22)
 
 enum verdict {
     VERDICT_UNKNOWN,
@@ -36,6 +40,8 @@ struct tasks {
     GHashTable *processes;
     GQueue exits; /* a thread is sampled for a moment after its exit record */
     GString *text;
+    struct pid_map *pid_map; /* NULL without the rights, which ftrace then lacks too */
+    bool has_tried_pid_map;
     bool owns_followed_processes;
 };
 
@@ -97,6 +103,7 @@ void tasks_free(struct tasks *tasks)
     g_hash_table_unref(tasks->processes);
     g_queue_clear_full(&tasks->exits, g_free);
     g_string_free(tasks->text, true);
+    g_clear_pointer(&tasks->pid_map, pid_map_free);
     g_free(tasks);
 }
 
@@ -114,6 +121,17 @@ static void remove_task(struct tasks *tasks, int32_t tid)
     g_hash_table_remove(tasks->threads, GINT_TO_POINTER(tid));
 }
 
+/* A thread that has gone before it could be looked up gets an id that no other has. */
+static int32_t to_kernel_id(struct tasks *tasks, int32_t id)
+{
+    if (!tasks->has_tried_pid_map)
+        tasks->pid_map = pid_map_new(NULL);
+    tasks->has_tried_pid_map = true;
+    const int32_t found = tasks->pid_map && id > 0 ? pid_map_to_kernel(tasks->pid_map, id) : id;
+
+    return found || !id ? found : PID_LIMIT + id;
+}
+
 static struct task *add_task(struct tasks *tasks, int32_t pid, int32_t tid, const char *name)
 {
     struct task *task = g_new0(struct task, 1);
@@ -121,6 +139,8 @@ static struct task *add_task(struct tasks *tasks, int32_t pid, int32_t tid, cons
     remove_task(tasks, tid);
     task->pid = pid;
     task->tid = tid;
+    task->kernel_tid = to_kernel_id(tasks, tid);
+    task->kernel_pid = pid == tid ? task->kernel_tid : to_kernel_id(tasks, pid);
     g_strlcpy(task->name, name, sizeof task->name);
     g_hash_table_insert(tasks->threads, GINT_TO_POINTER(tid), task);
     return task;

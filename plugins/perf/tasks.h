@@ -16,6 +16,9 @@ enum stream {
 struct task {
     int32_t pid;
     int32_t tid;
+    /* As the trace has them, which differs in a pid namespace. */
+    int32_t kernel_pid;
+    int32_t kernel_tid;
     char name[COMM_SIZE];
     uint32_t named_in[STREAM_COUNT]; /* the writer's epoch in which the name was last written */
     int32_t origins[STREAM_COUNT];

@@ -65,3 +65,17 @@ document.addEventListener('keydown', event => {
     zoom(frames[0]);
   }
 });
+
+// A graph that is taller than the window opens at its root, and slides under the header.
+const fullHeight = Number(document.documentElement.getAttribute('height'));
+let hiddenAbove = fullHeight;
+function slide(pixels) {
+  const height = Math.min(fullHeight, innerHeight);
+  hiddenAbove = Math.max(0, Math.min(hiddenAbove + pixels, fullHeight - height));
+  document.documentElement.setAttribute('height', height);
+  byId('frames').setAttribute('y', -hiddenAbove);
+}
+addEventListener('wheel', event => slide(event.deltaY));
+addEventListener('resize', () => slide(0));
+addEventListener('keydown', event => slide({ArrowUp: -51, ArrowDown: 51}[event.key] ?? 0));
+slide(0);

@@ -14,7 +14,7 @@ enum {
 };
 
 /* In percent of the graph. flame.js has the second too. */
-#define NARROWEST_FRAME 0.01
+#define NARROWEST_FRAME 0.02
 #define NARROWEST_LABEL 1.5
 
 static const char style[] =
@@ -119,7 +119,8 @@ static void add_header(const struct graph *graph)
     g_autoptr(GString) remarks = g_string_new(NULL);
     GString *svg = graph->svg;
 
-    g_string_append(svg, "<text id=\"title\" x=\"8\" y=\"24\">");
+    g_string_append(svg, "<g><rect width=\"100%\" height=\"78\" fill=\"#fff\"/>\n"
+                         "<text id=\"title\" x=\"8\" y=\"24\">");
     if (profile->kind == PROFILE_CPU)
         add_text(svg, profile->is_time ? "CPU time" : profile->source);
     else
@@ -137,13 +138,14 @@ static void add_header(const struct graph *graph)
     g_string_append(svg, "</text>\n<text x=\"8\" y=\"46\" fill=\"#555\">");
     add_text(svg, g_strdelimit(remarks->str, "\n", ' '));
     g_string_append(
-        svg, "</text>\n<text id=\"details\" x=\"8\" y=\"70\">Click to zoom; Escape resets.</text>\n"
+        svg, "</text>\n<text id=\"details\" x=\"8\" y=\"70\">Click to zoom; scroll for more; "
+             "Escape resets.</text>\n"
              "<svg x=\"100%\" overflow=\"visible\"><foreignObject x=\"-210\" y=\"6\" width=\"206\" "
              "height=\"28\"><input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" "
              "placeholder=\"Search (Ctrl-F)\" style=\"width:190px\"/></foreignObject>\n"
              "<text id=\"matched\" x=\"-220\" y=\"22\" text-anchor=\"end\"/>\n"
              "<text id=\"reset\" class=\"hidden\" x=\"-12\" y=\"48\" text-anchor=\"end\">Reset "
-             "zoom</text></svg>\n");
+             "zoom</text></svg></g>\n");
 }
 
 static bool is_drawn(const struct graph *graph, const struct call_node *node)
@@ -165,12 +167,13 @@ GString *profile_as_svg(const Profile *profile, const Profile *before)
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n"
         "<style>%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
         HEADER_HEIGHT + (graph.depth + 1) * ROW_HEIGHT + FOOTER_HEIGHT, style);
-    add_header(&graph);
-    g_string_append(graph.svg, "<svg id=\"frames\" x=\"0.5%\" width=\"99%\">\n");
+    g_string_append(graph.svg,
+                    "<svg id=\"frames\" x=\"0.5%\" width=\"99%\" overflow=\"visible\">\n");
     for (guint i = 0; i < nodes->len; i++)
         if (is_drawn(&graph, nodes->pdata[i]))
             add_frame(&graph, nodes->pdata[i]);
-    g_string_append_printf(graph.svg, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
-                           script);
+    g_string_append(graph.svg, "</svg>\n");
+    add_header(&graph);
+    g_string_append_printf(graph.svg, "<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
     return graph.svg;
 }

@@ -63,6 +63,17 @@ static void drop_idle_ftrace(json_t *sources, json_t *scope)
         json_array_remove(sources, index);
 }
 
+/* Names and stacks shrink to a third, and without ftrace there is too little data for that to cost.
+ */
+static void compress_by_default(json_t *session)
+{
+    json_t *sources = json_object_get(session, "data_sources");
+
+    if (find_source(sources, "linux.ftrace") == json_array_size(sources) &&
+        !json_object_get(session, "compression") && !json_object_get(session, "compression_type"))
+        json_object_set_new(session, "compression", json_pack("{s{}}", "deflate"));
+}
+
 void perf_flags_apply(json_t *perf_config, json_t *ftrace_config, json_t *session)
 {
     json_t *sources = json_object_get(session, "data_sources");
@@ -89,4 +100,6 @@ void perf_flags_apply(json_t *perf_config, json_t *ftrace_config, json_t *sessio
         json_array_append_new(json_object_get(addition, "data_sources"),
                               json_pack("{s{ss}}", "config", "name", "linux.process_stats"));
     merge_sessions(session, addition);
+    if (!is_configured)
+        compress_by_default(session);
 }

@@ -22,6 +22,7 @@ class Stacks(ProfileCase):
         self.assert_is_hot_profile(stacks, 400)
         self.assertEqual(total(stacks, "burn"), total(stacks, "planted", "_start", "main", "burn"))
         self.assertLess(sum(stacks.values()), 900)
+        self.assertLess(Path("t").stat().st_size, 40 * sum(stacks.values()))
         if PERFETTO_DIR:
             self.assert_perfetto_has_no_errors()
             in_perfetto = self.ask_perfetto("INCLUDE PERFETTO MODULE linux.perf.samples; SELECT sum(cumulative_count) "

@@ -2,6 +2,7 @@
 """Stacks in every kind of session, and for every kind of user."""
 
 import pwd
+import re
 
 from profile_case import *
 
@@ -21,7 +22,7 @@ class Sessions(ProfileCase):
 
     def test_rotation(self):
         self.record("--profile", "-F", "--rotate-time", "1s", "--", self.planted, "hot", 2500)
-        files = [path for path in Path().iterdir() if path.stat().st_size > 8192]
+        files = [path for path in Path().iterdir() if path.stat().st_size > 4096]
         self.assertGreater(len(files), 1)
         for path in files:
             self.assert_all_are_named(path)
@@ -36,6 +37,13 @@ class Sessions(ProfileCase):
         self.record("--fail-on-loss", "--preset", "why", "--", "sh", "-c", f"{self.planted} lock 3; {self.planted} hot 300")
         self.assertIn("parse_rows", self.run_probesctl("report", "cpu", "--comm", "planted", "t").out)
         self.assertIn("handle_request", self.run_probesctl("report", "waits", "--comm", "worker", "t").out)
+
+    def test_pid_namespace(self):
+        """Samples have the ids that ftrace has."""
+        self.record("--profile", "-F", "-e", "sched/sched_process_exec", "--", self.planted, "hot", 300,
+                    prefix=("unshare", "--pid", "--fork", "--mount-proc"))
+        pid = re.search(r"sched_process_exec: .* pid=(\d+)", self.run_probesctl("dump", "-e", "sched_process_exec", "t").out)[1]
+        self.assert_is_hot_profile(self.folded("-P", pid), 200)
 
     def install_for_everybody(self):
         os.chmod(".", 0o777)
