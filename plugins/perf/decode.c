@@ -213,7 +213,7 @@ bool decode_record(const struct events *events, const struct perf_event_header *
         return true;
     case PERF_RECORD_LOST:
         record->type = RECORD_LOST;
-        record->lost = ((const struct lost_record *)header)->count;
+        record->lost.count = ((const struct lost_record *)header)->count;
         return true;
     case PERF_RECORD_THROTTLE:
     case PERF_RECORD_UNTHROTTLE:

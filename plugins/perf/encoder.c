@@ -227,8 +227,9 @@ static void take(struct encoder *encoder, const struct record *record)
         break;
     case RECORD_LOST:
         encoder->unwinding->note_loss(encoder->unwinder);
-        encoder->source->host->report_loss(encoder->source, record->time, record->cpu,
-                                           "kernel buffer", record->lost);
+        encoder->source->host->report_loss(
+            encoder->source, record->time, record->cpu,
+            record->lost.is_by_hotplug ? "CPU coming online" : "kernel buffer", record->lost.count);
         break;
     case RECORD_THROTTLE:
         cpu_of(encoder, record)->throttled_at = record->time;

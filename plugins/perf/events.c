@@ -370,7 +370,10 @@ bool events_check_cpus(struct events *events, GArray *records, GError **error)
 {
     for (guint i = 0; i < events->watches->len; i++) {
         const struct ring_buffer *ring = &g_array_index(events->rings, struct ring_buffer, i);
-        const struct record loss = {.time = trace_time(), .type = RECORD_LOST, .cpu = ring->cpu};
+        const struct record loss = {.time = trace_time(),
+                                    .type = RECORD_LOST,
+                                    .cpu = ring->cpu,
+                                    .lost.is_by_hotplug = true};
         const guint known = g_hash_table_size(events->by_id);
 
         if (!has_returned(&g_array_index(events->watches, struct cpu_watch, i), ring->cpu))

@@ -74,7 +74,10 @@ struct record {
             char name[COMM_SIZE];
             bool is_exec;
         } comm;
-        uint64_t lost;
+        struct {
+            uint64_t count; /* 0 if it is not known */
+            bool is_by_hotplug;
+        } lost;
         struct block block;
     };
 };
