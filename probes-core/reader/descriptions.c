@@ -108,12 +108,19 @@ static const char *keep_cmdline(GStringChunk *strings, const Pftrace__ProcessTre
     return process->n_cmdline ? keep(strings, text->str) : NULL;
 }
 
-/* One that is written at an exec does not repeat what the exec leaves as it was. */
+/* One that is written at an exec or a move to a cgroup does not repeat what stays as it was. */
 static void inherit(struct described_process *process, const struct described_process *from)
 {
     if (process->parent != from->parent || process->uid >= 0)
         return;
     process->uid = from->uid;
+    if (!process->program) {
+        process->program = from->program;
+        process->cmdline = from->cmdline;
+        process->is_kernel_thread = from->is_kernel_thread;
+    }
+    if (process->cgroup)
+        return;
     process->cgroup = from->cgroup;
     process->quota_cgroup = from->quota_cgroup;
     process->cpu_quota_us = from->cpu_quota_us;
