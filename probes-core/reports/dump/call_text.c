@@ -37,7 +37,8 @@ static void add_argument(GString *text, const struct call_parts *parts,
     g_string_append_c(g_string_append(text, argument->name), '=');
     if (string)
         add_quoted(text, string);
-    else if (!raw && !argument->table_count)
+    else if (!raw &&
+             !value_name(value, &(struct named_value){parts->facts, NULL, argument, 0}, NULL))
         g_string_append(text, argument->kind == FIELD_KIND_POINTER ? "NULL" : "0");
     else
         g_string_append(text,

@@ -139,6 +139,13 @@ static struct caller *caller_of(struct calls *calls, int32_t thread)
     return caller;
 }
 
+/* A probe that cannot read a string may give an empty one. */
+static bool is_unread(const struct trace_field *field, bool is_kernels_copy)
+{
+    return wire_is(wire_of(field->text, field->size), "(fault)") ||
+           (!field->size && !is_kernels_copy) || field->type->kind == FIELD_KIND_WITHHELD;
+}
+
 /* Linux 6.19 calls the string of the argument `filename` __filename_val. */
 static void keep_strings(struct calls *calls, struct caller *caller, uint64_t number)
 {
@@ -156,8 +163,7 @@ static void keep_strings(struct calls *calls, struct caller *caller, uint64_t nu
             g_string_truncate(caller->strings, 0);
         is_first = false;
         caller->strings_number = number;
-        if (wire_is(wire_of(field->text, field->size), "(fault)") ||
-            field->type->kind == FIELD_KIND_WITHHELD)
+        if (is_unread(field, has_affixes))
             continue;
         g_string_append_len(caller->strings, field->name + (has_affixes ? 2 : 0),
                             (gssize)(strlen(field->name) - (has_affixes ? strlen("___val") : 0)));
