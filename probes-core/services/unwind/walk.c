@@ -55,24 +55,28 @@ static bool add_frames(struct walk *walk, const struct code *code)
     return true;
 }
 
-/* Adds the frames of a walk that was made by frame pointer. That skips the caller of a function
- * that has none, so with `is_strict` it ends at such a function. */
-static bool add_walked(struct walk *walk, size_t first, bool is_strict)
+/* Adds the frames of a walk that has been made already. One by frame pointer skips the caller of a
+ * function that has none, and goes astray after a function that uses the register otherwise. */
+static bool add_walked(struct walk *walk, size_t first, bool is_by_frame_pointer)
 {
+    static const struct frame_chain skipped = {.frame.function = "[unknown]"};
     const struct probesd_sample *sample = walk->sample;
+    const uint64_t mask = walk->machine ? walk->machine->address_mask : UINT64_MAX;
     bool has_main = false;
+    bool follows_gap = false;
     struct code code;
 
     for (size_t i = first; i < sample->user_count; i++) {
-        const uint64_t mask = walk->machine ? walk->machine->address_mask : UINT64_MAX;
-
         if (!find_code(walk, sample->user_addresses[i] & mask, i == 0, &code) ||
+            (follows_gap && !add_frames(walk, &(struct code){.facts.frames = &skipped})) ||
             !add_frames(walk, &code))
             break;
-        if (code.facts.rule->kind == RULE_OUTERMOST)
+        const struct rule *rule = code.facts.rule;
+        if (rule->kind == RULE_OUTERMOST)
             return true;
         has_main |= g_strcmp0(walk->frames[walk->count - 1].function, "main") == 0;
-        if (is_strict && code.facts.rule->kind == RULE_EXACT && !code.facts.rule->has_frame_pointer)
+        follows_gap = is_by_frame_pointer && rule->kind == RULE_EXACT && !rule->has_frame_pointer;
+        if (follows_gap && rule->saved[0].kind != LOCATION_SAME)
             break;
     }
     /* The C library's code before main has no frame pointer, and is of no interest. */

@@ -97,12 +97,11 @@ char *fold_stack(const struct probesd_stack *stack, bool shows_lines)
 
     for (uint32_t i = stack->count; i--;) {
         const struct probesd_frame *frame = &stack->frames[i];
-        const char *slash = strrchr(frame->module, '/');
 
         if (frame->function)
             g_string_append(text, frame->function);
         else
-            g_string_append_printf(text, "{%s}", slash ? slash + 1 : frame->module);
+            g_string_append_printf(text, "{%s}", frame->module);
         if (shows_lines && frame->source_file)
             g_string_append_printf(text, " %s:%u", frame->source_file, frame->line);
         g_string_append_c(text, ';');
