@@ -1,25 +1,11 @@
 #include "services/elf_functions.h"
 
-#include "services/elf/demangle.h"
 #include "services/elf/symbol_table.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
-enum {
-    PUBLIC_FLAGS = SYMBOL_IS_STUB - 1,
-    /* How far back a symbol is looked for that two tables have. */
-    MAX_ALIASES = 64,
-};
-
-static bool is_repeated(const struct elf_symbol *symbols, guint index)
-{
-    for (guint i = index;
-         i-- && index - i < MAX_ALIASES && symbols[i].address == symbols[index].address;)
-        if (strncmp(symbols[i].name, symbols[index].name, MAX_NAME_SIZE) == 0)
-            return true;
-    return false;
-}
+#define PUBLIC_FLAGS (SYMBOL_IS_STUB - 1U)
 
 static int for_each(int fd, const char *path, probesd_elf_function_fn *visit, void *data)
 {
@@ -34,21 +20,29 @@ static int for_each(int fd, const char *path, probesd_elf_function_fn *visit, vo
     GElf_Shdr header;
     const bool is_go = table->go || elf_file_section(file, ".go.buildinfo", &header) ||
                        elf_file_section(file, ".note.go.buildid", &header);
+    /* Those of one address, which two tables may both have. */
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (guint i = 0; i < table->symbols->len; i++) {
         const struct elf_symbol *symbol = &symbols[i];
+        struct symbol_name raw;
         struct demangled name;
         struct probesd_elf_function function = {
             .size = sizeof function,
-            .flags =
-                (symbol->flags & PUBLIC_FLAGS) | (is_go ? PROBESD_FUNCTION_IS_IN_GO_PROGRAM : 0U),
-            .symbol = symbol->name,
+            .symbol = raw.text,
             .code_size = symbol->flags & SYMBOL_MAY_EXTEND ? 0 : symbol->size};
 
-        if (symbol->flags & (SYMBOL_IS_STUB | SYMBOL_IS_IMPLIED) || is_repeated(symbols, i) ||
-            !layout_offset(&file->layout, symbol->address, &function.file_offset))
+        if (i && symbol[-1].address != symbol->address)
+            g_hash_table_remove_all(seen);
+        if (symbol->flags & (SYMBOL_IS_STUB | SYMBOL_IS_IMPLIED) ||
+            !layout_offset(&file->layout, symbol->address, &function.file_offset) ||
+            !symbol_read_name(table, symbol, fd, &raw) ||
+            !g_hash_table_add(seen, g_strdup(raw.text)))
             continue;
-        function.name = demangle(&name, symbol->name);
+        function.flags = (symbol->flags & PUBLIC_FLAGS) |
+                         (raw.is_old_version ? PROBESD_FUNCTION_IS_OLD_VERSION : 0U) |
+                         (is_go ? PROBESD_FUNCTION_IS_IN_GO_PROGRAM : 0U);
+        function.name = demangle(&name, raw.text);
         visit(data, &function);
     }
     symbol_table_free(table);

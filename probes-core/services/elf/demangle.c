@@ -46,8 +46,7 @@ static bool run(struct demangled *name, const char *symbol,
 const char *demangle(struct demangled *name, const char *symbol)
 {
     /* Rust's older names are valid C++ too. */
-    if (symbol[0] != '_' ||
-        strnlen(symbol, (size_t)8 * MAX_NAME_SIZE) == (size_t)8 * MAX_NAME_SIZE ||
+    if (symbol[0] != '_' || strnlen(symbol, MAX_SYMBOL_SIZE) >= MAX_SYMBOL_SIZE - 1 ||
         (!run(name, symbol, rust_demangle_callback) &&
          !run(name, symbol, cplus_demangle_v3_callback))) {
         name->length = 0;

@@ -5,6 +5,8 @@
 
 /* Longer names are cut. */
 #define MAX_NAME_SIZE 1024
+/* Longer symbols are not demangled. */
+#define MAX_SYMBOL_SIZE 4096
 
 struct demangled {
     size_t length;

@@ -126,6 +126,18 @@ void *read_range(int fd, uint64_t offset, uint64_t size)
     return g_steal_pointer(&bytes);
 }
 
+struct elf_layout *layout_copy(const struct elf_layout *layout)
+{
+    g_array_ref(layout->segments);
+    return g_memdup2(layout, sizeof *layout);
+}
+
+void layout_free(struct elf_layout *layout)
+{
+    g_array_unref(layout->segments);
+    g_free(layout);
+}
+
 bool layout_address(const struct elf_layout *layout, uint64_t offset, uint64_t *address)
 {
     for (guint i = 0; i < layout->segments->len; i++) {

@@ -46,6 +46,8 @@ const char *elf_section_name(const ElfFile *file, const GElf_Shdr *header);
 /* Returns `size` bytes and a NUL, or NULL. */
 void *read_range(int fd, uint64_t offset, uint64_t size);
 
+struct elf_layout *layout_copy(const struct elf_layout *layout);
+void layout_free(struct elf_layout *layout);
 /* Between offsets in the file and the addresses that the file gives itself. */
 bool layout_address(const struct elf_layout *layout, uint64_t offset, uint64_t *address);
 bool layout_offset(const struct elf_layout *layout, uint64_t address, uint64_t *offset);

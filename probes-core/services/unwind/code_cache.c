@@ -2,13 +2,12 @@
 
 #include "lib/u64_map.h"
 #include "output/digest.h"
-#include "services/elf/demangle.h"
 
 #define SIGNAL_FRAME "[signal]"
 
 enum {
     /* The cache starts afresh once it takes about this much. */
-    MAX_MEMORY = 12 << 20,
+    MAX_MEMORY = 8 << 20,
     ENTRY_MEMORY = 48,
     TRIM_PERIOD = 256,
     /* The dynamic linker's first code has no rules, and neither has musl's. */
@@ -257,8 +256,10 @@ static const struct frame_chain *find_frames(const struct inquiry *inquiry)
                                     : 0;
     const size_t count = MAX(found, 1);
     const uint64_t start = symbol ? symbol->address : inquiry->function;
-    if (symbol)
-        sources[count - 1].symbol = symbol->name;
+    struct symbol_name name;
+    if (symbol &&
+        symbol_read_name(inquiry->module->tables.symbols, symbol, inquiry->module->fd, &name))
+        sources[count - 1].symbol = name.text;
     for (size_t i = count; i--;) {
         frame.function =
             share_function(cache, sources[i].symbol, symbol && symbol->flags & SYMBOL_IS_STUB);
@@ -276,14 +277,16 @@ static struct code_facts work_out(struct code_cache *cache, const struct module 
     const struct module_tables *tables = &module->tables;
     struct inquiry inquiry = {.cache = cache, .module = module, .rule = frame_pointer_rule};
 
-    if (!tables->file || !layout_address(&tables->file->layout, offset, &inquiry.address))
+    if (!tables->layout || !layout_address(tables->layout, offset, &inquiry.address))
         return (struct code_facts){.rule = &frame_pointer_rule};
-    inquiry.layout = &tables->file->layout;
-    inquiry.symbol = tables->symbols ? symbol_table_find(tables->symbols, inquiry.address) : NULL;
+    inquiry.layout = tables->layout;
+    inquiry.symbol =
+        tables->symbols ? symbol_table_find(tables->symbols, module->fd, inquiry.address) : NULL;
     const bool ends_call = find_rule(&inquiry);
     /* A symbol that has no size still names all that its rules cover. */
     if (!inquiry.symbol && inquiry.function && tables->symbols) {
-        const struct elf_symbol *first = symbol_table_find(tables->symbols, inquiry.function);
+        const struct elf_symbol *first =
+            symbol_table_find(tables->symbols, module->fd, inquiry.function);
 
         inquiry.symbol = first && !first->size ? first : NULL;
     }

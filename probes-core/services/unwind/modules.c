@@ -15,7 +15,7 @@
 enum {
     /* Beyond the first, the tables of idle modules are freed. Beyond the second, debug information
      * is no longer read; beyond the third, nothing is. */
-    USUAL_MEMORY = 24 << 20,
+    USUAL_MEMORY = 16 << 20,
     MAX_DEBUG_MEMORY = 192 << 20,
     MAX_MEMORY = 320 << 20,
     IDLE_US = 3 * G_USEC_PER_SEC,
@@ -64,7 +64,7 @@ static void close_file(struct module *module)
 
 static void drop_tables(struct module *module)
 {
-    g_clear_pointer(&module->tables.file, elf_file_free);
+    g_clear_pointer(&module->tables.layout, layout_free);
     g_clear_pointer(&module->tables.eh_frame, eh_frame_free);
     g_clear_pointer(&module->tables.symbols, symbol_table_free);
     g_clear_pointer(&module->tables.debug_info, debug_info_free);
@@ -297,7 +297,7 @@ static size_t memory_in_use(const struct modules *modules)
         const struct module *module = modules->with_tables->pdata[i];
         const struct module_tables *tables = &module->tables;
 
-        /* libelf's own account of the file takes about this much. */
+        /* The fixed part keeps their number low. */
         memory += (size_t)16 * 1024 + (tables->eh_frame ? eh_frame_memory(tables->eh_frame) : 0) +
                   (tables->symbols ? tables->symbols->memory : 0) +
                   (tables->debug_info ? debug_info_memory(tables->debug_info) : 0);
@@ -338,15 +338,18 @@ static void read_tables(struct module *module)
     const struct file_place place = {root ? root : "", module->path};
 
     modules_trim(module->owner);
-    if ((tables->file = elf_file_new(fcntl(module->fd, F_DUPFD_CLOEXEC, 0)))) {
+    ElfFile *file = elf_file_new(fcntl(module->fd, F_DUPFD_CLOEXEC, 0));
+    if (file) {
+        tables->layout = layout_copy(&file->layout);
         if (memory_in_use(module->owner) < MAX_MEMORY) {
-            tables->eh_frame = eh_frame_read(tables->file);
-            tables->symbols = symbol_table_read(tables->file, &place);
+            tables->eh_frame = eh_frame_read(file);
+            tables->symbols = symbol_table_read(file, &place);
         }
-        elf_file_detach(tables->file);
-        ElfFile *copy = elf_file_new(fcntl(module->fd, F_DUPFD_CLOEXEC, 0));
+        /* libelf holds on to all that it has read, so the debug information gets a fresh start. */
+        elf_file_free(file);
+        file = elf_file_new(fcntl(module->fd, F_DUPFD_CLOEXEC, 0));
         tables->debug_info =
-            copy ? debug_info_read(copy, &place, modules_room(module->owner)) : NULL;
+            file ? debug_info_read(file, &place, modules_room(module->owner)) : NULL;
     }
     module->has_tables = true;
     g_ptr_array_add(module->owner->with_tables, module);
@@ -361,6 +364,8 @@ bool module_use(struct module *module)
             fd = open_by_path(module, 0);
         if (fd < 0 || !attach(module, fd))
             return false;
+    } else if (version_of(module, module->fd) != module->version) {
+        return false;
     }
     module_hold(module);
     if (!module->has_tables)

@@ -12,7 +12,7 @@ struct modules;
 
 /* Any may be NULL. */
 struct module_tables {
-    ElfFile *file; /* detached, for its layout */
+    struct elf_layout *layout;
     struct eh_frame *eh_frame;
     struct symbol_table *symbols;
     struct debug_info *debug_info;
@@ -60,7 +60,7 @@ void module_unref(struct module *module);
 void module_hold(struct module *module);
 void module_release(struct module *module);
 /* Adds a hold, after opening the file and reading its tables if need be. Fails if the file cannot
- * be opened. */
+ * be opened, or has been written to. */
 bool module_use(struct module *module);
 
 #endif

@@ -265,7 +265,8 @@ START_TEST(a_file_that_is_cut_while_in_use_costs_only_its_names)
     map_program(unwinder, GONE_PID);
     ck_assert_str_eq(name_at(unwinder, GONE_PID, leaf), "leaf");
     ck_assert_int_eq(truncate("program", 10), 0);
-    ck_assert_str_eq(name_at(unwinder, GONE_PID, handler), "handler");
+    ck_assert_str_eq(name_at(unwinder, GONE_PID, handler), "");
+    ck_assert_str_eq(name_at(unwinder, GONE_PID, leaf), "leaf");
     g_autofree char *list = list_functions("program");
     ck_assert_str_eq(list, "not ELF");
     unwinder_service.destroy(unwinder);
