@@ -171,7 +171,7 @@ static void forget_running(struct scheduling *scheduling, uint32_t number)
         life->open.state = STATE_UNKNOWN;
 }
 
-/* What a CPU's first switch takes off it has been there from the start. */
+/* The first thread that is seen on a CPU has been there from the start. */
 static void assume_running(struct scheduling *scheduling, uint32_t number, struct thread *thread)
 {
     struct life *life = life_of(scheduling, thread);
@@ -180,6 +180,7 @@ static void assume_running(struct scheduling *scheduling, uint32_t number, struc
     scheduling->cpus[number].since = scheduling->coverage.from;
     scheduling->cpus[number].was_cut = true;
     if (life->is_unseen && thread->identity.id) {
+        life->is_unseen = false;
         life->open.state = STATE_RUNNING;
         life->open.cpu = number;
     }
@@ -330,6 +331,32 @@ void scheduling_add(struct scheduling *scheduling, const struct kernel_event *ev
     } else if (role == ROLE_FREE) {
         life_of(scheduling, thread)->is_dead = true;
     }
+}
+
+void scheduling_note_running(struct scheduling *scheduling, const struct kernel_event *event)
+{
+    struct cpu *cpu = &scheduling->cpus[event->cpu];
+
+    /* For a moment after a switch, events are still the previous thread's. */
+    if (G_LIKELY(cpu->running && cpu->running->identity.id == event->pid) || event->pid < 0 ||
+        !scheduling->coverage.has_switches || cpu->is_in_gap ||
+        event->time - cpu->since <= SHORT_WAIT_NS)
+        return;
+    struct thread *thread = threads_find(scheduling->threads, event->pid);
+    if (!cpu->has_switched) {
+        assume_running(scheduling, event->cpu, thread);
+        cpu->has_switched = true;
+        return;
+    }
+    forget_running(scheduling, event->cpu);
+    *cpu = (struct cpu){
+        .running = thread, .since = event->time, .has_switched = true, .was_cut = true};
+    if (event->pid == 0)
+        return;
+    struct life *life = life_of(scheduling, thread);
+    change_state(scheduling, life, false, STATE_RUNNING, event->time);
+    life->open.cpu = event->cpu;
+    life->open.is_whole = false;
 }
 
 void scheduling_begin_gap(struct scheduling *scheduling, uint32_t number, uint64_t time)

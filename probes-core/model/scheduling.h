@@ -51,6 +51,8 @@ void scheduling_free(struct scheduling *scheduling);
 /* For events that have a role. `thread` is what threads_note gave. */
 void scheduling_add(struct scheduling *scheduling, const struct kernel_event *event,
                     struct thread *thread);
+/* For other events. Their thread is running, which mends the state after a missing switch. */
+void scheduling_note_running(struct scheduling *scheduling, const struct kernel_event *event);
 void scheduling_begin_gap(struct scheduling *scheduling, uint32_t cpu, uint64_t time);
 void scheduling_end_gap(struct scheduling *scheduling, uint32_t cpu, uint64_t time);
 /* Ends the open stretches at `time`. They go on from there if more events are added. */

@@ -243,6 +243,8 @@ static inline void add_event(Analysis *analysis, const struct kernel_event *even
 
         if (analysis->scheduling)
             scheduling_add(analysis->scheduling, event, thread);
+    } else if (analysis->scheduling) {
+        scheduling_note_running(analysis->scheduling, event);
     }
     for (guint i = 0; routes && i < routes->len; i++) {
         const struct event_route *route = &g_array_index(routes, struct event_route, i);

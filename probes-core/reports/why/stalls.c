@@ -15,6 +15,7 @@ enum {
     /* A value is unusual among at least this many, if it is so many times their median. */
     FEWEST_FOR_USUAL = 3,
     UNUSUAL_RATIO = 5,
+    SHORTEST_BURST_NS = 1000000,
 };
 
 /* Where a thread waits: by its stack or, without one, by what wakes it. */
@@ -231,7 +232,8 @@ static uint64_t limited(uint64_t length, uint64_t limit)
 
 static void close_burst(struct finder *finder, struct stall *burst)
 {
-    if (is_unusual(burst->score / 2, finder->bursts.count, finder->usual_burst) &&
+    if (burst->score >= SHORTEST_BURST_NS &&
+        is_unusual(burst->score / 2, finder->bursts.count, finder->usual_burst) &&
         burst->time.start > finder->first_wait_start)
         offer(finder, (struct stall){
                           .score = burst->score / 2, .time = burst->time, .state = STATE_RUNNING});

@@ -38,6 +38,10 @@ class ThreadModel(ScheduleCase):
         self.assertEqual((self.runs(), self.waits()), ([("client", MS)], [("client", 3 * MS)]))
         self.assertEqual(rows(self.summary()["cpus"], "busy_ns", "unknown_ns"), [(MS, 4 * MS)])
 
+    def test_an_event_shows_who_runs_after_an_omitted_switch(self):
+        self.write(bundle(0, run(0, IDLE, RUNNABLE, OTHER), marker(at(4), 7, "x"), run(54, CLIENT, SLEEPING, IDLE)))
+        self.assertEqual(rows(self.summary()["top_cpu"], "comm", "unfinished_ns", "unknown_ns"), [("client", 50 * MS, 4 * MS)])
+
     def test_a_waking_just_before_the_switch_out_counts(self):
         self.write(bundle(0, run(0, IDLE, RUNNABLE, CLIENT), run(1.002, CLIENT, SLEEPING, OTHER), run(51.002, OTHER, SLEEPING, CLIENT)),
                    bundle(1, run(0, IDLE, RUNNABLE, SERVER), wake(1, SERVER, CLIENT)))
