@@ -1,8 +1,11 @@
 ftrace_plugin_libftrace_la_SOURCES += \
+	%D%/bundle.c \
+	%D%/bundle.h \
 	%D%/compact_sched.c \
 	%D%/compact_sched.h \
 	%D%/encoder.c \
 	%D%/encoder.h \
+	%D%/encoder_setup.h \
 	%D%/encoder_state.h \
 	%D%/marker.c \
 	%D%/marker.h \
@@ -24,4 +27,5 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/text_cache.h \
 	%D%/values.h \
 	%D%/walk.c \
+	%D%/walk.h \
 	%D%/watcher.h

@@ -1,10 +1,10 @@
 /* What the parts of the encoder share: walk.c is the loop over records, message.c writes events,
- * and encoder.c the packets around them. */
+ * and bundle.c the packets around them. */
 #ifndef PROBESD_FTRACE_ENCODE_ENCODER_STATE_H
 #define PROBESD_FTRACE_ENCODE_ENCODER_STATE_H
 
 #include "encode/compact_sched.h"
-#include "encode/encoder.h"
+#include "encode/encoder_setup.h"
 #include "encode/stack_samples.h"
 #include "encode/text_cache.h"
 #include "lib/u64_map.h"
@@ -79,20 +79,5 @@ struct encoder {
     uint32_t strangers[CACHED_FILTER_ANSWERS];
     struct seen_ids seen;
 };
-
-/* Closes the open bundle, and opens one with at least `room`. */
-bool bundle_reopen(struct encoder *encoder, size_t room);
-/* Writes out the open bundle and the columns. */
-void bundle_close(struct encoder *encoder);
-/* Puts a layout's type and descriptors in the open bundle, if they are new and fit. */
-bool bundle_describe(struct encoder *encoder, const struct event_layout *layout);
-/* What to write for a code address, interning its symbol if it has one. Takes SYMBOL_ROOM at most.
- */
-uint64_t bundle_intern_symbol(struct encoder *encoder, uint64_t address);
-/* Forgets the cached names if code has been unloaded. */
-void encoder_check_symbols(struct encoder *encoder);
-uint64_t on_host_clock(const struct encoder *encoder, uint64_t time);
-void encoder_count_loss(struct encoder *encoder, enum loss_stage stage, uint64_t count);
-void encoder_add_damage(struct encoder *encoder);
 
 #endif

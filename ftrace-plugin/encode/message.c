@@ -357,7 +357,7 @@ void message_add(struct encoder *encoder, const struct event_layout *layout,
     if (outcome == WRITTEN)
         encoder->event_count++;
     else
-        encoder_count_loss(encoder, outcome == NO_ROOM ? LOST_IN_OUTPUT : LOST_AS_UNDECODABLE, 1);
+        bundle_count_loss(encoder, outcome == NO_ROOM ? LOST_IN_OUTPUT : LOST_AS_UNDECODABLE, 1);
 }
 
 void compaction_finish(struct encoder *encoder, enum compaction compaction,

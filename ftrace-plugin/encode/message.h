@@ -2,7 +2,7 @@
 #ifndef PROBESD_FTRACE_ENCODE_MESSAGE_H
 #define PROBESD_FTRACE_ENCODE_MESSAGE_H
 
-#include "encode/encoder_state.h"
+#include "encode/bundle.h"
 
 /* Writes all of a record's messages, in a new bundle if need be; or counts it as lost. */
 void message_add(struct encoder *encoder, const struct event_layout *layout,

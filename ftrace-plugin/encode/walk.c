@@ -1,5 +1,7 @@
 /* The loop over a page's records. The usual cases have tight loops of their own, which keep their
  * state in registers and hand any other record to add_record. */
+#include "encode/walk.h"
+
 #include "encode/marker.h"
 #include "encode/message.h"
 #include "encode/switches.h"
@@ -164,32 +166,15 @@ static bool take_some(struct encoder *encoder, struct page *page)
     return true;
 }
 
-void encoder_add_page(struct encoder *encoder, const struct page *whole)
+void walk_page(struct encoder *encoder, struct page *page, uint64_t begin, uint64_t end)
 {
-    const uint64_t begin = atomic_load(&encoder->setup.window->begin);
-    const uint64_t end = atomic_load(&encoder->setup.window->end);
-    struct page page = *whole;
     struct record record;
 
-    if (encoder->setup.watcher)
-        watcher_add_page(encoder->setup.watcher, page,
-                         &(struct page_origin){encoder->setup.cpu, begin, end,
-                                               encoder->setup.clock.boot_time -
-                                                   encoder->setup.clock.trace_time});
-    if (encoder->setup.only_watches)
-        return;
-    encoder->is_blocked = false;
-    if (!encoder->has_checked_symbols)
-        encoder_check_symbols(encoder);
     /* Only the pages at the edges of a session need each time checked. */
-    if (page.time >= begin && end == UINT64_MAX)
-        while (take_some(encoder, &page))
+    if (page->time >= begin && end == UINT64_MAX)
+        while (take_some(encoder, page))
             continue;
-    while (page_next(&page, &record))
+    while (page_next(page, &record))
         if (record.time >= begin && record.time <= end)
             add_record(encoder, &record);
-    if (page.time)
-        encoder->last_time = encoder->time = page.time;
-    if (UNLIKELY(page.is_damaged))
-        encoder_add_damage(encoder);
 }
