@@ -17,6 +17,8 @@ ftrace_plugin_libftrace_la_SOURCES += \
 	%D%/functions.c \
 	%D%/functions.h \
 	%D%/instruction.h \
+	%D%/own_code.c \
+	%D%/own_code.h \
 	%D%/probe.h \
 	%D%/probes.c \
 	%D%/probes.h \

@@ -1,6 +1,5 @@
 #include "probes/calls.h"
 
-#include "lib/probe_name.h"
 #include "probes/call_events.h"
 #include "probes/call_stacks.h"
 
@@ -26,6 +25,7 @@ struct calls {
     struct call_events *events;
     GHashTable *stacks;
     GPtrArray *probes;
+    GPtrArray *ended; /* for pass_site */
     uint64_t serial;
 };
 
@@ -93,9 +93,9 @@ static void write_edge(const struct probe_calls *probe, const struct probed_func
                          probe->probe->type == PROBE_AT_BOTH ? edge : CALL_INSTANT, duration);
     if (!fields || !fields->len || probe->probe->family == KERNEL_PROBES)
         return;
-    g_autofree char *name = probe_event_name(function->name, edge == CALL_RETURN);
     arguments_add_fields(&calls->spans->arguments, fields, &event->record);
-    call_events_add_arguments(calls->events, event, name);
+    call_events_add_arguments(calls->events, event,
+                              edge == CALL_RETURN ? function->return_event : function->entry_event);
 }
 
 static void write_instant(const struct probe_calls *probe, const struct probed_function *function,
@@ -188,8 +188,9 @@ static void pass_site(struct probe_calls *probe, const struct probe_site *site,
 {
     struct pairing *pairing = probe->calls->spans->pairing;
     const struct call_frame frame = frame_of(probe, layout, event);
-    g_autoptr(GPtrArray) ended = g_ptr_array_new();
+    GPtrArray *ended = probe->calls->ended;
 
+    g_ptr_array_set_size(ended, 0);
     for (guint i = 0; i < site->ends->len; i++) {
         const struct site_end *end = &g_array_index(site->ends, struct site_end, i);
         const struct span_key key = key_of(probe, end->function, &frame);
@@ -327,8 +328,6 @@ static struct probe_fields layout_of(const struct format *format, const struct p
 void calls_add_probe(struct calls *calls, const struct probe *probe, const struct format *entry,
                      const struct format *exit)
 {
-    const enum reader_events own =
-        probe->family == USER_PROBES ? DROP_READER_EVENTS : KEEP_READER_EVENTS;
     struct probe_calls *added = g_new(struct probe_calls, 1);
 
     *added = (struct probe_calls){.span = {close_call},
@@ -338,9 +337,9 @@ void calls_add_probe(struct calls *calls, const struct probe *probe, const struc
                                   .exit = layout_of(exit, probe, true)};
     g_ptr_array_add(calls->probes, added);
     if (entry)
-        event_queue_subscribe(calls->spans->queue, entry, own, take_entry, added);
+        event_queue_subscribe(calls->spans->queue, entry, take_entry, added);
     if (exit)
-        event_queue_subscribe(calls->spans->queue, exit, own,
+        event_queue_subscribe(calls->spans->queue, exit,
                               probe->exits->len ? take_exit : take_kernel_return, added);
 }
 
@@ -378,6 +377,7 @@ static void free_calls(struct span_rule *rule)
     call_events_free(calls->events);
     g_hash_table_unref(calls->stacks);
     g_ptr_array_unref(calls->probes);
+    g_ptr_array_unref(calls->ended);
     g_free(calls);
 }
 
@@ -389,6 +389,7 @@ struct calls *calls_new(struct spans *spans)
                             .spans = spans,
                             .events = call_events_new(spans),
                             .stacks = call_stacks_new(),
+                            .ended = g_ptr_array_new(),
                             .probes = g_ptr_array_new_with_free_func(free_probe)};
     g_ptr_array_add(spans->rules, calls);
     return calls;

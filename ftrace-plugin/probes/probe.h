@@ -30,6 +30,9 @@ struct site_end {
 
 struct probed_function {
     char *name;
+    /* The names of the events with its arguments, if it is a uprobe's. */
+    char *entry_event;
+    char *return_event;
     enum return_method method;
     struct probe_site entry; /* has ends if the first instruction is an exit too */
     GArray *ranges;          /* struct code_range: where a call of it may run */

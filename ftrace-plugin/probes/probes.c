@@ -7,10 +7,16 @@
 #include "lib/probe_name.h"
 #include "probes/calls.h"
 #include "probes/definitions.h"
+#include "probes/own_code.h"
 #include "probes/user_probe.h"
 #include "tracefs/claim.h"
 
 #include <unistd.h>
+
+enum {
+    /* Whoever enables a probe of the same place later, as for stacks, puts its breakpoints back. */
+    UNPROBING_PERIOD_MS = 500
+};
 
 /* All places of a probe's entries share one event, and so do those of its returns, because the
  * kernel waits for a grace period for each event that is disabled. */
@@ -43,6 +49,8 @@ static void clear_function(void *data)
     struct probed_function *function = data;
 
     g_free(function->name);
+    g_free(function->entry_event);
+    g_free(function->return_event);
     clear_site(&function->entry);
     g_clear_pointer(&function->ranges, g_array_unref);
 }
@@ -187,6 +195,22 @@ bool probes_create(struct probes *probes, struct table *table, struct spans *spa
         calls_add_probe(calls, &added->probe, entry, exit);
     }
     return true;
+}
+
+static void unprobe_self(struct probesd_source *source G_GNUC_UNUSED, void *data)
+{
+    const struct probes *probes = data;
+
+    for (guint i = 0; i < probes->list->len; i++)
+        unprobe_own_code(&((const struct session_probe *)probes->list->pdata[i])->probe);
+}
+
+void probes_start(struct probes *probes)
+{
+    if (!probes->list->len)
+        return;
+    unprobe_self(probes->source, probes);
+    probes->source->host->watch_timer(probes->source, UNPROBING_PERIOD_MS, unprobe_self, probes);
 }
 
 static bool create_twin(const struct probes *probes, struct probe_event *event, bool is_uretprobe,

@@ -12,6 +12,8 @@ struct probes *probes_resolve(struct probesd_source *source, int tracefs, GPtrAr
                               GError **error);
 /* `spans` may be NULL if there are no probes. */
 bool probes_create(struct probes *probes, struct table *table, struct spans *spans, GError **error);
+/* Once they are enabled. */
+void probes_start(struct probes *probes);
 /* The kernel lets a uprobe serve either ftrace or perf, so this makes a copy of one and returns the
  * copy's name. It returns that of any other event as it is. */
 const char *probes_event_for_perf(struct probes *probes, const char *name);

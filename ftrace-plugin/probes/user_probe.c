@@ -1,5 +1,6 @@
 #include "probes/user_probe.h"
 
+#include "lib/probe_name.h"
 #include "probes/find_file.h"
 #include "probes/functions.h"
 
@@ -88,6 +89,8 @@ static guint add_entry(struct resolver *resolver, const char *name, uint64_t add
 {
     const struct probed_function function = {
         .name = g_strdup(name),
+        .entry_event = probe_event_name(name, false),
+        .return_event = probe_event_name(name, true),
         .entry = site_at(resolver, address, is_go),
         .ranges = g_array_new(false, false, sizeof(struct code_range))};
 

@@ -11,6 +11,7 @@ enum {
     EVEX_PREFIX = 0x62,
     LOCK_PREFIX = 0xf0,
     NOTRACK_PREFIX = 0x3e,
+    REX_B_PREFIX = 0x41,
     CALL_SIZE = 5,
 };
 
@@ -181,6 +182,11 @@ static uint64_t find_reference(const cs_x86 *x86, const struct code_bytes *code,
     return 0;
 }
 
+static bool is_push(const uint8_t *bytes)
+{
+    return (bytes[*bytes == REX_B_PREFIX] & 0xf8) == 0x50;
+}
+
 static bool decode(void *data, const struct code_bytes *code, struct instruction *instruction)
 {
     const struct decoder *decoder = data;
@@ -199,7 +205,12 @@ static bool decode(void *data, const struct code_bytes *code, struct instruction
     instruction->flow = classify(decoder, bytes, instruction);
     instruction->can_be_probed =
         instruction->flow != FLOW_TRAP && survives_stepping(decoder, bytes);
-    instruction->can_be_passed = *bytes == LOCK_PREFIX || instruction->flow == FLOW_PADDING;
+    /* The kernel emulates a push, where it would need a second trap to step over this. */
+    const bool precedes_push =
+        decoder->decoded->id == X86_INS_ENDBR64 && is_push(bytes + instruction->size);
+    instruction->can_be_probed &= !precedes_push;
+    instruction->can_be_passed =
+        precedes_push || *bytes == LOCK_PREFIX || instruction->flow == FLOW_PADDING;
     if (!instruction->target && instruction->flow != FLOW_CALL)
         instruction->reference = find_reference(&decoder->decoded->detail->x86, code,
                                                 instruction->address + instruction->size);

@@ -179,7 +179,7 @@ static bool add_edge(const struct event_search *search, struct configured_span *
               (!tested->is_set || find_number(search, &event, tested->string, &edge->tested));
     PROBESD_FOR_EACH (name, entry, "arguments")
         ok = ok && find_argument(search, &event, name->string, edge->arguments);
-    event_queue_subscribe(span->spans->queue, event.format, KEEP_READER_EVENTS, take_edge, edge);
+    event_queue_subscribe(span->spans->queue, event.format, take_edge, edge);
     format_free(event.format);
     return ok;
 }

@@ -64,7 +64,7 @@ static bool add_counter(struct spans *spans, const struct event_search *search,
     const bool ok =
         find_number(search, &event, probesd_get_string(entry, "field"), &counter->value) &&
         (!*key || find_number(search, &event, key, &counter->key));
-    event_queue_subscribe(spans->queue, event.format, KEEP_READER_EVENTS, take_value, counter);
+    event_queue_subscribe(spans->queue, event.format, take_value, counter);
     format_free(event.format);
     if (counter->is_on_thread)
         spans_follow_processes(spans, search->tracefs, search->recorded);

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 struct subscriber {
     queued_event_fn *callback;
@@ -12,7 +11,6 @@ struct subscriber {
 struct subscription {
     uint32_t least_length;
     uint32_t pid_offset;
-    enum reader_events reader_events;
     GArray *subscribers;
 };
 
@@ -44,7 +42,6 @@ struct event_queue {
     struct watcher watcher;
     struct subscription **subscriptions; /* by event id */
     GPtrArray *all_subscriptions;
-    atomic_bool *is_reader; /* by thread id; little of it is ever touched */
     queue_gap_fn *on_gap;
     void *data;
     size_t max_bytes;
@@ -68,9 +65,7 @@ static bool next_chosen(const struct event_queue *queue, struct page *page,
         const struct subscription *subscription = queue->subscriptions[load16(record->bytes)];
 
         if (subscription && record->length >= subscription->least_length &&
-            record->time >= origin->begin && record->time <= origin->end &&
-            (subscription->reader_events == KEEP_READER_EVENTS ||
-             !queue->is_reader[load32(record->bytes + subscription->pid_offset) % THREAD_ID_LIMIT]))
+            record->time >= origin->begin && record->time <= origin->end)
             return true;
     }
     return false;
@@ -91,7 +86,6 @@ static struct batch *copy_events(const struct event_queue *queue, struct page pa
     struct batch *batch = batch_new(size);
     struct record record;
 
-    /* Fewer than were measured, if another reader has made itself known since. */
     while (next_chosen(queue, &page, origin, &record)) {
         const struct entry entry = {record.time + origin->to_boot_time, record.length};
 
@@ -123,14 +117,10 @@ static void append(struct event_queue *queue, struct cpu_queue *cpu, struct batc
 static void add_page(struct watcher *watcher, struct page page, const struct page_origin *origin)
 {
     struct event_queue *queue = (struct event_queue *)watcher;
-    static _Thread_local pid_t self;
     struct page rest = page;
     uint64_t count = 0;
     size_t size = 0;
 
-    self = self ? self : gettid();
-    if (!queue->is_reader[self % THREAD_ID_LIMIT])
-        queue->is_reader[self % THREAD_ID_LIMIT] = true;
     for (struct record record; next_chosen(queue, &rest, origin, &record); count++)
         size += entry_size(record.length);
     if (!count && !page.follows_loss)
@@ -175,7 +165,6 @@ struct event_queue *event_queue_new(size_t max_bytes, queue_gap_fn *on_gap, void
         .watcher = {add_page},
         .subscriptions = g_new0(struct subscription *, UINT16_MAX + 1),
         .all_subscriptions = g_ptr_array_new_with_free_func(subscription_free),
-        .is_reader = g_new0(atomic_bool, THREAD_ID_LIMIT),
         .on_gap = on_gap,
         .data = data,
         .max_bytes = max_bytes,
@@ -189,13 +178,12 @@ void event_queue_free(struct event_queue *queue)
 {
     g_free(queue->subscriptions);
     g_ptr_array_unref(queue->all_subscriptions);
-    g_free((void *)queue->is_reader);
     g_ptr_array_unref(queue->cpus);
     g_free(queue);
 }
 
 void event_queue_subscribe(struct event_queue *queue, const struct format *format,
-                           enum reader_events reader_events, queued_event_fn *callback, void *data)
+                           queued_event_fn *callback, void *data)
 {
     struct subscription *subscription = queue->subscriptions[format->id];
 
@@ -203,7 +191,6 @@ void event_queue_subscribe(struct event_queue *queue, const struct format *forma
         subscription = queue->subscriptions[format->id] = g_new(struct subscription, 1);
         subscription->pid_offset = fields_find(format->common_fields, "common_pid")->offset;
         subscription->least_length = subscription->pid_offset + sizeof(int32_t);
-        subscription->reader_events = reader_events;
         subscription->subscribers = g_array_new(false, false, sizeof(struct subscriber));
         g_ptr_array_add(queue->all_subscriptions, subscription);
     }

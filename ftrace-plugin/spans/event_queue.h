@@ -6,9 +6,6 @@
 #include "encode/watcher.h"
 #include "formats/format.h"
 
-/* Thread ids are below this on every kernel. */
-#define THREAD_ID_LIMIT (4 << 20)
-
 /* It holds all the fixed fields of its format, and a word after it can be read. */
 struct queued_event {
     struct record record; /* on the boot clock */
@@ -20,12 +17,6 @@ typedef void queued_event_fn(void *data, const struct queued_event *event);
 /* Events may be missing between the last one that was handed on and `until`. */
 typedef void queue_gap_fn(void *data, uint64_t until);
 
-enum reader_events {
-    KEEP_READER_EVENTS,
-    /* Handling an event could itself cause such a one in a reader's thread, without end. */
-    DROP_READER_EVENTS,
-};
-
 struct event_queue;
 
 struct event_queue *event_queue_new(size_t max_bytes, queue_gap_fn *on_gap, void *data);
@@ -33,7 +24,7 @@ void event_queue_free(struct event_queue *queue);
 
 /* Before the first page. An event's subscribers are called in this order. */
 void event_queue_subscribe(struct event_queue *queue, const struct format *format,
-                           enum reader_events reader_events, queued_event_fn *callback, void *data);
+                           queued_event_fn *callback, void *data);
 /* Takes pages on any thread, those of one CPU in their order. */
 struct watcher *event_queue_watcher(struct event_queue *queue);
 /* Hands on the events up to `time`, on one thread at a time. Returns how many it had no room for

@@ -8,6 +8,8 @@
 #include <sched.h>
 
 enum {
+    /* Thread ids are below this on every kernel. */
+    THREAD_ID_LIMIT = 4 << 20,
     NOT_LOOKED_UP = 0,
     UNKNOWN = -1,
 };
@@ -62,7 +64,7 @@ void processes_follow(struct processes *processes, struct event_queue *queue,
         return;
     processes->child = integer_at(child->offset, sizeof(int32_t), false);
     processes->clone_flags = integer_at(flags->offset, sizeof(int32_t), false);
-    event_queue_subscribe(queue, new_task, KEEP_READER_EVENTS, note_new_task, processes);
+    event_queue_subscribe(queue, new_task, note_new_task, processes);
 }
 
 static int32_t look_up(int32_t thread)

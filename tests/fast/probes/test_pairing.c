@@ -71,7 +71,7 @@ static struct fixture *fixture_new(size_t queue_bytes, size_t open_bytes)
     fixture->pairing = pairing_new(open_bytes);
     fixture->queue = event_queue_new(queue_bytes, pairing_note_gap, fixture->pairing);
     fixture->closed = g_string_new(NULL);
-    event_queue_subscribe(fixture->queue, format, KEEP_READER_EVENTS, take_event, fixture);
+    event_queue_subscribe(fixture->queue, format, take_event, fixture);
     return fixture;
 }
 

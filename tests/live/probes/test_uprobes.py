@@ -3,6 +3,7 @@
 
 import platform
 import re
+import unittest.mock
 
 from probing import *
 
@@ -106,6 +107,14 @@ class InC(ProbeCase):
         self.events = self.records()
         self.assertEqual(self.values("strcmp_return")[-2:], [ord("l") - ord("d"), 0])
         self.assertEqual([duration > NAP for duration in self.durations("usleep")], [True] * 5)
+
+    def test_the_recorder_is_spared_its_own_probes(self):
+        # Its C library is a copy, so that no other process of this machine is probed.
+        library = shutil.copy(re.search(r"/.*/libc\.so.*", Path("/proc/self/maps").read_text())[0], "./libc.so.6")
+        self.enterContext(unittest.mock.patch.dict(os.environ, LD_LIBRARY_PATH=os.getcwd()))
+        self.record("--fail-on-loss", "-u", f"{library}:malloc", "--", self.program, "threads")
+        self.events = self.records("-e", "malloc")
+        self.assertEqual({event["comm"] for event in self.events}, {"program"})
 
     def offset_of(self, function):
         listing = subprocess.run(["objdump", "-dF", f"--disassemble={function}", self.program], capture_output=True, text=True).stdout

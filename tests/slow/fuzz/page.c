@@ -79,8 +79,8 @@ static void watch(const struct page_layout *layout, const GPtrArray *pages)
         integer_at(format_find(waking, "pid")->offset, sizeof(int32_t), true),
         integer_at(format_find(switching, "next_pid")->offset, sizeof(int32_t), true)};
     struct event_queue *queue = event_queue_new(SMALL_LIMIT, pairing_note_gap, stall.pairing);
-    event_queue_subscribe(queue, waking, KEEP_READER_EVENTS, begin_wait, &stall);
-    event_queue_subscribe(queue, switching, KEEP_READER_EVENTS, end_wait, &stall);
+    event_queue_subscribe(queue, waking, begin_wait, &stall);
+    event_queue_subscribe(queue, switching, end_wait, &stall);
     for (guint i = 0; i < pages->len; i++) {
         struct input input;
 

@@ -117,6 +117,8 @@ static void *migrate(void *unused)
 {
     for (int i = 0; i < 50; i++)
         migrant(i);
+    void *volatile block = malloc(1);
+    free(block);
     return unused;
 }
 

@@ -29,8 +29,11 @@ FUNCTION(branches_out)
 END(branches_out)
 
 FUNCTION(loops_to_entry)
+    endbr64
+1:  push %rdi
+    pop %rdi
     dec %edi
-    jnz loops_to_entry
+    jnz 1b
     mov $7, %eax
     ret
 END(loops_to_entry)
