@@ -23,12 +23,15 @@ G_GNUC_NORETURN static void await_release(int gate, const struct command_request
                                           const CommandUser *user)
 {
     int cause = !user || command_user_become(user) ? 0 : errno;
+    const char *name = request->argv[0];
+    /* Now, so that the search is not recorded as the command's failed calls. */
+    const char *path = !strchr(name, '/') && g_getenv("PATH") ? g_find_program_in_path(name) : NULL;
     char go;
 
     if (read(gate, &go, 1) == 1) {
         if (request->keeps_off_stdout)
             dup2(STDERR_FILENO, STDOUT_FILENO);
-        if (!cause && execvp(request->argv[0], request->argv) != 0)
+        if (!cause && execvp(path ? path : name, request->argv) != 0)
             cause = errno;
         send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
     }

@@ -9,7 +9,15 @@
 #include <sys/wait.h>
 
 #define READY "ready"
-#define COMMAND "--", "sh", "-c", (": >" READY "; exec sleep 300 >/dev/null")
+/* It shows that recording has begun, and ends when the recorder says that it is over. */
+#define SCRIPT                                                                                    \
+    "import os, re, time\n"                                                                       \
+    "parent = os.getppid()\n"                                                                     \
+    "open('" READY "', 'w').close()\n"                                                            \
+    "while os.getppid() == parent and not re.search(b'runs on|any trace ends', os.pread(2, 1 << " \
+    "20, 0)):\n"                                                                                  \
+    "    time.sleep(0.1)\n"
+#define COMMAND "--", "/usr/bin/python3", "-Sc", (SCRIPT)
 
 struct flood {
     pid_t pid;
