@@ -154,7 +154,7 @@ START_TEST(failed_start_leaves_no_rotated_file)
 #define MISSING_COMMAND "-c", "session.json", "-o", (IN_PLACE), "--", "./missing"
     assert_outcome(_i == ONE_SHOT ? RUN_PROBESD("--plugin-dir", "plugins", MISSING_COMMAND)
                                   : RUN_CTL("record", MISSING_COMMAND),
-                   1, "cannot run");
+                   127, "cannot run");
     assert_no_files(PLACE);
 }
 
