@@ -146,14 +146,19 @@ NEVER_INLINE uint8_t *put_unusual(struct encoder *encoder, const struct event_la
     }
     if (step->kind == STEP_RENDERING)
         return put_bytes(encoder, layout, at, text_of_array(encoder->texts, step, record, range));
+    if (step->kind == STEP_TEXT)
+        range.size = strnlen((const char *)range.bytes, range.size);
     uint8_t *const end = put_bytes(encoder, layout, at, range);
-    if (end)
+    if (end && step->kind == STEP_TEXT)
+        addresses_hash_in_text(&encoder->table->addresses, (char *)end - range.size, range.size);
+    else if (end)
         addresses_hash_in_bytes(&encoder->table->addresses, end - range.size, range.size);
     return end;
 }
 
 ALWAYS_INLINE uint8_t *put_string(struct encoder *encoder, const struct event_layout *layout,
-                                  const struct step *step, struct byte_range record, uint8_t *at)
+                                  const struct step *step, struct byte_range record, uint8_t *at,
+                                  bool is_marker)
 {
     struct byte_range range;
 
@@ -161,13 +166,12 @@ ALWAYS_INLINE uint8_t *put_string(struct encoder *encoder, const struct event_la
         return fail_with(encoder, UNDECODABLE);
     if (UNLIKELY(!has_room(encoder, at, layout->room + range.size)))
         return fail_with(encoder, NO_ROOM);
-    if (step->kind == STEP_MARKER)
-        return close_length(at + 1, copy_marker(at + 1, range));
-    uint8_t *const end = copy_string(at + 1, range);
-    if (UNLIKELY(step->kind == STEP_TEXT))
-        addresses_hash_in_text(&encoder->table->addresses, (char *)at + 1, (size_t)(end - at - 1));
-    return close_length(at + 1, end);
+    return close_length(at + 1,
+                        is_marker ? copy_marker(at + 1, range) : copy_string(at + 1, range));
 }
+
+static uint8_t *put_key_values(struct encoder *encoder, const struct event_layout *layout,
+                               struct byte_range record, uint8_t *at);
 
 ALWAYS_INLINE uint8_t *put_step(struct encoder *encoder, const struct event_layout *layout,
                                 const struct step *step, struct byte_range record, uint8_t *start,
@@ -175,7 +179,6 @@ ALWAYS_INLINE uint8_t *put_step(struct encoder *encoder, const struct event_layo
 {
     const uint64_t bits = load64(record.bytes + step->integer.offset) & step->integer.mask;
     uint8_t *const at = put_tag(start, step->tag);
-    struct byte_range range;
 
     switch (step->kind) {
     case STEP_NUMBER:
@@ -191,14 +194,13 @@ ALWAYS_INLINE uint8_t *put_step(struct encoder *encoder, const struct event_layo
     case STEP_SYMBOL_ID:
         return put_varint(at, symbol_id(encoder, bits), instructions);
     case STEP_STRING:
-    case STEP_TEXT:
+        return put_string(encoder, layout, step, record, at, false);
     case STEP_MARKER:
-        return put_string(encoder, layout, step, record, at);
+        return put_string(encoder, layout, step, record, at, true);
     case STEP_ADDRESS_TEXT:
         return put_address_text(encoder, layout, at, step->type.meaning, bits);
-    case STEP_CONSTANT:
-        range.bytes = g_bytes_get_data(step->bytes, &range.size);
-        return mempcpy(start, range.bytes, range.size);
+    case STEP_KEY_VALUES:
+        return put_key_values(encoder, layout, record, start);
     case STEP_NOTE_THREAD:
         note_thread(&encoder->seen, (int32_t)bits);
         return start;
@@ -225,11 +227,14 @@ ALWAYS_INLINE uint8_t *put_step(struct encoder *encoder, const struct event_layo
 NEVER_INLINE uint8_t *put_key_values(struct encoder *encoder, const struct event_layout *layout,
                                      struct byte_range record, uint8_t *at)
 {
-    for (const struct step *step = layout->steps; at && step < layout->steps + layout->step_count;
-         step++) {
+    gsize size;
+    const void *event_name = g_bytes_get_data(layout->steps->bytes, &size);
+
+    at = mempcpy(at, event_name, size);
+    for (const struct step *step = layout->steps + 1;
+         at && step < layout->steps + layout->step_count; step++) {
         gsize name_size = 0;
-        const void *name =
-            step->kind < STEP_CONSTANT ? g_bytes_get_data(step->bytes, &name_size) : NULL;
+        const void *name = step->bytes ? g_bytes_get_data(step->bytes, &name_size) : NULL;
         uint8_t *field = probesd_encode_tag(at, KEY_VALUE_EVENT_FIELD, PROBESD_WIRE_BYTES) + 1;
 
         at = put_step(encoder, layout, step, record, name ? mempcpy(field, name, name_size) : at,
@@ -245,10 +250,8 @@ ALWAYS_INLINE uint8_t *put_steps(struct encoder *encoder, const struct event_lay
                                  enum instructions instructions)
 {
     const struct step *step = layout->steps;
-    const struct step *const end = step + layout->step_count;
+    const struct step *const end = layout->steps_end;
 
-    if (UNLIKELY(layout->form == FORM_KEY_VALUE))
-        return put_key_values(encoder, layout, record, at);
     do
         at = put_step(encoder, layout, step, record, at, instructions);
     while (LIKELY(at) && ++step != end);

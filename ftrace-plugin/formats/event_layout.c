@@ -129,6 +129,9 @@ static struct event_layout *builder_finish(struct builder *builder)
     layout->numbers = (struct number *)g_array_free(builder->numbers, false);
     layout->numbers_end = number_count ? layout->numbers + number_count : layout->numbers;
     layout->steps = (struct step *)g_array_free(builder->steps, false);
+    if (layout->steps)
+        layout->steps_end =
+            layout->steps + (layout->form == FORM_KEY_VALUE ? 1 : layout->step_count);
     g_ptr_array_unref(builder->described);
     return layout;
 }
@@ -155,11 +158,6 @@ static GBytes *encode_text(uint32_t number, const char *text)
         probesd_encode_varint(probesd_encode_tag(bytes, number, PROBESD_WIRE_BYTES), length);
 
     return g_bytes_new_take(bytes, (size_t)((uint8_t *)mempcpy(at, text, length) - bytes));
-}
-
-static void add_constant(struct builder *builder, GBytes *bytes)
-{
-    add_step(builder, &(struct step){.kind = STEP_CONSTANT, .bytes = bytes});
 }
 
 /* How a field is written where we choose its type. */
@@ -246,7 +244,9 @@ static struct event_layout *build_described(const struct format *format, const G
         builder_new(format, options, is_too_wide ? FORM_KEY_VALUE : FORM_DESCRIBED, number);
 
     if (is_too_wide)
-        add_constant(&builder, encode_text(KEY_VALUE_EVENT_EVENT_NAME, format->name));
+        add_step(&builder,
+                 &(struct step){.kind = STEP_KEY_VALUES,
+                                .bytes = encode_text(KEY_VALUE_EVENT_EVENT_NAME, format->name)});
     for (guint i = 0; i < fields->len; i++)
         (is_too_wide ? add_key_value_field : add_described_field)(&builder, fields->pdata[i]);
     add_notes(&builder);

@@ -34,7 +34,8 @@ struct event_layout {
     struct number *numbers; /* the plain integers, which most fields are */
     const struct number *numbers_end;
     struct step *steps;
-    struct event_layout *next; /* a further message from the same record, or NULL */
+    const struct step *steps_end; /* of those that the encoder follows one by one */
+    struct event_layout *next;    /* a further message from the same record, or NULL */
     /* Fields of the bundle that must precede its first use: its type, and any descriptors. */
     GByteArray *description;
     uint16_t id; /* the kernel's */

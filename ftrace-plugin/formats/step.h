@@ -47,7 +47,7 @@ enum step_kind {
     STEP_ADDRESS_TEXT, /* a rendering that depends on one address alone */
     STEP_RENDERING,
     /* Those that write fields of their own, or none. */
-    STEP_CONSTANT,
+    STEP_KEY_VALUES, /* the name of the event, and then all the other steps */
     STEP_NOTE_THREAD,
     STEP_NOTE_CHANGED_THREAD,
     STEP_NOTE_INODE,
@@ -62,7 +62,7 @@ struct step {
     struct integer partner; /* an inode's device or subvolume, or the format of printk arguments */
     uint32_t size;          /* of a fixed extent; for a subvolume, the offset of the fsid */
     struct value_type type;
-    GBytes *bytes; /* STEP_CONSTANT's; or in the key-value form, the field's name */
+    GBytes *bytes; /* in the key-value form: the name of the event or the field, encoded */
 };
 
 struct tag tag_of(uint32_t field, int wire_type);
