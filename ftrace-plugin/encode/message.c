@@ -136,6 +136,10 @@ NEVER_INLINE uint8_t *put_unusual(struct encoder *encoder, const struct event_la
 {
     struct byte_range range;
 
+    if (step->kind == STEP_PERCPU_POINTER)
+        return probesd_encode_varint(
+            at, probesd_hash_pointer(&encoder->table->addresses.percpu,
+                                     read_integer(&step->integer, record.bytes)));
     if (!read_bytes(step, record, &range))
         return fail_with(encoder, UNDECODABLE);
     if (step->kind == STEP_LEADING_BYTES) {

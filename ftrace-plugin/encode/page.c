@@ -3,14 +3,10 @@
 #include "formats/format.h"
 #include "lib/files.h"
 
-#define LOST_EVENTS_FLAG (UINT32_C(1) << 31)
 #define LOST_COUNT_FLAG (UINT32_C(1) << 30)
 #define ABSOLUTE_TIME_BITS 59
 
 enum {
-    RECORD_PADDING = 29,
-    RECORD_TIME_EXTEND = 30,
-    RECORD_ABSOLUTE_TIME = 31,
     MIN_PAGE_SIZE = 256,
     MAX_PAGE_SIZE = 1 << 20,
 };
@@ -92,19 +88,20 @@ void page_skip(struct page *page)
     const uint32_t type = header & ((1U << RECORD_TYPE_BITS) - 1);
     const uint64_t delta = header >> RECORD_TYPE_BITS;
     const uint64_t word = load32(page->at + 4);
-    const bool is_time = type >= RECORD_TIME_EXTEND;
+    const bool is_time = type >= RECORD_TYPE_TIME_EXTEND;
     const uint64_t size = is_time ? 8 : 4 + word;
 
-    if (type == RECORD_PADDING && delta == 0) {
+    if (type == RECORD_TYPE_PADDING && delta == 0) {
         page->at = page->end;
         return;
     }
-    if (type < RECORD_PADDING || size > left || size % 4 || size < 8) {
+    if (type < RECORD_TYPE_PADDING || size > left || size % 4 || size < 8) {
         page->at = page->end;
         page->is_damaged = true;
         return;
     }
     const uint64_t time = is_time ? word << RECORD_DELTA_BITS | delta : delta;
-    page->time = type == RECORD_ABSOLUTE_TIME ? complete_time(time, page->time) : page->time + time;
+    page->time =
+        type == RECORD_TYPE_ABSOLUTE_TIME ? complete_time(time, page->time) : page->time + time;
     page->at += size;
 }

@@ -16,6 +16,9 @@
 /* Enough to make the system calls cheap, and little enough to be decoded from the L2 cache. */
 #define PAGE_BATCH_SIZE ((size_t)128 * 1024)
 
+/* In the commit word of a page. */
+#define LOST_EVENTS_FLAG (UINT32_C(1) << 31)
+
 struct page_layout {
     uint32_t size;
     uint32_t long_size;
@@ -55,6 +58,9 @@ enum {
     RECORD_TYPE_BITS = 5,
     RECORD_DELTA_BITS = 27,
     LAST_SMALL_RECORD_TYPE = 28,
+    RECORD_TYPE_PADDING = 29,
+    RECORD_TYPE_TIME_EXTEND = 30,
+    RECORD_TYPE_ABSOLUTE_TIME = 31,
     PREFETCH_DISTANCE = 768,
 };
 

@@ -16,7 +16,9 @@ static void choose_hashes(struct addresses *addresses, uint64_t kernel_address)
         return;
     probesd_pointer_hashing(addresses->source)
         ->get(addresses->source, addresses->long_size, kernel_address, &addresses->pointers);
-    *numbers = addresses->pointers;
+    *numbers = addresses->percpu = addresses->pointers;
+    addresses->percpu.first = 1;
+    addresses->percpu.span = UINT64_MAX;
     if (addresses->long_size == sizeof(uint64_t)) {
         /* PowerPC's kernel lies lower, and its symbols show that. */
         const uint64_t first = kernel_address > numbers->first ? kernel_address & FIRST_WIDE_ADDRESS

@@ -16,6 +16,9 @@ struct addresses {
     /* The same, for integers that need not be addresses. It spares those that merely have their top
      * bit set, as flags and page table entries do. */
     struct probesd_pointer_hash numbers;
+    /* And for per-CPU pointers. Each is the distance between two kernel addresses, so it gives them
+     * away although it may look like a user's. */
+    struct probesd_pointer_hash percpu;
     const struct probesd_kernel_symbol_service *kallsyms;
     struct probesd_kernel_symbols *symbols; /* or NULL */
     GHashTable *strings;                    /* from printk_formats */

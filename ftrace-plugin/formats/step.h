@@ -37,6 +37,7 @@ enum step_kind {
     STEP_NUMBER_OR_ADDRESS,
     STEP_DEVICE,
     STEP_POINTER,
+    STEP_PERCPU_POINTER,
     STEP_SYMBOL_ID,
     STEP_LEADING_BYTES, /* an array, in a message that has a number for it */
     /* Those that write bytes. */

@@ -1,6 +1,7 @@
 TYPE_TESTS = \
 	tests/fast/types/test_filter \
 	tests/fast/types/test_formats \
+	tests/fast/types/test_strangers \
 	tests/fast/types/test_text
 PYTHON_TYPE_TESTS = \
 	tests/fast/types/test_addresses.py \
@@ -17,3 +18,5 @@ tests_fast_types_test_formats_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
 tests_fast_types_test_formats_LDADD = $(FTRACE_UNIT_LIBS)
 tests_fast_types_test_text_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
 tests_fast_types_test_text_LDADD = $(FTRACE_UNIT_LIBS)
+tests_fast_types_test_strangers_CPPFLAGS = $(FTRACE_UNIT_FLAGS)
+tests_fast_types_test_strangers_LDADD = $(FTRACE_UNIT_LIBS)

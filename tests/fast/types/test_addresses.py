@@ -36,6 +36,13 @@ class Addresses(ReplayCase):
         self.assertEqual(self.shown(raw_pointers=True), [True] * len(HOLDERS))
         self.assertEqual(self.shown(), [False] * len(HOLDERS))
 
+    def test_a_per_cpu_pointer_is_hashed_although_it_looks_like_a_users(self):
+        recording = Recording()
+        for event, declaration in ("percpu/alloc", "void * p"), ("g/e", "void __seg_gs * p"), ("g/user", "void * p"):
+            recording.add(event, '"%p", REC->p', (declaration, "Q", 0x619f5b643140))
+        self.assertEqual([fields == "p=0x619f5b643140" for fields in self.replay(recording)], [False, False, True])
+        self.assertEqual(self.replay(recording, raw_pointers=True), ["p=0x619f5b643140"] * 3)
+
     def test_other_numbers_and_text_stay(self):
         recording = Recording()
         recording.add("g/e", '"%lld %lx", REC->lag, REC->pte', ("s64 lag", "q", -2_000_000_000), ("u64 pte", "Q", 0x8000000012345067),
