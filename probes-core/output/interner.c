@@ -95,6 +95,7 @@ static struct entry begin_entry(struct interner *interner, uint32_t field, uint6
 /* Most entries are short, so the length is not left padded. */
 static uint32_t end_entry(struct interner *interner, const struct entry *entry)
 {
+    g_assert(entry->start && entry->out.cursor);
     const size_t size = (size_t)(entry->out.cursor - entry->start);
     uint8_t *const at = probesd_encode_varint(entry->start - PROBESD_NESTED_LENGTH_SIZE, size);
 

@@ -7,14 +7,14 @@ enum {
     FRAMING_ROOM = 32
 };
 
-struct interner *writer_interner(struct probesd_writer *public)
+struct interner *writer_interner(struct probesd_writer *writer)
 {
-    struct writer *writer = writer_of(public);
+    struct interner **interner = &writer_of(writer)->interner;
 
-    if (UNLIKELY(!writer->interner))
-        writer->interner = interner_new();
-    interner_enter_epoch(writer->interner, public->epoch);
-    return writer->interner;
+    if (UNLIKELY(!*interner))
+        *interner = interner_new();
+    interner_enter_epoch(*interner, writer->epoch);
+    return *interner;
 }
 
 void end_preparing_packet(struct probesd_writer *writer)

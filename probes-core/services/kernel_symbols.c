@@ -24,14 +24,10 @@ static struct {
     uint64_t modules_digest;
 } running;
 
-static struct probesd_kernel_symbols *wrap(struct kallsyms *table, const GError *error,
-                                           const char **reason)
+static struct probesd_kernel_symbols *wrap(struct kallsyms *table)
 {
-    if (!table) {
-        *reason = g_intern_string(error->message);
-        return NULL;
-    }
     struct probesd_kernel_symbols *symbols = g_new0(struct probesd_kernel_symbols, 1);
+
     symbols->table = table;
     g_mutex_init(&symbols->lock);
     return symbols;
@@ -52,7 +48,7 @@ static struct probesd_kernel_symbols *open_running(const char **reason)
                                          "kernel.kptr_restrict at 0 or 1";
         return NULL;
     }
-    struct probesd_kernel_symbols *symbols = wrap(kallsyms_ref(running.table), NULL, reason);
+    struct probesd_kernel_symbols *symbols = wrap(kallsyms_ref(running.table));
     symbols->loaded = loaded_code_new(running.table, running.modules_digest);
     symbols->loaded_names = g_string_chunk_new(4096);
     return symbols;
@@ -63,7 +59,10 @@ static struct probesd_kernel_symbols *parse(probesd_read_fn *read, void *data, c
     g_autoptr(GError) error = NULL;
     struct kallsyms *table = kallsyms_read(read, data, KALLSYMS_ALL, &error);
 
-    return wrap(table, error, reason);
+    if (table)
+        return wrap(table);
+    *reason = g_intern_string(error->message);
+    return NULL;
 }
 
 static void close_symbols(struct probesd_kernel_symbols *symbols)

@@ -126,13 +126,15 @@ ElfFile *debug_file_unpack(const ElfFile *file)
     if (!elf_file_section(file, ".gnu_debugdata", &header) || header.sh_size > MAX_UNPACKED_SIZE)
         return NULL;
     g_autofree uint8_t *packed = read_range(file->fd, header.sh_offset, header.sh_size);
-    g_autofree uint8_t *image = packed ? g_try_malloc(MAX_UNPACKED_SIZE) : NULL;
+    uint8_t *image = packed ? g_try_malloc(MAX_UNPACKED_SIZE) : NULL;
     uint64_t memory = MAX_XZ_MEMORY;
     size_t used = 0;
     size_t size = 0;
+    const bool is_whole =
+        image && lzma_stream_buffer_decode(&memory, 0, NULL, packed, &used, (size_t)header.sh_size,
+                                           image, &size, MAX_UNPACKED_SIZE) == LZMA_OK;
+    const int fd = is_whole ? file_in_memory(image, size) : -1;
 
-    if (!image || lzma_stream_buffer_decode(&memory, 0, NULL, packed, &used, (size_t)header.sh_size,
-                                            image, &size, MAX_UNPACKED_SIZE) != LZMA_OK)
-        return NULL;
-    return elf_file_new(file_in_memory(image, size));
+    g_free(image);
+    return elf_file_new(fd);
 }

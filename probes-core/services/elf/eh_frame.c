@@ -79,7 +79,8 @@ static bool make_index(struct eh_frame *eh_frame, const ElfFile *file)
     struct entry_header header;
     struct cfi_entry entry;
 
-    if (!elf_file_section(file, ".eh_frame", &section) || section.sh_size > 2 * MAX_INDEX_SIZE)
+    if (!elf_file_section(file, ".eh_frame", &section) ||
+        section.sh_size > (size_t)2 * MAX_INDEX_SIZE)
         return false;
     g_autofree uint8_t *bytes = read_range(file->fd, section.sh_offset, section.sh_size);
     Elf_Data data = {.d_buf = bytes, .d_size = bytes ? (size_t)section.sh_size : 0};

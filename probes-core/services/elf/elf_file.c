@@ -62,7 +62,7 @@ static void read_layout(Elf *elf, struct elf_layout *layout)
 
 ElfFile *elf_file_new(int fd)
 {
-    g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
+    ElfFile *file = g_new0(ElfFile, 1);
     static gsize is_ready;
 
     if (g_once_init_enter(&is_ready))
@@ -71,10 +71,12 @@ ElfFile *elf_file_new(int fd)
     file->layout.segments = g_array_new(false, false, sizeof(GElf_Phdr));
     if (fd < 0 || fstat(fd, &file->status) != 0 || !has_sane_header(fd) ||
         !(file->elf = elf_begin(fd, ELF_C_READ, NULL)) ||
-        !gelf_getehdr(file->elf, &file->layout.header))
+        !gelf_getehdr(file->elf, &file->layout.header)) {
+        elf_file_free(file);
         return NULL;
+    }
     read_layout(file->elf, &file->layout);
-    return g_steal_pointer(&file);
+    return file;
 }
 
 void elf_file_detach(ElfFile *file)

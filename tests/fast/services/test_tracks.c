@@ -167,7 +167,7 @@ static Run *record_example(const char *keys)
     return START_PROBESD("--plugin-dir", ".", "-c", "s.json", "-t", "1s", "-o", "trace");
 }
 
-START_TEST(the_example_has_its_stacks_in_a_ring_that_has_wrapped)
+START_TEST(the_example_has_its_stacks_in_each_chunk_of_a_ring)
 {
     g_autoptr(Run) run =
         record_example("\"buffers\": [{\"size_kb\": 1024}], \"flush_period_ms\": 10,");
@@ -207,7 +207,7 @@ void add_track_tests(Suite *suite)
     ADD_TABLE_TEST(tests, each_event_keeps_its_track_and_its_stack, writings);
     tcase_add_test(tests, a_service_is_found_by_name_and_revision);
     tcase_add_test(tests, the_sources_of_a_session_share_one_key);
-    tcase_add_test(tests, the_example_has_its_stacks_in_a_ring_that_has_wrapped);
+    tcase_add_test(tests, the_example_has_its_stacks_in_each_chunk_of_a_ring);
     if (g_getenv("PERFETTO_DIR"))
         tcase_add_test(tests, perfetto_finds_the_examples_thread_and_stacks);
     else

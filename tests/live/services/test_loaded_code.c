@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define MODULE "/module.ko"
+
 enum {
     /* Longer than the service waits between two looks at the kernel. */
     SETTLING_US = 20 * 1000
@@ -74,6 +76,34 @@ START_TEST(a_bpf_program_has_its_own_name_or_none)
 }
 END_TEST
 
+/* Guests have a module, which is loaded after the table is opened. */
+START_TEST(a_module_is_named_while_it_is_loaded)
+{
+    const char *reason;
+    struct probesd_kernel_symbols *symbols = kernel_symbol_service.open(&reason);
+
+    for (int round = 0; round < 2; round++) {
+        g_autoptr(Run) loading = RUN_PROGRAM(
+            "sh", "-c",
+            "insmod " MODULE
+            " && tail -n 2000 /proc/kallsyms | grep ' t [a-z].*]$' | grep -v bpf | head -1");
+        assert_status(loading, 0);
+        g_auto(GStrv) words = g_strsplit_set(loading->out, " \t[]", 0);
+        ck_assert_uint_ge(g_strv_length(words), 5);
+        const uint64_t address = g_ascii_strtoull(words[0], NULL, 16) + 1;
+
+        ck_assert_str_eq(name_at(symbols, address), words[2]);
+        const uint32_t generation = kernel_symbol_service.refresh(symbols);
+        g_autoptr(Run) unloading = RUN_PROGRAM("rmmod", words[4]);
+        assert_status(unloading, 0);
+        g_usleep(SETTLING_US);
+        ck_assert_uint_ne(kernel_symbol_service.refresh(symbols), generation);
+        ck_assert_str_eq(name_at(symbols, address), "");
+    }
+    kernel_symbol_service.close(symbols);
+}
+END_TEST
+
 START_TEST(kallsyms_is_read_once_for_the_process)
 {
     const char *reason;
@@ -97,6 +127,8 @@ void add_tests(Suite *suite)
     const struct program trial = load_program("trial");
 
     tcase_add_test(tests, kallsyms_is_read_once_for_the_process);
+    if (access(MODULE, R_OK) == 0)
+        tcase_add_test(tests, a_module_is_named_while_it_is_loaded);
     if (trial.address)
         tcase_add_test(tests, a_bpf_program_has_its_own_name_or_none);
     else
