@@ -2,10 +2,12 @@
 
 #include "host/crash_cleanup.h"
 #include "host/exit_status.h"
+#include "lib/files.h"
 #include "lib/log.h"
 #include "tools/common/command_user.h"
 #include "tools/common/descendants.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -169,9 +171,29 @@ static bool ignores_sigint(void)
     return sigaction(SIGINT, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
 }
 
+/* Whether a SIGINT would have been its end. */
+static bool dies_of_sigint(pid_t pid)
+{
+    static const char *const masks[] = {"\nSigBlk:", "\nSigIgn:", "\nSigCgt:"};
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+    g_autofree char *status = file_read(AT_FDCWD, path);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(masks); i++) {
+        const char *line = status ? strstr(status, masks[i]) : NULL;
+
+        if (!line || g_ascii_strtoull(line + strlen(masks[i]), NULL, 16) & 1U << (SIGINT - 1))
+            return false;
+    }
+    return true;
+}
+
 /* The terminal sends SIGINT to the whole job. Another sender may have, so it gets some time too. */
 static void let_it_clean_up(struct traced_command *command, const struct signals *signals)
 {
+    if (!signals->is_from_terminal &&
+        !wait_for_command(command, signals, 1, after_ms(2 * (gint64)POLL_MS)) &&
+        dies_of_sigint(command->pid))
+        return;
     if (!wait_for_command(command, signals, 1, after_ms(NOTICE_MS)) && signals->stop_count == 1)
         log_message("waiting for %s to end; interrupt again to end it", command->request.argv[0]);
     command->ended_by_sigint = wait_for_command(

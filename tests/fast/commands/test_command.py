@@ -79,6 +79,12 @@ class BothPrograms:
         self.assertNotIn("SIGTERM", self.finish(process, -signal.SIGINT)[1])
         self.assertTrue(Path("clean").exists())
 
+    def test_sigint_to_the_recorder_alone_ends_it(self):
+        process = self.start(*OUT, "--", "sh", "-c", "echo; exec env --default-signal sleep 999")
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        self.assertIn("SIGTERM ends sh", self.finish(process)[1])
+
     def test_stray_signals_leave_a_whole_trace(self):
         for number in signal.SIGQUIT, signal.SIGUSR2, signal.SIGALRM, signal.SIGPWR, signal.SIGRTMAX:
             process = self.start("-o", number.name)

@@ -11,7 +11,8 @@
 #define READY "ready"
 /* It shows that recording has begun, and ends when the recorder says that it is over. */
 #define SCRIPT                                                                                    \
-    "import os, re, time\n"                                                                       \
+    "import os, re, signal, time\n"                                                               \
+    "signal.signal(signal.SIGINT, signal.SIG_DFL)\n"                                              \
     "parent = os.getppid()\n"                                                                     \
     "open('" READY "', 'w').close()\n"                                                            \
     "while os.getppid() == parent and not re.search(b'runs on|any trace ends', os.pread(2, 1 << " \
