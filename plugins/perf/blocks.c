@@ -12,13 +12,13 @@
 #include <unistd.h>
 
 enum {
-    EXAMINE_AFTER_NS = 2000000,
+    EXAMINE_AFTER_NS = 3000000,
     /* A block this long is written even if it ended before it could be examined. */
-    LONG_BLOCK_NS = 10000000,
+    LONG_BLOCK_NS = 15000000,
     /* A thread with two sets of events has two records of each switch, this close together. */
     TWIN_RECORD_NS = 20000,
     /* Examining may take this share of a CPU, and this much at once. */
-    EXAMINING_SHARE = 64,
+    EXAMINING_SHARE = 100,
     EXAMINING_BURST_NS = 20000000,
     EXAMINING_TURN_NS = 1000000,
 };

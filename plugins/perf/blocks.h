@@ -22,7 +22,7 @@ void blocks_take(struct blocks *blocks, const GArray *records, uint64_t now, GAr
 /* Looks at the blocks that have lasted, all of them if `is_last`. Appends records to `input`, to be
  * merged with the kernel's next ones. */
 bool blocks_examine(struct blocks *blocks, bool is_last, GArray *input, GError **error);
-/* Whether the next blocks_examine should come within a millisecond or two. */
+/* Whether the next blocks_examine should come within a few milliseconds. */
 bool blocks_are_urgent(const struct blocks *blocks);
 /* Appends a record for the threads that are still blocked. */
 void blocks_flush(struct blocks *blocks, bool is_last, GArray *output);

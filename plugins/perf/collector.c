@@ -14,7 +14,7 @@ enum {
     DEFAULT_PERIOD_MS = 100,
     /* After an exec: the files of a brief process are best found while it lives. */
     EAGER_PERIOD_MS = 10,
-    URGENT_PERIOD_MS = 2,
+    URGENT_PERIOD_MS = 5,
     CHECK_PERIOD_MS = 500,
     /* The encoder is not woken for fewer records, until they have waited a period. */
     SMALLEST_BATCH = 32,

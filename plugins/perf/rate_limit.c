@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum {
-    SAMPLES_PER_CPU_SECOND = 400,
+    SAMPLES_PER_CPU_SECOND = 250,
     MAX_SAMPLES_PER_SECOND = 4000,
     BURST_SAMPLES = 1000,
     /* The event pauses at this many times the budget. */
@@ -17,7 +17,7 @@ enum {
     MAX_EXCLUDED_THREADS = 150,
     /* Of a ring, for the samples that are granted and not yet read. */
     RING_SHARE = 3,
-    EXCLUSION_SECONDS = 5,
+    EXCLUSION_SECONDS = 10,
 };
 
 struct rate_limit {

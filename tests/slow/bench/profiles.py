@@ -2,6 +2,7 @@
 import os
 import resource
 import subprocess
+import sys
 from pathlib import Path
 
 import features
@@ -15,7 +16,7 @@ while time.process_time() < float(sys.argv[1]):
     re.findall(r"\\w+d ", json.dumps(json.loads(json.dumps(rows))))
 """
 # It writes the CPU time of the load alone, which is then taken from that of the recorder.
-MEASURED = "python3", "-S", "-c", """
+MEASURED = sys.executable, "-S", "-c", """
 import os, sys, resource, time
 os.waitpid(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 children = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -64,7 +65,7 @@ def loads(scale):
     Path("build.mk").write_text(f"all: {jobs}\n{jobs}:; cc -D_GNU_SOURCE -O2 -o /dev/null {PLANTED}\n")
     os.environ.pop("MAKEFLAGS", None)
     return {"C, no frame pointers": ("./planted", "hot", int(10000 * scale)),
-            "Python": ("python3", "-c", PYTHON, 10 * scale),
+            "Python": (sys.executable, "-c", PYTHON, 10 * scale),
             "make -j": ("make", "-s", "-f", "build.mk", f"-j{2 * os.cpu_count()}")}
 
 
