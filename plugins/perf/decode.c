@@ -52,11 +52,6 @@ uint64_t decode_time(const struct perf_event_header *header)
                                               : end_of(header)->time;
 }
 
-static size_t register_count(void)
-{
-    return (size_t)__builtin_popcountll(PROBESD_UNWIND_REGISTERS);
-}
-
 static const void *append(uint8_t **cursor, const void *bytes, size_t size)
 {
     if (!size)
@@ -69,7 +64,7 @@ struct sample *sample_new(const struct probesd_sample *captured, const uint64_t 
                           size_t count_count)
 {
     const size_t word = sizeof(uint64_t);
-    const size_t registers = captured->registers ? register_count() : 0;
+    const size_t registers = captured->registers ? REGISTER_COUNT : 0;
     const size_t size =
         sizeof(struct sample) + captured->stack_size +
         word * (count_count + captured->kernel_count + captured->user_count + registers);
@@ -111,7 +106,7 @@ static void read_user_state(const uint64_t *at, struct probesd_sample *captured)
     if (abi != PERF_SAMPLE_REGS_ABI_64)
         return;
     captured->registers = at;
-    at += register_count();
+    at += REGISTER_COUNT;
     const uint64_t room = *at++;
     captured->stack = at;
     captured->stack_size = room ? at[room / sizeof *at] : 0;

@@ -172,6 +172,54 @@ static void take_cpu_sample(struct encoder *encoder, struct task *task, const st
     packets_put_cpu_sample(&encoder->packets, task, record, &stack, counts, cpu_time);
 }
 
+static uint32_t first_user_frame(const struct probesd_stack *stack)
+{
+    uint32_t index = 0;
+
+    while (index < stack->count && stack->frames[index].kind == PROBESD_FRAME_KERNEL)
+        index++;
+    return index;
+}
+
+/* Whether the user frames of a truncated stack are the innermost of a whole one. */
+static bool is_start_of(const struct probesd_stack *cut, const struct probesd_stack *whole)
+{
+    uint32_t at = first_user_frame(whole);
+
+    for (uint32_t i = first_user_frame(cut); i < cut->count; i++, at++)
+        if (at == whole->count || cut->frames[i].digest != whole->frames[at].digest)
+            return false;
+    return true;
+}
+
+static void take_block_stack(struct encoder *encoder, struct task *task,
+                             const struct sample *sample)
+{
+    const uint64_t *known = sample->captured.registers;
+    struct probesd_stack stack = unwind(encoder, task, sample);
+
+    /* /proc gives no frame pointer. In the same functions as last time, it is as far up the stack.
+     */
+    if (known && !known[FRAME_POINTER] && stack.is_truncated && task->frame_distance &&
+        is_start_of(&stack, task->block_stack)) {
+        uint64_t registers[MAX_REGISTERS];
+        struct sample mended = *sample;
+
+        mended.captured.registers = memcpy(registers, known, REGISTER_COUNT * sizeof *known);
+        registers[FRAME_POINTER] = known[STACK_POINTER] + task->frame_distance;
+        stack = unwind(encoder, task, &mended);
+    } else {
+        task->frame_distance =
+            known && known[FRAME_POINTER] > known[STACK_POINTER] && !stack.is_truncated
+                ? known[FRAME_POINTER] - known[STACK_POINTER]
+                : 0;
+    }
+    /* /proc leaves these out, and a block looks the same whichever way it was sampled. */
+    for (; stack.count > 1 && is_scheduler(stack.frames); stack.count--)
+        stack.frames++;
+    tasks_set_block_stack(encoder->tasks, task, &stack);
+}
+
 static void take_sample(struct encoder *encoder, const struct record *record)
 {
     /* A thread that is being reaped has no ids any more. */
@@ -183,13 +231,12 @@ static void take_sample(struct encoder *encoder, const struct record *record)
         take_cpu_sample(encoder, task, record);
         return;
     }
-    struct probesd_stack stack = unwind(encoder, task, record->sample);
     if (record->type == RECORD_BLOCK_STACK) {
-        /* /proc leaves these out, and a block looks the same whichever way it was sampled. */
-        for (; stack.count > 1 && is_scheduler(stack.frames); stack.count--)
-            stack.frames++;
-        tasks_set_block_stack(encoder->tasks, task, &stack);
-    } else if (record->type == RECORD_WAKING) {
+        take_block_stack(encoder, task, record->sample);
+        return;
+    }
+    struct probesd_stack stack = unwind(encoder, task, record->sample);
+    if (record->type == RECORD_WAKING) {
         const bool is_interrupt = cut_to_interrupt(&stack);
 
         if (!is_interrupt)

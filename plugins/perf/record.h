@@ -9,6 +9,21 @@ enum {
     COMM_SIZE = 16
 };
 
+/* Indexes among PROBESD_UNWIND_REGISTERS. */
+enum {
+#if defined(__aarch64__)
+    FRAME_POINTER = 29,
+    STACK_POINTER = 31,
+    PROGRAM_COUNTER = 32,
+#else
+    FRAME_POINTER = 6,
+    STACK_POINTER = 7,
+    PROGRAM_COUNTER = 8,
+#endif
+    REGISTER_COUNT = __builtin_popcountll(PROBESD_UNWIND_REGISTERS),
+    MAX_REGISTERS = 64,
+};
+
 enum record_type {
     /* These have a sample. */
     RECORD_CPU_SAMPLE,

@@ -8,15 +8,6 @@
 
 enum {
     STACK_COPY = 64 << 10,
-    /* Indexes among PROBESD_UNWIND_REGISTERS. */
-#if defined(__aarch64__)
-    STACK_POINTER = 31,
-    PROGRAM_COUNTER = 32,
-#else
-    STACK_POINTER = 7,
-    PROGRAM_COUNTER = 8,
-#endif
-    MAX_REGISTERS = 64,
 };
 
 static uint64_t status_number(const GString *text, const char *key)

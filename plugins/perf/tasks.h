@@ -25,6 +25,7 @@ struct task {
     bool is_published;
     uint64_t exit_time;
     const struct probesd_stack *block_stack; /* kept by the unwinder */
+    uint64_t frame_distance; /* from the stack pointer to the frame pointer, in that block; or 0 */
 };
 
 struct settings;

@@ -1,5 +1,6 @@
 """From recording to named stacks, beside perf record --call-graph dwarf and perf script; and the cost of --off-cpu."""
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -16,14 +17,14 @@ while time.process_time() < float(sys.argv[1]):
     re.findall(r"\\w+d ", json.dumps(json.loads(json.dumps(rows))))
 """
 # It writes the CPU time of the load alone, which is then taken from that of the recorder.
-MEASURED = sys.executable, "-S", "-c", """
-import os, sys, resource, time
-os.waitpid(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-children = resource.getrusage(resource.RUSAGE_CHILDREN)
-peak = [line.split()[1] for line in open(f"/proc/{os.getppid()}/status") if line.startswith("VmHWM")][0]
-print(children.ru_utime + children.ru_stime + time.process_time(), peak, file=open("load", "w"), flush=True)
-os._exit(0)
-"""
+MEASURED = "bash", "-c", '"$@"; grep VmHWM /proc/$PPID/status >load; times >>load', "bash"
+
+
+def read_load():
+    """Its CPU milliseconds, and the recorder's peak KiB."""
+    text = Path("load").read_text().replace(",", ".")
+    times = re.findall(r"(\d+)m([\d.]+)s", text)
+    return sum(60000 * int(minutes) + 1000 * float(seconds) for minutes, seconds in times), int(text.split()[1])
 
 
 def cpu_ms(*command):
@@ -37,10 +38,10 @@ def cpu_ms(*command):
 def measure(recorder, reader, count, load):
     tracers.OUTPUT.unlink(missing_ok=True)
     recording_ms, _ = cpu_ms(*recorder, "-o", tracers.OUTPUT, "--", *MEASURED, *load)
-    load_s, peak_kb = map(float, Path("load").read_text().split())
+    load_ms, peak_kb = read_load()
     reading_ms, stacks = cpu_ms(*reader, tracers.OUTPUT)
     samples, whole = count(stacks)
-    return (samples, 100 * whole / samples, recording_ms - load_s * 1000, reading_ms, recording_ms - load_s * 1000 + reading_ms,
+    return (samples, 100 * whole / samples, recording_ms - load_ms, reading_ms, recording_ms - load_ms + reading_ms,
             tracers.OUTPUT.stat().st_size / samples, peak_kb / 1024)
 
 
@@ -56,7 +57,7 @@ def count_script(text):
 
 PROFILERS = {
     "probesd": (("probesd", "--fail-on-loss", "--profile", "-F"), ("probesctl", "flame", "--format", "folded"), count_folded),
-    "perf": (("perf", "record", "-q", "-N", "-F", 999, "--call-graph", "dwarf"), ("perf", "script", "--no-inline", "-i"), count_script),
+    "perf": (("perf", "record", "-q", "-N", "-F", 999, "--call-graph", "dwarf"), ("perf", "script", "-i"), count_script),
 }
 
 
@@ -74,7 +75,7 @@ def switching(recorder, exchanges):
     tracers.OUTPUT.unlink(missing_ok=True)
     load = *MEASURED, "taskset", "-c", min(os.sched_getaffinity(0)), "./planted", "lock", 1, exchanges
     all_ms, _ = cpu_ms(*(*recorder, "-o", tracers.OUTPUT, "--") * bool(recorder), *load)
-    load_ms = float(Path("load").read_text().split()[0]) * 1000
+    load_ms, _ = read_load()
     size = tracers.OUTPUT.stat().st_size if recorder else 0
     return [figure / (2 * exchanges) for figure in (load_ms * 1e6, (all_ms - load_ms) * 1e6, size)]
 
