@@ -73,7 +73,8 @@ static void write_bundle(struct call_events *events, uint32_t cpu)
 
         probesd_put_uint(writer, BUNDLE_CPU, cpu);
         probesd_put_uint(writer, BUNDLE_PREVIOUS_BUNDLE_END_TIMESTAMP, bundle->previous_end);
-        writer->cursor = mempcpy(writer->cursor, bundle->bytes->data, bundle->bytes->len);
+        if (probesd_has_room(writer, bundle->bytes->len))
+            writer->cursor = mempcpy(writer->cursor, bundle->bytes->data, bundle->bytes->len);
         probesd_end_nested(writer, nested);
         probesd_end_packet(writer);
         probesd_count_events(writer, bundle->count, 0);

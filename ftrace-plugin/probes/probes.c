@@ -278,9 +278,9 @@ static void remove_named(const struct probes *probes, enum probe_family family, 
 static void remove_event(const struct probes *probes, enum probe_family family,
                          struct probe_event *event)
 {
-    if (event->exists)
+    if (probes->claim && event->exists)
         remove_named(probes, family, event->name);
-    if (event->twin)
+    if (probes->claim && event->twin)
         remove_named(probes, family, event->twin);
     g_free(event->name);
     g_free(event->twin);

@@ -110,8 +110,7 @@ int64_t arguments_hash(const struct arguments *arguments, enum hashing hashing, 
 static const char *list_of(struct arguments *arguments, const struct argument_field *field,
                            struct byte_range array)
 {
-    g_autofree uint8_t *bytes =
-        memcpy(g_malloc0(array.size + sizeof(uint64_t)), array.bytes, array.size);
+    uint8_t *bytes = memcpy(g_malloc0(array.size + sizeof(uint64_t)), array.bytes, array.size);
     g_autoptr(GString) list = g_string_new("{");
     struct integer element = field->step.integer;
 
@@ -121,6 +120,7 @@ static const char *list_of(struct arguments *arguments, const struct argument_fi
          element.offset += field->width)
         g_string_append_printf(list, field->style == STYLE_SIGNED ? "%s%" PRId64 : "%s%" PRIu64,
                                element.offset ? "," : "", read_integer(&element, bytes));
+    g_free(bytes);
     return g_string_chunk_insert(arguments->texts, g_string_append_c(list, '}')->str);
 }
 

@@ -55,8 +55,8 @@ void *pairing_find(const struct pairing *pairing, const struct span_key *key);
 void pairing_end(struct pairing *pairing, struct open_span *open, const struct queued_event *end);
 void pairing_cancel(struct pairing *pairing, struct open_span *open);
 
-/* A queue_gap_fn. */
-void pairing_note_gap(void *pairing, uint64_t until);
+/* A queue_gap_fn, whose data is the pairing. */
+void pairing_note_gap(void *data, uint64_t until);
 /* Closes all that is open, the oldest first. */
 void pairing_finish(struct pairing *pairing);
 

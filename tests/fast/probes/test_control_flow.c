@@ -59,9 +59,10 @@ static ElfCode *open_code(uint16_t machine, const char *text)
 {
     const guint width = machine == EM_AARCH64 ? 4 : 1;
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
-    g_autoptr(GByteArray) file = g_byte_array_new_take(g_malloc0(START), START);
+    g_autoptr(GByteArray) file = g_byte_array_new();
     guint end = 0;
 
+    g_byte_array_append(file, (const uint8_t[START]){0}, START);
     for (char **word = words; *word; word++) {
         const uint32_t value = (uint32_t)g_ascii_strtoull(*word, NULL, 16);
 
@@ -117,7 +118,7 @@ START_TEST(only_code_by_which_a_function_ends_is_probed)
 }
 
 static const struct {
-    uint16_t machine;
+    uint64_t machine;
     const char *code;
     unsigned offset;
     bool can_be_probed;
@@ -138,7 +139,7 @@ static const struct {
 
 START_TEST(an_offset_must_be_an_instruction_that_bears_a_probe)
 {
-    g_autoptr(ElfCode) code = open_code(places[_i].machine, places[_i].code);
+    g_autoptr(ElfCode) code = open_code((uint16_t)places[_i].machine, places[_i].code);
 
     ck_assert_int_eq(check_instruction(code, &(struct function_code){.start = START},
                                        START + places[_i].offset, NULL),

@@ -142,7 +142,7 @@ START_TEST(nothing_is_paired_across_a_loss)
 
 START_TEST(a_full_queue_counts_what_it_drops_and_is_a_gap)
 {
-    struct fixture *fixture = fixture_new(3 * 2 * sizeof(struct event), PLENTY);
+    struct fixture *fixture = fixture_new(6 * sizeof(struct event), PLENTY);
 
     add_page(fixture, 0, "a10 b11");
     add_page(fixture, 0, "A20 a30");

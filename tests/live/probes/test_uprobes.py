@@ -38,7 +38,7 @@ class ProbeCase(RecordingCase):
 class InC(ProbeCase):
     @classmethod
     def setUpClass(cls):
-        cls.program = cls.build("cc", "-O2", "-pthread", "calls.c")
+        cls.program = cls.build("cc", "-O2", "-D_GNU_SOURCE", "-pthread", "calls.c")
 
     def test_recursion_has_no_limit(self):
         self.assertEqual(self.probe("deep n=$arg1:s32" + RESULT, run=["deep"]), "")

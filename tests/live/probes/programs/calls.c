@@ -1,5 +1,4 @@
 /* Each way in which C leaves a function. The argument picks one, and a wrong result is status 1. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
@@ -8,7 +7,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#if __has_attribute(noipa)
 #define KEPT __attribute__((noipa))
+#else
+#define KEPT __attribute__((noinline, used))
+#endif
 
 enum {
     NAP_US = 20000
