@@ -1,7 +1,7 @@
 check_PROGRAMS += tests/slow/guest/drain
 tests_slow_guest_drain_SOURCES = tests/slow/guest/drain.c
 
-GUEST_TESTS = tests/slow/guest/linux-6.1 tests/slow/guest/linux-6.12
+GUEST_TESTS = tests/slow/guest/kernel-text tests/slow/guest/linux-6.1 tests/slow/guest/linux-6.12
 TESTS += $(GUEST_TESTS)
 AM_TESTS_ENVIRONMENT += export CC='$(CC)';
 
