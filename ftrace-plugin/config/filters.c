@@ -70,7 +70,8 @@ static bool add_filter(const struct filtering *filtering, const struct probesd_v
     for (guint i = 0; i < events->len; i++) {
         g_autoptr(GError) problem = NULL;
 
-        if (filter_event(filtering, events->pdata[i], condition, &problem)) {
+        filter_event(filtering, events->pdata[i], condition, &problem);
+        if (!problem) {
             is_used = true;
         } else if (problem->code != ENOENT) {
             g_propagate_error(error, g_steal_pointer(&problem));

@@ -112,15 +112,19 @@ static bool refuse_pattern(const struct probesd_source *source, const GArray *kn
 static bool choose_calls(struct syscalls *syscalls, const struct probesd_source *source,
                          const GArray *known, GError **error)
 {
-    g_autofree bool *is_chosen = g_new0(bool, known->len);
+    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
 
     PROBESD_FOR_EACH (pattern, ftrace_config(source), "syscall_events") {
         const int number = number_in(without_prefix(pattern->string));
         bool is_known = false;
 
         for (guint i = 0; i < known->len; i++)
-            if (matches(pattern->string, &g_array_index(known, struct chosen_call, i)))
-                is_known = is_chosen[i] = true;
+            if (matches(pattern->string, &g_array_index(known, struct chosen_call, i))) {
+                is_known = true;
+                if (g_hash_table_add(chosen, GUINT_TO_POINTER(i)))
+                    g_array_append_val(syscalls->calls,
+                                       g_array_index(known, struct chosen_call, i));
+            }
         if (!is_known && number == NO_SYSCALL)
             return refuse_pattern(source, known, pattern->string, error);
         if (!is_known) {
@@ -128,9 +132,6 @@ static bool choose_calls(struct syscalls *syscalls, const struct probesd_source 
             syscalls->is_raw = true;
         }
     }
-    for (guint i = 0; i < known->len; i++)
-        if (is_chosen[i])
-            g_array_append_val(syscalls->calls, g_array_index(known, struct chosen_call, i));
     return true;
 }
 

@@ -40,10 +40,11 @@ bool proc_has_own_pids(void)
 {
     g_autofree char *status = file_read(AT_FDCWD, "/proc/self/status");
     const char *ids = status ? find_line(status, "NSpid:") : NULL;
-    uint64_t id;
+    uint64_t outer;
+    uint64_t inner;
 
     /* There is one for each namespace from that of /proc inwards. */
-    return !(next_number(&ids, &id) && next_number(&ids, &id));
+    return !(next_number(&ids, &outer) && next_number(&ids, &inner));
 }
 
 static bool open_event(struct pid_map *map, GError **error)

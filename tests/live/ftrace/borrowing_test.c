@@ -96,15 +96,16 @@ START_TEST(what_a_file_shows_is_turned_into_what_it_takes)
 
 START_TEST(a_modules_function_filter_is_put_back)
 {
+    /* An earlier test may have left it loaded. */
     g_autoptr(Run) loading = RUN_PROGRAM("insmod", "/module.ko");
 
-    assert_status(loading, 0);
     kernel_write("set_ftrace_filter", "load_misc_binary:mod:binfmt_misc vfs_rmdir");
     g_autofree char *before = kernel_read("set_ftrace_filter");
     trace_free(RECORD("-g", "vfs_mkdir", "-l", "vfs_mkdir", "-t", "1ms"));
     g_autofree char *after = kernel_read("set_ftrace_filter");
     kernel_write("set_ftrace_filter", "");
-    run_free(RUN_PROGRAM("rmmod", "binfmt_misc"));
+    if (loading->status == 0)
+        run_free(RUN_PROGRAM("rmmod", "binfmt_misc"));
     assert_contains(before, "[binfmt_misc]");
     ck_assert_str_eq(after, before);
 }

@@ -110,8 +110,10 @@ START_TEST(strings_and_arrays_agree_with_the_kernels_text)
     static const char *const events[] = {"rcu_utilization", "sys_enter", "task_rename",
                                          "sched_process_exec"};
     g_autofree char *self = g_strdup_printf("%d", getpid());
-    g_autoptr(Run) run = START_RECORDING(
-        "-P", self, "-e", "rcu_utilization,raw_syscalls/sys_enter,task_rename,sched_process_exec");
+    /* A register that a call does not use may hold what looks like a kernel address. */
+    g_autoptr(Run) run =
+        START_RECORDING("--raw-pointers", "-P", self, "-e",
+                        "rcu_utilization,raw_syscalls/sys_enter,task_rename,sched_process_exec");
 
     foreign_instance_create();
     kernel_write(FOREIGN "/options/event-fork", "1");
