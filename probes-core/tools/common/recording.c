@@ -30,7 +30,8 @@ static void reap_children(void *data)
 /* Showing an event must not make more of them. */
 static void leave_out_viewer(json_t *config, pid_t pid)
 {
-    g_autoptr(json_t) keys = json_pack("{s[i]sb}", "pids_to_ignore", pid, "ignore_self", true);
+    g_autoptr(json_t) keys =
+        json_pack("{s[ii]sb}", "pids_to_ignore", pid, getpid(), "ignore_self", true);
     size_t index;
     json_t *source;
 

@@ -20,7 +20,7 @@ import pyte
 
 BINDIR = Path(os.environ["PROBESD_BINDIR"])
 PLUGIN = Path(os.environ["PROBESD_BUILD_DIR"], "tests/fast/commands/plugins/.libs/scripted.so")
-PATIENCE_S = 30
+TIMEOUT_S = 30
 ROWS = 8
 
 PROBESD = [BINDIR / "probesd", "--plugin-dir", "plugins"]
@@ -73,7 +73,7 @@ class Terminal:
 
     def read(self):
         """Returns False once every program has closed the terminal."""
-        assert select.select([self.master], [], [], PATIENCE_S)[0], f"stuck at {self.lines()}"
+        assert select.select([self.master], [], [], TIMEOUT_S)[0], f"stuck at {self.lines()}"
         try:
             data = os.read(self.master, 65536)
         except OSError:
@@ -89,7 +89,7 @@ class Terminal:
         return "\n".join(row.rstrip() for row in gone + self.screen.display).rstrip().split("\n")
 
     def wait_for(self, pattern):
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + TIMEOUT_S
         while not any(re.search(pattern, line) for line in self.lines()):
             assert self.read() and time.monotonic() < deadline, f"no {pattern} in {self.lines()}"
 

@@ -3,8 +3,10 @@
 
 import csv
 import json
+import mmap
 import sys
 import tarfile
+import time
 import unittest
 
 from producer_case import *
@@ -135,6 +137,22 @@ class WithPerfetto(ProducerCase):
         self.assertEqual(ask("SELECT count(*) > 10000 FROM ftrace_event WHERE name = 'page_fault_user'"), [(1,)])
         self.assertEqual(ask("SELECT count(*) > 0 FROM slice WHERE name GLOB '*typo*'"), [(1,)])
         self.assertEqual(ask("SELECT count(name) FROM process WHERE pid = 1"), [(1,)])
+
+    def test_a_ring_that_wraps_knows_threads_that_were_seen_early(self):
+        self.start_both()
+        session = self.start_session('buffers { size_kb: 1024 } data_sources { config { name: "linux.ftrace" ftrace_config {'
+                                     'ftrace_events: "exceptions/page_fault_user" } } }'
+                                     'data_sources { config { name: "linux.process_stats" } }')
+        with mmap.mmap(-1, 4096) as page:
+            page[0] = 1
+        time.sleep(1)
+        for _ in range(2):
+            subprocess.run([LOAD, "faults", "1500"], check=True, stdout=subprocess.DEVNULL)
+            time.sleep(1)
+        self.assertEqual(self.end(session), 0)
+        self.assertEqual(ask("SELECT value > 0 FROM stats WHERE name = 'traced_buf_chunks_overwritten'"), [(1,)])
+        self.assertEqual(ask("SELECT name FROM stats WHERE severity = 'error' AND value"), [])
+        self.assertEqual(ask(f"SELECT count(name) FROM process WHERE pid = {os.getpid()}"), [(1,)])
 
     def test_a_plugins_trigger_stops_the_session(self):
         self.start_both()
