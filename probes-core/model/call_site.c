@@ -77,6 +77,8 @@ struct call_site call_site_of(const struct trace_stack *stack)
         if (!frame->is_kernel)
             break;
     }
+    if (stack->depth && strcmp(stack->frames[0]->function, "[truncated]") == 0)
+        site.depth = 0;
     return site;
 }
 

@@ -15,7 +15,7 @@ struct call_site {
     /* What that called: the outermost function of those, or the kernel's innermost. */
     const char *callee;
     const char *callers[SITE_CALLERS]; /* of `function`, the nearest first */
-    uint32_t depth;                    /* of `function`, from the root */
+    uint32_t depth;                    /* of `function`, from the root; 0 if the stack is cut */
     bool is_indirect; /* functions without names lie between `function` and `callee` */
 };
 

@@ -13,7 +13,7 @@ enum {
     /* A thread's requests within this are kept as one. */
     REQUEST_BATCH_NS = 100000,
     /* Only some of the blocks that are shorter than this have a sample. */
-    LONGEST_UNSAMPLED_NS = 1000000,
+    LONGEST_UNSAMPLED_NS = 5000000,
     NEARBY_SAMPLES = 4,
 };
 

@@ -58,6 +58,17 @@ static void add_duration(GString *text, uint64_t nanoseconds)
                            value, units[unit]);
 }
 
+/* Such a function says how a thread waits, and its callers say what for. */
+static bool is_waiting_primitive(const char *function)
+{
+    static const char *const words[] = {"wait", "poll", "semaphore", "lock", "futex"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (strcasestr(function, words[i]))
+            return true;
+    return false;
+}
+
 static void add_place(GString *text, const struct call_site *site, bool in_full)
 {
     if (site->function || site->callee)
@@ -65,7 +76,8 @@ static void add_place(GString *text, const struct call_site *site, bool in_full)
     if (site->function && site->callee && (in_full || site->is_indirect))
         g_string_append_printf(text, " (%s)", site->callee);
     for (size_t i = 0;
-         in_full && i < SITE_CALLERS && site->callers[i] && strcmp(site->callers[i], "main") != 0;
+         i < SITE_CALLERS && site->callers[i] && strcmp(site->callers[i], "main") != 0 &&
+         (in_full || is_waiting_primitive(i ? site->callers[i - 1] : site->function));
          i++)
         g_string_append_printf(text, " < %s", site->callers[i]);
 }
@@ -99,7 +111,19 @@ static void add_computing(GString *text, const Explanation *explanation, const s
                   &part->site, false);
 }
 
-static void add_clause(GString *text, const Explanation *explanation)
+/* With its id if another thread on the chain has its name. */
+static void add_name(GString *text, const struct thread *thread, const Explanation *chain)
+{
+    g_string_append(text, name_of(thread));
+    for (; chain; chain = main_part(chain) ? main_part(chain)->next : NULL) {
+        if (chain->thread != thread && strcmp(name_of(chain->thread), name_of(thread)) == 0) {
+            g_string_append_printf(text, "-%d", thread->identity.id);
+            return;
+        }
+    }
+}
+
+static void add_clause(GString *text, const Explanation *explanation, const Explanation *chain)
 {
     const struct part *part = main_part(explanation);
     const uint64_t in_state = explanation->by_state[part->state];
@@ -123,11 +147,10 @@ static void add_clause(GString *text, const Explanation *explanation)
     if (part->disk_bytes)
         add_disk_user(text, part);
     else if (part->other)
-        g_string_append_printf(text, " %s %s",
-                               part->cause == CAUSE_BUSY_CPU      ? "behind"
-                               : part->cause == CAUSE_NOT_STARTED ? "by"
-                                                                  : "for",
-                               name_of(part->other));
+        add_name(g_string_append(text, part->cause == CAUSE_BUSY_CPU      ? " behind "
+                                       : part->cause == CAUSE_NOT_STARTED ? " by "
+                                                                          : " for "),
+                 part->other, chain);
 }
 
 static void add_chain(GString *text, const Explanation *explanation)
@@ -137,16 +160,17 @@ static void add_chain(GString *text, const Explanation *explanation)
     for (const Explanation *each = explanation; each && main_part(each);
          each = main_part(each)->next)
         g_ptr_array_add(chain, (void *)each);
-    g_string_append(text, name_of(explanation->thread));
+    add_name(text, explanation->thread, explanation);
     for (guint i = 0; i < chain->len; i++) {
         const struct part *part = main_part(chain->pdata[i]);
 
         if (i == 0 || i + 1 == chain->len || chain->len <= MAX_FULL_CLAUSES)
-            add_clause(g_string_append(text, i ? ", which" : ""), chain->pdata[i]);
+            add_clause(g_string_append(text, i ? ", which" : ""), chain->pdata[i], explanation);
         else
-            g_string_append_printf(text, ", which waited %s %s",
-                                   part->cause == CAUSE_BUSY_CPU ? "for a CPU behind" : "for",
-                                   name_of(part->other));
+            add_name(g_string_append(text, part->cause == CAUSE_BUSY_CPU
+                                               ? ", which waited for a CPU behind "
+                                               : ", which waited for "),
+                     part->other, explanation);
     }
     g_string_append(text, chain->len ? "." : " took no time.");
 }

@@ -160,17 +160,21 @@ static uint64_t score_limit(struct finder *finder, const struct past_stretch *bl
     if (!may_be_idle(block))
         return 0;
     const struct wait_site *site = site_of(finder, block);
-    const bool is_at_edge =
-        block->time.start == finder->first_wait_start || block->cause == CAUSE_TRACE_END;
+    const bool is_first = block->time.start == finder->first_wait_start;
 
     if (block->cause == CAUSE_TIMER) {
         const bool is_within_work = site != finder->idle_site && finder->idle_site &&
                                     site->stack->site.depth > finder->idle_site->stack->site.depth;
 
-        return is_within_work && !is_at_edge ? UNUSUAL_IDLE_SCORE_NS : SLEEP_SCORE_NS;
+        return is_within_work && !is_first ? UNUSUAL_IDLE_SCORE_NS : SLEEP_SCORE_NS;
     }
-    if (is_at_edge)
-        return block->cause == CAUSE_TRACE_END ? SLEEP_SCORE_NS : IDLE_SCORE_NS;
+    /* A wait that never ends, in a place where earlier ones did, is a hang. */
+    if (block->cause == CAUSE_TRACE_END)
+        return site != finder->idle_site && site->lengths.count > 1 + site->timeouts
+                   ? 0
+                   : SLEEP_SCORE_NS;
+    if (is_first)
+        return IDLE_SCORE_NS;
     if (site != finder->idle_site)
         return 0;
     return is_unusual(length_of(block->time), site->lengths.count, site->median)
