@@ -21,7 +21,7 @@ HERE = Path(__file__).resolve().parent
 SOURCE = Path(os.environ["PROBESD_SOURCE_DIR"])
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 SKIPPED = 77
-PATIENCE_S = 600
+TIMEOUT_S = 600
 
 # These need kprobes and function_graph, which not every machine's kernel has.
 IN_A_GUEST = {"debug-a-driver-path"}
@@ -34,6 +34,7 @@ RUN_ELSEWHERE = {
     r"^sudo (apt|usermod) ": "it changes the machine",
     r"(^| )(perfetto|traced|traced_relay|trace_processor_shell|--traced) ": "tests/live/traced does so",
     r" make -C build bench": "it is the benchmark",
+    r" --top$": "tests/live/analysis does so, in a terminal",
 }
 SUFFIXES = {"c": "c", "json": "json", "pbtxt": "pbtxt", "textproto": "pbtxt", "protobuf": "pbtxt"}
 ONLY_SHOWN = {"", "text", "ini"}
@@ -107,7 +108,7 @@ def follow(lesson):
     with tempfile.TemporaryDirectory(prefix="probesd-test-") as work, tempfile.TemporaryFile() as log:
         Path(work, "lesson.sh").write_text(script_of(lesson))
         Path(work, "home").mkdir()
-        status = subprocess.run(["timeout", str(PATIENCE_S), *shell, f"{work}/lesson.sh"],
+        status = subprocess.run(["timeout", str(TIMEOUT_S), *shell, f"{work}/lesson.sh"],
                                 cwd=f"{work}/home", stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                                 check=False).returncode
         log.seek(0)

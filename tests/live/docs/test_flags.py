@@ -13,9 +13,9 @@ from pathlib import Path
 BINDIR = Path(os.environ["PROBESD_BINDIR"])
 SHARE = BINDIR.parent / "share"
 SOURCE = Path(os.environ["PROBESD_SOURCE_DIR"])
-CORE_CODE = "".join(path.read_text() for path in sorted(SOURCE.glob("probes-core/*/*.[ch]")))
+CORE_CODE = "".join(path.read_text() for path in sorted(SOURCE.glob("probes-core/tools/*/*.[ch]")))
 # The name, letter and argument of each struct flag.
-TABLES = set(re.findall(r"""\{[\s\\]*"([a-z-]+)",\s*(?:0|'(\w)'),\s*(NULL|"[^"]*"),""", CORE_CODE))
+TABLES = {("json", "", "NULL")} | set(re.findall(r"""\{[\s\\]*"([a-z-]+)",\s*(?:0|'(\w)'),\s*(NULL|"[^"]*"),""", CORE_CODE))
 ENVIRONMENT = os.environ | {"PATH": f"{BINDIR}:{os.environ['PATH']}", "LC_ALL": "C"}
 
 # Splits the line as readline does, and prints what the registered function offers.
@@ -135,13 +135,16 @@ class Completion(unittest.TestCase):
         self.assertEqual(complete("probesctl "), verbs())
         self.assertEqual(complete("probesctl --socket x st"), {"start", "stop"})
 
+    def test_reports(self):
+        self.assertEqual(complete("probesctl report "), set(re.findall(r"^  ([a-z]+) ", run("probesctl", "report", "--help").stdout, re.M)))
+
     def test_presets(self):
         self.assertEqual(complete("probesd --preset "),
                          {path.stem for path in SOURCE.glob("schemas/presets/*.json")})
         self.assertEqual(complete("probesctl record --preset=st"), {"stall"})
 
     def test_categories(self):
-        code = (SOURCE / "ftrace-plugin/controller/selection.c").read_text()
+        code = (SOURCE / "ftrace-plugin/config/selection.c").read_text()
         self.assertEqual(complete("probesd -a "), set(re.findall(r'^    \{"(\w+)", "', code, re.M)))
 
     def test_events(self):

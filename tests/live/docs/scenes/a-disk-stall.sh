@@ -12,12 +12,12 @@ until_recorded ./backup of=archive bs=1M count=32 conv=fdatasync,notrunc &
 
 before() {
     case $1 in
-    'probesctl dump '*) touch recorded ;;
+    'probesctl report '*) touch recorded ;;
     esac
 }
 
 verify() {
-    expect '^\{"comm":"server","ms":'
-    expect '^\{"comm":"backup","MiB":[0-9]{2,}'
+    expect ' (server|backup)-[0-9]+ +/.*/(journal|archive)$'
+    expect 'MiB .* backup'
     expect_of_perfetto '"server",'
 }

@@ -7,7 +7,7 @@ is_caught() {
     player=$!
     wait $player
     for caught in stall-*.pftrace; do
-        ! probesctl dump -e 'track/*' "$caught" 2>&1 | grep "key=$player\$" >/dev/null || return 0
+        ! probesctl why "$caught" 2>&1 | grep "stall, in player-$player:" >/dev/null || return 0
     done
     return 1
 }
@@ -17,10 +17,9 @@ meanwhile() {
 }
 
 as_typed() {
-    echo "$1" | sed "s/stall-0001.pftrace/${caught:-}/; s/ summary / summary --top 100 /"
+    echo "$1" | sed "s/stall-0001.pftrace/${caught:-}/"
 }
 
 verify() {
-    expect "Slow waits.*key=$player\$"
-    expect ' [0-9]{2,}\.[0-9]+ ms .* player-[0-9]+ +indexer-[0-9]+$'
+    expect '^player waited .* behind indexer'
 }

@@ -146,3 +146,8 @@ for _ in {1..150}; do read -rt 0.005 <>never; done
 wait
 END
 }
+
+# For the pages about why: "worker" waits for a lock that "janitor" holds across a sleep.
+plant_held_lock() {
+    cc -D_GNU_SOURCE -O2 -pthread -o server "$PROBESD_SOURCE_DIR/tests/live/analysis/programs/lock.c"
+}

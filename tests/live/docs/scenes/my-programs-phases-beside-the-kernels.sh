@@ -1,5 +1,6 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh
 verify() {
-    sed -n '/print: B|[0-9]*|reply/,/print: E|/p' "$transcript" | grep 'prev_comm=phases .*prev_state=S '
+    expect ' reply$'
+    expect '^phases slept 5[0-9.]+ ms in main'
     expect_of_perfetto '"reply","S",[0-9]{2,}\.'
 }

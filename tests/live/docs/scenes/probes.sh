@@ -1,0 +1,4 @@
+# shellcheck shell=sh
+verify() {
+    expect ' malloc$'
+}
