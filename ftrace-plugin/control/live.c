@@ -263,6 +263,7 @@ bool live_start(struct live *live, GError **error)
     for (guint i = 0; i < live->sinks->len; i++)
         sink_update_threads(live->sinks->pdata[i]);
     live_describe(live);
+    probes_start(live->request.probes);
     for (guint i = 0; i < live->sinks->len; i++)
         if (!sink_start(live->sinks->pdata[i], error))
             return false;

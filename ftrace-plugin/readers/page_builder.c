@@ -1,11 +1,5 @@
 #include "readers/page_builder.h"
 
-#define LOST_EVENTS_FLAG (UINT32_C(1) << 31)
-
-enum {
-    RECORD_TIME_EXTEND = 30
-};
-
 struct page_builder page_builder_begin(const struct page_layout *layout, uint8_t *page)
 {
     memset(page, 0, layout->data_offset);
@@ -39,7 +33,7 @@ uint8_t *page_builder_add(struct page_builder *builder, uint64_t time, uint32_t 
 
     builder->time += delta;
     if (delta >> RECORD_DELTA_BITS) {
-        put_word(builder, delta << RECORD_TYPE_BITS | RECORD_TIME_EXTEND);
+        put_word(builder, delta << RECORD_TYPE_BITS | RECORD_TYPE_TIME_EXTEND);
         put_word(builder, delta >> RECORD_DELTA_BITS);
         delta = 0;
     }
