@@ -141,11 +141,15 @@ static bool wait_for_slot(struct shm_writer *writer, struct sequence *sequence, 
 static bool has_payload(struct progress *progress)
 {
     const void *packet;
+    size_t size;
 
-    if (!progress->payload_size && next_frame(progress->packets, progress->size, &progress->offset,
-                                              &packet, &progress->payload_size) > 0)
-        progress->payload = packet;
-    return progress->payload_size != 0;
+    if (progress->payload_size)
+        return true;
+    if (next_frame(progress->packets, progress->size, &progress->offset, &packet, &size) <= 0)
+        return false;
+    progress->payload = packet;
+    progress->payload_size = size;
+    return size != 0;
 }
 
 /* Returns how much of the slot it used. */

@@ -49,9 +49,9 @@ static void *begin_thread(void *data)
     return thread->run(thread->data);
 }
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved
-__attribute__((visibility("default"))) int
-pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*run)(void *), void *data)
+__attribute__((visibility("default"))) int pthread_create(pthread_t *newthread,
+                                                          const pthread_attr_t *attr,
+                                                          void *(*start_routine)(void *), void *arg)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct thread *thread = g_try_new(struct thread, 1);
@@ -59,9 +59,9 @@ pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*run)(voi
     pthread_once(&once, prepare);
     if (!thread)
         return EAGAIN;
-    thread->run = run;
-    thread->data = data;
-    const int cause = create_thread(id, attributes, begin_thread, thread);
+    thread->run = start_routine;
+    thread->data = arg;
+    const int cause = create_thread(newthread, attr, begin_thread, thread);
     if (cause)
         g_free(thread);
     return cause;
