@@ -66,6 +66,23 @@ START_TEST(outsider_records_nothing)
     ck_assert_int_ne(access(OUTPUT, F_OK), 0);
 }
 
+START_TEST(member_gets_the_io_preset_without_paths)
+{
+    g_autofree char *path = source_path("schemas/presets/io.json");
+    g_autofree char *preset = read_file(path);
+
+    write_file("io.json", preset);
+    ck_assert_int_eq(chmod("io.json", 0644), 0);
+    START_DAEMON("--group", GROUP);
+    assert_outcome(RUN_CTL_AS(MEMBER, "record", "-c", "io.json", "-F", "-o", OUTPUT, "--", "sh",
+                              "-c", "exec 3</etc/passwd; read line <&3; sleep 0.3"),
+                   0, "no names");
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    g_autoptr(Run) search = RUN_PROGRAM("grep", "-c", "/etc/passwd", OUTPUT);
+    ck_assert_uint_gt(trace_count(trace, "sys_exit"), 0);
+    ck_assert_str_eq(search->out, "0\n");
+}
+
 START_TEST(member_traces_a_command_alone)
 {
     START_DAEMON("--group", GROUP);
@@ -254,6 +271,7 @@ void add_kernel_tests(Suite *suite)
     ADD_TABLE_TEST(tests, library_records_the_kernel, users);
     tcase_add_test(tests, outsider_records_nothing);
     tcase_add_test(tests, member_traces_a_command_alone);
+    tcase_add_test(tests, member_gets_the_io_preset_without_paths);
     tcase_add_test(tests, concurrent_sessions_get_their_own_events);
     tcase_add_test(tests, stalled_stream_costs_its_ring_nothing);
     tcase_add_test(tests, many_sessions_leave_nothing_behind);
