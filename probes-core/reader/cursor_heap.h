@@ -64,8 +64,10 @@ static inline void heap_push(struct cursor_heap *heap, struct heap_entry entry)
 {
     size_t at = heap->size++;
 
-    if (at == heap->room)
-        heap->entries = g_renew(struct heap_entry, heap->entries, heap->room *= 2);
+    if (at == heap->room) {
+        heap->room = 2 * at + 1;
+        heap->entries = g_renew(struct heap_entry, heap->entries, heap->room);
+    }
     for (; at && heap_precedes(entry, heap->entries[(at - 1) / 2]); at = (at - 1) / 2)
         heap->entries[at] = heap->entries[(at - 1) / 2];
     heap->entries[at] = entry;
