@@ -84,6 +84,16 @@ class Stream(ReadingCase):
             self.assertEqual(run.err, "")
             self.assertTrue(run.out == self.quiet_output("dump"))
 
+    def test_a_long_stream_without_marks_is_ordered_within_its_window(self):
+        self.start("--json", "-e", "track")
+        self.send(track(1, "t"))
+        for step in range(300):
+            self.send(bundle(0, marker(step + 1, 7, bytes(2**20))), point((step ^ 7) + 1, 1, INSTANT))
+        self.assertEqual(self.receive_times(1), [1])
+        self.dump.stdin.close()
+        self.assertEqual(self.receive_times(299), sorted((step ^ 7) + 1 for step in range(300))[1:])
+        self.assertEqual((self.dump.wait(), self.dump.stderr.read()), (0, b""))
+
     def test_memory_does_not_grow_with_a_marked_stream(self):
         self.start("-e", "track")
         self.send(track(1, "t"))
