@@ -13,7 +13,7 @@ enum {
 
 /* Any word is hashed if it holds an address, but one that is printed in decimal is a quantity, and
  * a system call's comes from the caller. */
-bool field_is_address(const struct format *format, const struct field *field)
+static bool field_is_address(const struct format *format, const struct field *field)
 {
     const struct value_type type = field_value_type(format, field, sizeof(long));
 

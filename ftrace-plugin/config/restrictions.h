@@ -3,12 +3,9 @@
 #ifndef PROBESD_FTRACE_CONFIG_RESTRICTIONS_H
 #define PROBESD_FTRACE_CONFIG_RESTRICTIONS_H
 
-#include "formats/format.h"
+#include "lib/error.h"
 
 #include <probesd/plugin.h>
-
-/* Whether the trace shows something else in the place of its value, unless raw_pointers is set. */
-bool field_is_address(const struct format *format, const struct field *field);
 
 /* These pass for root. */
 bool may_set_up(const struct probesd_source *source, GError **error);

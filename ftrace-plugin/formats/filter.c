@@ -231,7 +231,8 @@ static bool put_comparison(const struct comparison *comparison)
 
     if (meaning == MEANS_DEVICE)
         return put_device(comparison);
-    if (kind == FIELD_KIND_TEXT || meaning == MEANS_STRING_POINTER) {
+    if (kind == FIELD_KIND_TEXT ||
+        (strstr(field->type, "char *") && !parse_number(value, &number))) {
         put_text(comparison, "");
         append_quoted(comparison->result, value);
         return true;

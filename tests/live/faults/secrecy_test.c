@@ -87,15 +87,14 @@ static const char *const timer_waits[] = {FTRACE(TIMER_WAITS),
 
 START_TEST(key_that_is_an_address_needs_raw_pointers)
 {
-    g_autofree char *bytes = NULL;
-    gsize size;
-
     assert_outcome(
         RUN_PROBESD("-c", session_file(timer_waits[_i]), "-o", OUTPUT, "--", "sleep", "0.01"), 0,
         "");
-    ck_assert(g_file_get_contents(OUTPUT, &bytes, &size, NULL));
-    ck_assert_ptr_nonnull(memmem(bytes, size, "\7wait_ns", 8));
-    ck_assert_int_eq(memmem(bytes, size, "\x52\3key", 5) != NULL, _i);
+    g_autoptr(Run) dump = RUN_CTL("dump", OUTPUT);
+    /* In decimal, an address has twenty digits and a hash fifteen. */
+    assert_contains(dump->out, " key=");
+    ck_assert_int_eq(
+        g_regex_match_simple(" key=(0xff[0-9a-f]{14}|[0-9]{20}|-[0-9]{9,})", dump->out, 0, 0), _i);
 }
 
 void add_secrecy_tests(Suite *suite)
