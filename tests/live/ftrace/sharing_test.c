@@ -46,7 +46,9 @@ static void assert_only(const Trace *trace, const char *name, int64_t first, int
 {
     int64_t next = first;
 
-    ck_assert_uint_eq(trace_count(trace, name), trace_count(trace, NULL));
+    FOR_EACH_EVENT (event, trace, NULL)
+        ck_assert_msg(event_is(event, name), "%s of thread %d is in the trace", event->name,
+                      event->pid);
     FOR_EACH_EVENT (event, trace, name)
         if (call_number(event) >= 0)
             ck_assert_int_eq(call_number(event), next++);
@@ -71,7 +73,7 @@ static void stop_and_assert_only(struct recorder *recorder, const char *name, in
     recorder_free(recorder);
 }
 
-START_TEST(thirty_two_sessions_come_and_go_on_one_ring)
+START_TEST(thirty_two_sessions_come_and_go_on_one_instance)
 {
     const guint other_instances = count_own_instances();
     struct recorder *witness = recorder_start("", ONLY_CALLS);
@@ -159,7 +161,10 @@ START_TEST(the_end_of_a_probe_costs_another_session_nothing)
     atomic_bool is_over = false;
     GThread *caller = g_thread_new("caller", call_until_told, &is_over);
 
-    stop_and_assert_only(probing, CALL_EVENT, 0, 0);
+    /* It has task_newtask, by which a probe's slices find their process. */
+    g_autoptr(Trace) trace = recorder_stop(probing);
+    ck_assert_uint_eq(trace_count(trace, CALL_EVENT), 0);
+    recorder_free(probing);
     atomic_store(&is_over, true);
     stop_and_assert_only(plain, CALL_EVENT, 0, GPOINTER_TO_INT(g_thread_join(caller)));
 }
@@ -189,7 +194,7 @@ void add_sharing_tests(Suite *suite)
 {
     TCase *tests = add_live_case(suite, "sharing");
 
-    tcase_add_test(tests, thirty_two_sessions_come_and_go_on_one_ring);
+    tcase_add_test(tests, thirty_two_sessions_come_and_go_on_one_instance);
     tcase_add_test(tests, a_shared_event_is_recorded_once_and_outlives_its_first_user);
     tcase_add_test(tests, a_filter_gets_a_ring_of_its_own);
     tcase_add_test(tests, sessions_leave_no_descriptor_or_thread);
