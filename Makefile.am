@@ -24,7 +24,7 @@ EXTRA_DIST = quickstart tests/fixtures/linux-6.12.tar.xz
 
 dist_doc_DATA = README.md CHANGELOG.md
 pagedir = $(docdir)/docs
-dist_page_DATA = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/docs/*.md))
+dist_page_DATA = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.svg))
 
 include schemas/Makefile.am
 include probes-core/Makefile.am

@@ -64,6 +64,17 @@ class Why(ScheduleCase):
         self.assertEqual([(step.get("comm"), step["duration_ns"]) for step in answer["critical_path"]], [("slow", 99 * MS), (None, 2 * MS)])
         self.assertNotIn("beside", json.dumps(answer))
 
+    def test_what_format_2_saved_still_opens(self):
+        released = SOURCE_DIR / "tests/released/format-2"
+        self.write((released / "trace.pftrace").read_bytes())
+        self.assertEqual(self.why("--comm", "worker")["cause"],
+                         "worker waited 185 ms in handle_request for janitor, which slept 163 ms in refresh_cache.")
+        self.assertEqual(self.summary()["event_count"], 8694)
+        self.assertEqual(sorted(rows(self.table("spans", "spans")["rows"], "count")), [(1,), (602,)])
+        for text in ('openat(dfd=16, filename="per_cpu/cpu0/stats", flags=O_RDONLY|', "gfp_flags=GFP_KERNEL|__GFP_COMP"):
+            self.assertIn(text, self.quiet_output("dump", "-e", "openat,mm_page_alloc"))
+        subprocess.run([BINDIR / "probesd", "-c", released / "session.json", "--print-config"], check=True, stdout=subprocess.DEVNULL)
+
     def test_mistakes_are_named(self):
         self.write_chain()
         self.assertIn('did you mean "worker"', self.run_probesctl("why", "--comm", "wroker", "t", status=1).err)
