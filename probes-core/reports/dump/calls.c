@@ -142,7 +142,7 @@ static struct caller *caller_of(struct calls *calls, int32_t thread)
 /* A probe that cannot read a string may give an empty one. */
 static bool is_unread(const struct trace_field *field, bool is_kernels_copy)
 {
-    return wire_is(wire_of(field->text, field->size), "(fault)") ||
+    return (field->text && wire_is(wire_of(field->text, field->size), "(fault)")) ||
            (!field->size && !is_kernels_copy) || field->type->kind == FIELD_KIND_WITHHELD;
 }
 

@@ -97,7 +97,7 @@ static void on_flushed(void *data, bool is_complete)
 
     flush->is_answered = true;
     flush->is_complete = is_complete;
-    flush->output_size = session_bytes_written(flush->recorder->session);
+    flush->output_size = session_counts(flush->recorder->session).bytes;
 }
 
 static void flush(struct play *play, struct followed_session *session)
@@ -179,7 +179,7 @@ static void finish(struct play *play, struct followed_session *session)
 
     while (!recorder->has_ended)
         g_main_context_iteration(NULL, true);
-    require(play->seed, recorder->status == STATUS_DONE && !session_events_lost(recorder->session),
+    require(play->seed, recorder->status == STATUS_DONE && !session_counts(recorder->session).lost,
             "%.1500s", recorder->messages->str);
     ck_assert(g_file_get_contents(recorder->path, &output, &size, NULL));
     check_output(play, session, output, size, session->before_stop);

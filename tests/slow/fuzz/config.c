@@ -30,7 +30,7 @@ static void validate(const GString *text, json_t *given, bool is_root)
     g_autoptr(GError) error = NULL;
     struct session_config *config = session_config_new(staged_plugins(), given, is_root, &error);
 
-    g_assert_true(!config == (error != NULL));
+    g_assert_true(!given == (error != NULL));
     if (config) {
         check_canonical(config->json, is_root);
         session_config_free(config);
@@ -49,7 +49,7 @@ static void run(struct input input)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) given = config_parse(text, &error);
 
-    g_assert_true(!config == (error != NULL));
+    g_assert_true(!given == (error != NULL));
     if (given)
         validate(text, given, input.size % 4);
     else

@@ -15,9 +15,9 @@ const struct registry *staged_plugins(void)
     return registry;
 }
 
-struct source_config source_from_json(const char *config)
+struct source_config source_from_json(const char *source)
 {
-    g_autofree char *text = g_strdup_printf("{'data_sources': [{'config': %s}]}", config);
+    g_autofree char *text = g_strdup_printf("{'data_sources': [{'config': %s}]}", source);
     g_autoptr(json_t) json = json_loads(g_strdelimit(text, "'", '"'), 0, NULL);
     g_autoptr(GError) error = NULL;
     static GSList *configs;

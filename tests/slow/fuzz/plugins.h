@@ -8,7 +8,7 @@
 const struct registry *staged_plugins(void);
 
 /* A source with validated options, from a "config" object with ' for ". It lasts for good. */
-struct source_config source_from_json(const char *config);
+struct source_config source_from_json(const char *source);
 
 /* Drives a source through its lifecycle on a fake host, and checks what it wrote. `once_started`
  * is called between start and flush. */
