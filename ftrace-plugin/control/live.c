@@ -113,9 +113,9 @@ static bool build_table(struct live *live, GError **error)
     const guint asked = request->decoded_events->len + request->sliced_calls->len;
     struct page_layout layout;
 
-    if (!page_layout_read(request->tracefs, request->tracefs, &layout, error) ||
-        !(live->table = translation_new(live->source, layout.long_size, error)))
+    if (!page_layout_read(request->tracefs, request->tracefs, &layout, error))
         return false;
+    live->table = translation_new(live->source, layout.long_size);
     translation_add_events(live->source, live->table, request->tracefs, request->decoded_events);
     add_system_calls(live);
     /* Events whose format is unusable are still enabled, so that their loss is counted. */

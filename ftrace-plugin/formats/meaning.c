@@ -160,3 +160,9 @@ struct value_type field_value_type(const struct format *format, const struct fie
     type.may_be_address = is_numeric && may_be_address(field, type, long_size);
     return type;
 }
+
+bool points_to_percpu(const struct format *format, const struct field *field)
+{
+    return strcmp(format->group, "percpu") == 0 ||
+           matches_any(field->type, "*__percpu*|*__seg_?s*");
+}

@@ -34,6 +34,9 @@ struct value_type {
 struct value_type field_value_type(const struct format *format, const struct field *field,
                                    uint32_t long_size);
 
+/* For a pointer. */
+bool points_to_percpu(const struct format *format, const struct field *field);
+
 static inline bool is_scalar(enum meaning meaning)
 {
     return meaning <= MEANS_STRING_POINTER;

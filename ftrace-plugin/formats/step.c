@@ -47,8 +47,7 @@ struct step step_of(const struct format *format, const struct field *field, uint
         .type = type,
     };
 
-    if (kind == STEP_POINTER &&
-        (strcmp(format->group, "percpu") == 0 || matches_any(field->type, "*__percpu*|*__seg_?s*")))
+    if (kind == STEP_POINTER && points_to_percpu(format, field))
         step.kind = STEP_PERCPU_POINTER;
     if (type.meaning == MEANS_PRINTK_ARGUMENTS)
         step.partner = integer_at(fields_find(format->fields, "fmt")->offset, long_size, false);

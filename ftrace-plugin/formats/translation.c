@@ -14,8 +14,7 @@ enum {
     MAX_WITHHELD_NAMED = 5,
 };
 
-struct table *translation_new(struct probesd_source *source, uint32_t long_size,
-                              GError **error G_GNUC_UNUSED)
+struct table *translation_new(struct probesd_source *source, uint32_t long_size)
 {
     const struct probesd_value *config = probesd_get(source->options, "ftrace_config");
     const struct probesd_value *rules = probesd_get(probesd_get(config, "print_filter"), "rules");

@@ -7,7 +7,7 @@
 
 #include <probesd/plugin.h>
 
-struct table *translation_new(struct probesd_source *source, uint32_t long_size, GError **error);
+struct table *translation_new(struct probesd_source *source, uint32_t long_size);
 
 /* Adds the events, and takes those out of the list whose format is unusable, with a warning. */
 void translation_add_events(struct probesd_source *source, struct table *table, int directory,

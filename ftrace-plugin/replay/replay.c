@@ -96,8 +96,7 @@ bool replay_setup(struct replay *replay, GError **error)
 {
     struct recording *recording = replay->recording;
 
-    if (!(replay->table = translation_new(replay->source, recording->layout.long_size, error)))
-        return false;
+    replay->table = translation_new(replay->source, recording->layout.long_size);
     replay->table->counts_unknown = replay->wants_everything;
     drop_absent_events(recording, replay->events);
     replay->copy_ids = replay_table_fill(replay->source, replay->table, recording, replay->events);

@@ -12,7 +12,8 @@ enum hashing field_hashing(const struct format *format, const struct field *fiel
 
     if (type.meaning == MEANS_NUMBER || type.meaning == MEANS_DEVICE)
         return type.may_be_address ? HASH_AS_NUMBER : HASH_NOTHING;
-    return HASH_AS_POINTER;
+    return type.meaning == MEANS_POINTER && points_to_percpu(format, field) ? HASH_AS_PERCPU
+                                                                            : HASH_AS_POINTER;
 }
 
 static void clear_field(void *field)
@@ -99,12 +100,11 @@ void arguments_add(struct arguments *arguments, const char *name, const char *te
 int64_t arguments_hash(const struct arguments *arguments, enum hashing hashing, uint64_t value)
 {
     const struct addresses *addresses = &arguments->addresses;
+    const struct probesd_pointer_hash *const hashes[] = {[HASH_AS_NUMBER] = &addresses->numbers,
+                                                         [HASH_AS_POINTER] = &addresses->pointers,
+                                                         [HASH_AS_PERCPU] = &addresses->percpu};
 
-    return (int64_t)(hashing == HASH_NOTHING
-                         ? value
-                         : probesd_hash_pointer(hashing == HASH_AS_NUMBER ? &addresses->numbers
-                                                                          : &addresses->pointers,
-                                                value));
+    return (int64_t)(hashes[hashing] ? probesd_hash_pointer(hashes[hashing], value) : value);
 }
 
 static const char *list_of(struct arguments *arguments, const struct argument_field *field,

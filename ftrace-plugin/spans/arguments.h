@@ -10,6 +10,7 @@ enum hashing {
     HASH_NOTHING,
     HASH_AS_NUMBER,
     HASH_AS_POINTER,
+    HASH_AS_PERCPU,
 };
 
 enum hashing field_hashing(const struct format *format, const struct field *field);

@@ -76,7 +76,7 @@ class ControlMessages(CappedCase):
         self.addCleanup(daemon.terminate)
         self.assertIn("listening", daemon.stderr.readline())
         self.client = self.enterContext(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
-        self.client.settimeout(PATIENCE_S)
+        self.client.settimeout(TIMEOUT_S)
         self.client.connect("socket")
         self.client.recv(MIB)
 

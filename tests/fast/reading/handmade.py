@@ -11,7 +11,7 @@ from pathlib import Path
 
 BINDIR = Path(os.environ["PROBESD_BINDIR"])
 SOURCE_DIR = Path(os.environ["PROBESD_SOURCE_DIR"])
-PATIENCE_S = 120
+TIMEOUT_S = 120
 
 RUNNABLE, SLEEPING, PREEMPTED = 0, 1, 0x100
 INT64, UINT64, STRING, BYTES = 3, 4, 9, 12
@@ -144,7 +144,7 @@ class ReadingCase(unittest.TestCase):
         Path("t").write_bytes(b"".join(packets))
 
     def run_probesctl(self, *arguments, status=0, **options):
-        run = subprocess.run([BINDIR / "probesctl", *arguments], capture_output=True, timeout=PATIENCE_S, **options)
+        run = subprocess.run([BINDIR / "probesctl", *arguments], capture_output=True, timeout=TIMEOUT_S, **options)
         run.out, run.err = run.stdout.decode(), run.stderr.decode()
         self.assertEqual(run.returncode, status, run.err)
         return run

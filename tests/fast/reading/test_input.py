@@ -77,7 +77,7 @@ class Input(ReadingCase):
                 damaged[choice.randrange(100, len(damaged))] = choice.randrange(256)
             self.write(damaged)
             for verb, parts in (("dump", bytes.splitlines), ("summary", lambda whole: [whole])):
-                run = subprocess.run([BINDIR / "probesctl", verb, "--json", "t"], capture_output=True, timeout=PATIENCE_S)
+                run = subprocess.run([BINDIR / "probesctl", verb, "--json", "t"], capture_output=True, timeout=TIMEOUT_S)
                 self.assertIn(run.returncode, (0, 1))
                 self.assertTrue(all(line.startswith(b"probesctl: ") for line in run.stderr.splitlines()), run.stderr)
                 strict_json(b"[" + b",".join(parts(run.stdout)) + b"]")

@@ -43,7 +43,7 @@ class KernelText(ReadingCase):
 
     def check(self, snapshot):
         """Returns how many names it has found."""
-        subprocess.run([BINDIR / "probesd", "--replay", snapshot, "-o", "t"], check=True, capture_output=True, timeout=PATIENCE_S)
+        subprocess.run([BINDIR / "probesd", "--replay", snapshot, "-o", "t"], check=True, capture_output=True, timeout=TIMEOUT_S)
         shown = lines_by_cpu_and_event(self.quiet_output("dump"))
         missing, found = {}, 0
         for (cpu, event), lines in lines_by_cpu_and_event((snapshot / "trace").read_text(errors="replace")).items():

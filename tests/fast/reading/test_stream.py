@@ -24,7 +24,7 @@ class Stream(ReadingCase):
     def receive(self, count):
         lines = []
         while len(lines) < count:
-            self.assertTrue(select.select([self.dump.stdout], [], [], PATIENCE_S)[0], f"only {lines} came")
+            self.assertTrue(select.select([self.dump.stdout], [], [], TIMEOUT_S)[0], f"only {lines} came")
             lines.append(self.dump.stdout.readline().decode())
         return lines
 
@@ -51,11 +51,11 @@ class Stream(ReadingCase):
     def test_it_ends_at_its_time_limit_and_when_its_output_closes(self):
         self.start("--to", "+10us")
         self.send(bundle(0, marker(10, 7, "a")), complete_until(10**6))
-        self.assertEqual(self.dump.wait(PATIENCE_S), 0)
+        self.assertEqual(self.dump.wait(TIMEOUT_S), 0)
         self.start()
         self.send(complete_until(1))
         self.dump.stdout.close()
-        self.assertEqual((self.dump.wait(PATIENCE_S), self.dump.stderr.read()), (0, b""))
+        self.assertEqual((self.dump.wait(TIMEOUT_S), self.dump.stderr.read()), (0, b""))
 
     def test_what_comes_after_its_mark_is_shown_and_admitted(self):
         self.start("--json")

@@ -101,7 +101,7 @@ class Agreement(ReadingCase):
         self.assertEqual({gap["cpu"] for gap in summary["lost"]["gaps"]}, {row[0] for row in sql["gaps"]})
 
     def probesd(self, *arguments):
-        subprocess.run([BINDIR / "probesd", "-o", "t", *arguments], check=True, capture_output=True, timeout=PATIENCE_S)
+        subprocess.run([BINDIR / "probesd", "-o", "t", *arguments], check=True, capture_output=True, timeout=TIMEOUT_S)
 
     def test_fixtures(self):
         for archive in sorted(SOURCE_DIR.glob("tests/fixtures/*.tar.xz")):

@@ -55,11 +55,11 @@ EXPORT void *realloc(void *ptr, size_t size)
 
 EXPORT int poll(struct pollfd *fds, nfds_t nfds, int timeout)
 {
-    const struct timespec patience = {timeout / 1000, timeout % 1000 * 1000000L};
+    const struct timespec limit = {timeout / 1000, timeout % 1000 * 1000000L};
 
     if (is_counting) {
         is_counting = false;
         dprintf(STDERR_FILENO, "set up with %ld allocations\n", made);
     }
-    return ppoll(fds, nfds, timeout < 0 ? NULL : &patience, NULL);
+    return ppoll(fds, nfds, timeout < 0 ? NULL : &limit, NULL);
 }

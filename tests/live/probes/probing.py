@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 sys.path.append(os.environ["PROBESD_SOURCE_DIR"] + "/tests/fast/reading")
-from handmade import BINDIR, PATIENCE_S, SOURCE_DIR, ReadingCase
+from handmade import BINDIR, TIMEOUT_S, SOURCE_DIR, ReadingCase
 
 PROGRAMS = SOURCE_DIR / "tests/live/probes/programs"
 PERFETTO_DIR = os.environ.get("PERFETTO_DIR")
@@ -29,7 +29,7 @@ class RecordingCase(ReadingCase):
         return f"{folder}/program"
 
     def record(self, *arguments, status=0):
-        run = subprocess.run([BINDIR / "probesd", "-o", "t", *arguments], capture_output=True, text=True, timeout=PATIENCE_S)
+        run = subprocess.run([BINDIR / "probesd", "-o", "t", *arguments], capture_output=True, text=True, timeout=TIMEOUT_S)
         self.assertEqual(run.returncode, status, run.stderr)
         return run
 

@@ -52,6 +52,15 @@ class Spans(RecordingCase):
         self.assertEqual({record["name"]: record["ts"] - record["dur"] for record in self.records() if "dur" in record},
                          {"IGNORE": begins[0], "RESTART": begins[1]})
 
+    def test_a_per_cpu_pointer_is_hashed_as_in_its_event(self):
+        span = {"name": "area", "begin": [{"event": "percpu/percpu_alloc_percpu", "key": "ptr", "arguments": ["ptr"]}],
+                "end": [{"event": "percpu/percpu_free_percpu", "key": "ptr"}]}
+        self.record("-c", self.config({"spans": [span]}), "--", "sh", "-c", "for i in 1 2 3; do /bin/true; done; sleep 0.3")
+        hashed = {record["fields"]["ptr"] for record in self.records("-e", "percpu_alloc_percpu")}
+        shown = {fields[name] for *_, fields in self.slices() for name in ("key", "ptr")}
+        self.assertTrue(shown)
+        self.assertLessEqual({int(value, 0) if isinstance(value, str) else value for value in shown}, hashed)
+
     def test_a_threshold_makes_a_trigger(self):
         span = {"name": "slow", "threshold_us": 400000, "begin": [BEGIN], "end": [END]}
         self.play("b1 s450 b2 e2 e1 s300", {"spans": [span]}, "-F",

@@ -118,43 +118,43 @@ static void stop(struct play *play, struct followed_session *session)
     session_stop(session->recorder->session);
 }
 
-static int compare_sightings(const void *left, const void *right)
+static int compare_seen_events(const void *left, const void *right)
 {
-    const uint32_t a = ((const struct sighting *)left)->number;
-    const uint32_t b = ((const struct sighting *)right)->number;
+    const uint32_t a = ((const struct seen_event *)left)->number;
+    const uint32_t b = ((const struct seen_event *)right)->number;
 
     return (a > b) - (a < b);
 }
 
-static GArray *read_sightings(const struct play *play, char *output, size_t size)
+static GArray *read_seen_events(const struct play *play, char *output, size_t size)
 {
-    GArray *sightings = g_array_new(false, false, sizeof(struct sighting));
+    GArray *seen_events = g_array_new(false, false, sizeof(struct seen_event));
     struct trace_visitor visitor = play->medium->visitor;
     struct trace_summary summary;
     FILE *stream = fmemopen(output, size, "r");
 
-    visitor.data = sightings;
+    visitor.data = seen_events;
     require(play->seed,
             trace_read_stream(stream, "", &visitor, &summary, NULL) &&
                 !summary.unreadable_packets && !summary.unreadable_events,
             "the first %zu bytes of an output cannot be read", size);
     fclose(stream);
-    g_array_sort(sightings, compare_sightings);
-    return sightings;
+    g_array_sort(seen_events, compare_seen_events);
+    return seen_events;
 }
 
 /* Each number from the start up to `due` must be there. Those around them may be. */
 static void check_output(struct play *play, const struct followed_session *session, char *output,
                          size_t size, struct progress due)
 {
-    g_autoptr(GArray) sightings = read_sightings(play, output, size);
+    g_autoptr(GArray) seen_events = read_seen_events(play, output, size);
 
     for (uint32_t stream = 0; stream < STREAM_COUNT; stream++) {
-        const struct sighting *last = NULL;
+        const struct seen_event *last = NULL;
         uint32_t next = session->after_start.written[stream] + (stream == STEADY);
 
-        for (guint i = 0; i < sightings->len; i++) {
-            const struct sighting *seen = &g_array_index(sightings, struct sighting, i);
+        for (guint i = 0; i < seen_events->len; i++) {
+            const struct seen_event *seen = &g_array_index(seen_events, struct seen_event, i);
 
             if (seen->stream != stream)
                 continue;
@@ -168,7 +168,7 @@ static void check_output(struct play *play, const struct followed_session *sessi
         require(play->seed, next >= due.written[stream],
                 "%u of stream %u is not in the first %zu bytes of its output", next, stream, size);
     }
-    play->checked_count += sightings->len;
+    play->checked_count += seen_events->len;
 }
 
 static void finish(struct play *play, struct followed_session *session)

@@ -11,7 +11,7 @@ enum {
     STREAM_COUNT = 2
 };
 
-struct sighting {
+struct seen_event {
     uint32_t stream;
     uint32_t number; /* from 0 */
     uint64_t time;
@@ -21,7 +21,7 @@ struct sighting {
 struct medium {
     struct recorder *(*start)(GRand *random);
     void (*write)(uint32_t stream, uint32_t number);
-    /* Its data is an array of sightings to add to. */
+    /* Its data is an array of seen_events to add to. */
     struct trace_visitor visitor;
 };
 

@@ -33,13 +33,13 @@ static void write_call(uint32_t stream, uint32_t number)
     make_call((int)number);
 }
 
-static void sight_call(const struct trace_event *event, void *sightings)
+static void note_call(const struct trace_event *event, void *seen_events)
 {
     for (uint32_t stream = 0; stream < STREAM_COUNT; stream++)
         if (event->pid == atomic_load(&writer_ids[stream]) && event_is(event, CALL_EVENT))
             g_array_append_vals(
-                sightings, &(struct sighting){stream, (uint32_t)call_number(event), event->time},
-                1);
+                seen_events,
+                &(struct seen_event){stream, (uint32_t)call_number(event), event->time}, 1);
 }
 
 static void tell_plugins(const char *action)
@@ -58,7 +58,7 @@ START_TEST(the_kernels_events_reach_each_session_once)
 {
     if (_i % 2 == 0)
         tell_plugins("keep-warm");
-    check_interleaving(&(struct medium){start_on_kernel, write_call, {.event = sight_call}}, _i);
+    check_interleaving(&(struct medium){start_on_kernel, write_call, {.event = note_call}}, _i);
     tell_plugins("cool-down");
 }
 END_TEST
@@ -181,15 +181,15 @@ static void announce(uint32_t stream, uint32_t number)
     atomic_store(&announced[stream], number + 1);
 }
 
-static void sight_sample(const Pftrace__Packet *packet, void *sightings)
+static void note_sample(const Pftrace__Packet *packet, void *seen_events)
 {
     const Pftrace__TrackEvent *sample = packet->track_event;
 
     if (sample && sample->has_counter_value)
-        g_array_append_vals(sightings,
-                            &(struct sighting){(uint32_t)(sample->counter_value % STREAM_COUNT),
-                                               (uint32_t)(sample->counter_value / STREAM_COUNT),
-                                               packet->timestamp},
+        g_array_append_vals(seen_events,
+                            &(struct seen_event){(uint32_t)(sample->counter_value % STREAM_COUNT),
+                                                 (uint32_t)(sample->counter_value / STREAM_COUNT),
+                                                 packet->timestamp},
                             1);
 }
 
@@ -201,7 +201,7 @@ START_TEST(a_sources_packets_reach_its_session_once)
                                                  .flush = flush_followers,
                                                  .stop = stop_followers,
                                                  .destroy = join_followers});
-    check_interleaving(&(struct medium){start_on_host, announce, {.packet = sight_sample}}, _i);
+    check_interleaving(&(struct medium){start_on_host, announce, {.packet = note_sample}}, _i);
 }
 END_TEST
 

@@ -7,7 +7,7 @@ import socket
 import struct
 from collections import defaultdict
 
-from producer_case import PATIENCE_S, field
+from producer_case import TIMEOUT_S, field
 
 METHODS = ["Sync", "ActivateTriggers", "CommitData", "GetAsyncCommand", "InitializeConnection",
            "NotifyDataSourceStarted", "NotifyDataSourceStopped", "RegisterDataSource"]
@@ -45,14 +45,14 @@ def framed(*fields):
 
 def listen(address):
     listener = socket.create_server(address, family=socket.AF_UNIX if isinstance(address, str) else socket.AF_INET)
-    listener.settimeout(PATIENCE_S)
+    listener.settimeout(TIMEOUT_S)
     return listener
 
 
 class Service:
     def __init__(self, listener, byte_by_byte=False):
         self.socket = listener.accept()[0]
-        self.socket.settimeout(PATIENCE_S)
+        self.socket.settimeout(TIMEOUT_S)
         self.input = self.socket.makefile("rb")
         self.byte_by_byte = byte_by_byte
         self.memory = None

@@ -10,14 +10,14 @@ import time
 from pathlib import Path
 
 sys.path.append(os.environ["PROBESD_SOURCE_DIR"] + "/tests/fast/reading")
-from handmade import BINDIR, PATIENCE_S, SOURCE_DIR, ReadingCase, field
+from handmade import BINDIR, TIMEOUT_S, SOURCE_DIR, ReadingCase, field
 
 PLUGINS = ("plugins/examples/hello.c", "tests/fast/plugins/flood.c", "tests/fast/commands/plugins/scripted.c",
            "tests/live/traced/alarm.c", "tests/live/traced/essential.c")
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
@@ -40,7 +40,7 @@ class ProducerCase(ReadingCase):
     def end(self, process):
         process.send_signal(signal.SIGCONT)
         process.terminate()
-        return process.wait(PATIENCE_S)
+        return process.wait(TIMEOUT_S)
 
     def start_producer(self, *arguments, prefix=(), **options):
         with open("log", "a") as log:

@@ -89,7 +89,7 @@ class WithPerfetto(ProducerCase):
         return session
 
     def record(self, config):
-        self.assertEqual(self.start_session("duration_ms: 500 " + config).wait(PATIENCE_S), 0)
+        self.assertEqual(self.start_session("duration_ms: 500 " + config).wait(TIMEOUT_S), 0)
 
     def assert_no_errors(self, trace="t"):
         self.assertEqual(ask("SELECT name, value FROM stats WHERE severity IN ('error', 'data_loss') AND value", trace), [])
@@ -158,7 +158,7 @@ class WithPerfetto(ProducerCase):
         self.start_both()
         session = self.start_session('buffers { size_kb: 1024 } data_sources { config { name: "test.alarm" } } trigger_config {'
                                      'trigger_mode: STOP_TRACING trigger_timeout_ms: 600000 triggers { name: "alarm" stop_delay_ms: 100 } }')
-        self.assertEqual(session.wait(PATIENCE_S), 0)
+        self.assertEqual(session.wait(TIMEOUT_S), 0)
         self.assertEqual(ask("SELECT name FROM slice"), [("alarm",)])
 
     def test_traced_is_killed_and_comes_back(self):
@@ -226,7 +226,7 @@ class WithPerfetto(ProducerCase):
         names = "near", "far"
         recordings = [self.spawn("unshare", "--uts", "sh", "-ec", f'hostname {name}; exec "$@"', "sh", BINDIR / "probesd", "--plugin-dir", self.plugins,
                                  "-c", "hello.json", "--preset", "sched", "-t", "1s", "-o", name) for name in names]
-        self.assertEqual([recording.wait(PATIENCE_S) for recording in recordings], [0, 0])
+        self.assertEqual([recording.wait(TIMEOUT_S) for recording in recordings], [0, 0])
         self.assertEqual(ask("SELECT name FROM machine", "far"), [("far",)])
         files = [{"path": name, "machine": {"name": name}} for name in names]
         Path("manifest.json").write_text(json.dumps({"perfetto_manifest": {"version": 1, "files": files}}))

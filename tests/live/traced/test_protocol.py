@@ -320,7 +320,7 @@ class Protocol(ProducerCase):
     def test_refuses_bad_usage(self):
         for arguments, message in [(["--traced", "x" * 200], "cannot be the name of a socket"), (["--traced", "vsock://2:1"], "through traced_relay"),
                                    (["--traced", "-t", "1s"], "takes no session"), (["--trust-traced"], "goes with --traced")]:
-            run = subprocess.run([BINDIR / "probesd", *arguments], capture_output=True, text=True, timeout=PATIENCE_S)
+            run = subprocess.run([BINDIR / "probesd", *arguments], capture_output=True, text=True, timeout=TIMEOUT_S)
             self.assertEqual(run.returncode, 2)
             self.assertIn(message, run.stderr)
 
