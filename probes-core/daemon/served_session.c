@@ -310,7 +310,9 @@ bool served_session_start(struct served_session *served, GError **error)
         return true;
     }
     note_fault(served, failure->message);
-    on_ended(served, STATUS_FAILED);
+    /* At once, so that its files are gone before the client has its reply. */
+    served->status = STATUS_FAILED;
+    finish(served);
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }

@@ -1,6 +1,5 @@
 #include "reports/why/why.h"
 
-#include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/nearest.h"
 #include "reports/escape.h"
@@ -10,6 +9,8 @@ enum {
     MAX_RUNNERS_UP = 3,
     /* Some of the candidates overlap better ones. */
     KEPT_CANDIDATES = 16,
+    /* A trigger fires within this of its wait's end. */
+    TRIGGER_DELAY_NS = 300000000,
 };
 
 static void add_slice(void *data, const struct slice *slice)
@@ -157,44 +158,39 @@ static bool choose_span(Why *why, GError **error)
     return true;
 }
 
-/* A snapshot's own trigger is the last in it, or the first of those that came while it was due. */
-static const struct slow_wait *find_firing_wait(const History *history)
+/* In a wait for a CPU, the key is the thread, and another thread's waking began it. */
+static struct thread *find_waiter(History *history, const struct slow_wait *wait)
 {
+    struct threads *threads = history->analysis->threads;
+    struct thread *keyed = threads_find(threads, wait->key);
+    const bool is_keyed =
+        wait->key > 0 && history_at(history, keyed, wait->time.end - 1).time.end == wait->time.end;
+
+    return is_keyed ? keyed : threads_find(threads, wait->thread);
+}
+
+/* A snapshot's own trigger is the last in it. The first of the waits just before that fired it. */
+static bool choose_trigger(Why *why)
+{
+    History *history = why->history;
     const GArray *triggers = history->analysis->facts->triggers;
-    const struct slow_wait *firing = NULL;
 
     for (guint i = 0; triggers->len && i < history->slow_waits->len; i++) {
         const struct trace_trigger *trigger =
             &g_array_index(triggers, struct trace_trigger, triggers->len - 1);
         const struct slow_wait *wait = &g_array_index(history->slow_waits, struct slow_wait, i);
+        struct thread *thread = find_waiter(history, wait);
 
-        if (wait->time.end <= trigger->time && g_strcmp0(wait->trigger, trigger->name) == 0 &&
-            (!firing || trigger->time - firing->time.end > NS_PER_SECOND))
-            firing = wait;
+        if (wait->time.end > trigger->time || g_strcmp0(wait->trigger, trigger->name) != 0 ||
+            thread->identity.id <= 0 || !analysis_wants_thread(history->analysis, thread) ||
+            (why->thread && trigger->time - why->time.end <= TRIGGER_DELAY_NS))
+            continue;
+        why->choice = CHOICE_TRIGGER;
+        why->trigger = wait->trigger;
+        why->thread = thread;
+        why->time = wait->time;
     }
-    return firing;
-}
-
-static bool choose_trigger(Why *why)
-{
-    History *history = why->history;
-    const struct slow_wait *wait = find_firing_wait(history);
-
-    if (!wait)
-        return false;
-    /* In a wait for a CPU, the key is the thread, and another thread's waking began it. */
-    struct thread *keyed = threads_find(history->analysis->threads, wait->key);
-    const bool is_keyed =
-        wait->key > 0 && history_at(history, keyed, wait->time.end - 1).time.end == wait->time.end;
-    struct thread *thread =
-        is_keyed ? keyed : threads_find(history->analysis->threads, wait->thread);
-    if (thread->identity.id <= 0 || !analysis_wants_thread(history->analysis, thread))
-        return false;
-    why->choice = CHOICE_TRIGGER;
-    why->trigger = wait->trigger;
-    why->thread = thread;
-    why->time = wait->time;
-    return true;
+    return why->thread != NULL;
 }
 
 static bool choose(Why *why, GError **error)

@@ -62,7 +62,7 @@ static const char *const bad_configurations[][2] = {
     {SOURCES("{}"), "data_sources[0]: \"config\" is missing"},
     {SOURCES("{'config': {}}"), "\"name\" must be the name of a data source"},
     {SOURCES("{'config': {'name': 'ftrace'}}"), "did you mean \"linux.ftrace\"?"},
-    {SOURCES("{'config': {'name': 'linux.perf'}}"), "\"linux.perf\"; see --list-plugins"},
+    {SOURCES("{'config': {'name': 'example.absent'}}"), "\"example.absent\"; see --list-plugins"},
     {SOURCES(SCRIPTED(", 'flush': 'LATTER'")), "config.flush: unknown value \"LATTER\""},
     {SOURCES("{'config': {'name': 'linux.ftrace', 'ftrace_config': {'ftrace_event': []}}}"),
      "ftrace_config: unknown key \"ftrace_event\"; did you mean \"ftrace_events\"?"},

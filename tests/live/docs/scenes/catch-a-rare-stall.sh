@@ -7,7 +7,7 @@ is_caught() {
     player=$!
     wait $player
     for caught in stall-*.pftrace; do
-        ! probesctl why "$caught" 2>&1 | grep "stall, in player-$player:" >/dev/null || return 0
+        ! probesctl why --comm player "$caught" 2>&1 | grep "stall, in player-$player:" >/dev/null || return 0
     done
     return 1
 }
@@ -17,7 +17,7 @@ meanwhile() {
 }
 
 as_typed() {
-    echo "$1" | sed "s/stall-0001.pftrace/${caught:-}/"
+    echo "$1" | sed "s/stall-0001.pftrace/--comm player ${caught:-}/"
 }
 
 verify() {
