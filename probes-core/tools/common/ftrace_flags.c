@@ -159,7 +159,7 @@ const struct flag ftrace_flags[] = {
     {"filter", 'f', "CONDITION", take_for_last_events, "event_filters",
      "only those of the last events that pass"},
     {"stack", 'T', NULL, take_for_last_events, "stack_events",
-     "a kernel stack with the last events"},
+     "kernel and user stacks with the last events"},
     {"graph", 0, NULL, take_graph, NULL, "calls of all kernel functions,"},
     {"function", 'l', "GLOB", take_graph, "function_filters", "of these only,"},
     {"graph-root", 'g', "GLOB", take_graph, "function_graph_roots",

@@ -172,9 +172,9 @@ void session_flags_explain(void)
 
 void session_flags_explain_common(void)
 {
-    static const char *const common[] = {
-        "preset", "config", "time",         "output",  "ring",    "event", "syscall", "filter",
-        "stack",  "pid",    "command-only", "profile", "off-cpu", "print", "top",     NULL};
+    static const char *const common[] = {"preset",  "config",  "time",  "output", "event",
+                                         "syscall", "filter",  "stack", "pid",    "command-only",
+                                         "profile", "off-cpu", "print", "top",    NULL};
 
     flags_explain_some(session_flags, common);
     flags_explain_some(ftrace_flags, common);

@@ -12,7 +12,6 @@
 
 static const char usage[] =
     "Usage: probesctl COMMAND [OPTION]...\n"
-    "\n"
     "Read a trace, with no daemon or privilege:\n"
     "  why --comm NAME FILE       the cause of a thread's worst stall\n"
     "  report [KIND] FILE         functions, waits, calls, files, disks and more\n"

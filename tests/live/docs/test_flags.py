@@ -63,7 +63,7 @@ def flags_of(command):
     flags = set()
     for name, letter in taken:
         is_abbreviation = any(other != name and other.startswith(name) for other, _ in taken)
-        has_own_letter = letter and [other for _, other in taken].count(letter) == 1
+        has_own_letter = letter and [other for _, other in taken].count(letter) == 1 and takes("-" + letter)
         if not is_abbreviation or has_own_letter or re.search(f"--{name}(?![\\w-])", explained):
             flags.add("--" + name)
             if letter and takes("-" + letter):

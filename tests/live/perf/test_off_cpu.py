@@ -13,8 +13,9 @@ class OffCpu(ProfileCase):
         waited = total(stacks, "worker", "main", "handle_request", "[woken by]", "refresh_cache", "janitor")
         self.assertGreater(waited, 3 * HOLD_US)
         self.assertEqual(waited, total(stacks, "handle_request"))
-        slept = total(stacks, "janitor", "refresh_cache", "hrtimer_wakeup_[k]", "[interrupt]")
-        self.assertGreaterEqual(slept, 0.95 * 5 * HOLD_US)
+        self.assertGreaterEqual(total(stacks, "janitor", "refresh_cache", "do_nanosleep_[k]"), 0.95 * 5 * HOLD_US)
+        # Some kernels record nothing while certain threads run, and so miss a waking now and then.
+        self.assertGreater(total(stacks, "janitor", "refresh_cache", "hrtimer_wakeup_[k]", "[interrupt]"), HOLD_US)
         self.assertRegex(self.run_probesctl("report", "waits", "t").out, r"handle_request \(.*lock\) <- refresh_cache \(.*unlock")
         if PERFETTO_DIR:
             self.assert_perfetto_has_no_errors()
