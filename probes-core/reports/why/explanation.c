@@ -11,6 +11,7 @@ enum {
     MAX_INTERVALS = 1 << 18,
     /* A shorter wait may hold the end of a quota's period by chance. */
     SHORTEST_THROTTLING_NS = 5000000,
+    MANY_DISK_WAITS = 20,
 };
 
 struct inquiry {
@@ -23,6 +24,7 @@ struct splitter {
     Explanation *explanation;
     GHashTable *parts;
     struct part *latest[STATE_COUNT];
+    uint64_t disk_waits;
 };
 
 static void free_part(void *data)
@@ -180,6 +182,7 @@ static void share_out_running_time(struct splitter *splitter)
 static void split(struct splitter *splitter, struct interval time)
 {
     Explanation *explanation = splitter->explanation;
+    bool follows_disk = false;
 
     explanation->time += length_of(time);
     for (uint64_t at = time.start; at < time.end;) {
@@ -187,6 +190,10 @@ static void split(struct splitter *splitter, struct interval time)
         const struct interval piece = {at, MIN(stretch.time.end, time.end)};
 
         explanation->by_state[stretch.state] += length_of(piece);
+        if (follows_disk && stretch.state == STATE_RUNNABLE)
+            explanation->wait_after_disk += length_of(piece);
+        follows_disk = stretch.cause == CAUSE_DISK || stretch.cause == CAUSE_PAGE_FAULT;
+        splitter->disk_waits += follows_disk;
         if (stretch.state == STATE_RUNNING)
             add_run(splitter, piece);
         else if (stretch.state == STATE_RUNNABLE)
@@ -202,16 +209,25 @@ static void split(struct splitter *splitter, struct interval time)
     }
 }
 
-static int compare_parts(const void *left, const void *right, void *data)
+static uint64_t weight_of(const Explanation *explanation, enum thread_state state)
+{
+    const uint64_t moved = explanation->wait_after_disk;
+
+    return explanation->by_state[state] + (state == STATE_BLOCKED ? moved : 0) -
+           (state == STATE_RUNNABLE ? moved : 0);
+}
+
+static int compare_parts(const void *left, const void *right, void *explanation)
 {
     const struct part *first = *(struct part *const *)left;
     const struct part *second = *(struct part *const *)right;
-    const uint64_t *by_state = ((const Explanation *)data)->by_state;
+    const uint64_t first_weight = weight_of(explanation, first->state);
+    const uint64_t second_weight = weight_of(explanation, second->state);
 
+    if (first_weight != second_weight)
+        return first_weight < second_weight ? 1 : -1;
     if (first->state != second->state)
-        return by_state[first->state] != by_state[second->state]
-                   ? (by_state[first->state] < by_state[second->state] ? 1 : -1)
-                   : (int)first->state - (int)second->state;
+        return (int)first->state - (int)second->state;
     return (first->time < second->time) - (first->time > second->time);
 }
 
@@ -268,7 +284,7 @@ static void gather_small_parts(const struct inquiry *inquiry, Explanation *expla
 
         rest = is_first ? NULL : rest;
         if (!last ||
-            is_share(inquiry, is_first ? explanation->by_state[part->state] : part->time, least)) {
+            is_share(inquiry, is_first ? weight_of(explanation, part->state) : part->time, least)) {
             g_ptr_array_insert(kept, (gint)kept->len - (rest != NULL),
                                g_memdup2(part, sizeof *part));
             part->intervals = NULL;
@@ -290,13 +306,15 @@ static Explanation *explain_intervals(const struct inquiry *inquiry, struct thre
 {
     Explanation *explanation = g_new0(Explanation, 1);
     struct splitter splitter = {
-        inquiry->history, explanation, g_hash_table_new(hash_part, parts_are_alike), {0}};
+        inquiry->history, explanation, g_hash_table_new(hash_part, parts_are_alike), {0}, 0};
 
     explanation->thread = thread;
     explanation->parts = g_ptr_array_new_with_free_func(free_part);
     for (size_t i = 0; i < count; i++)
         split(&splitter, intervals[i]);
     share_out_running_time(&splitter);
+    if (splitter.disk_waits < MANY_DISK_WAITS)
+        explanation->wait_after_disk = 0;
     g_hash_table_unref(splitter.parts);
     g_ptr_array_sort_with_data(explanation->parts, compare_parts, explanation);
     gather_small_parts(inquiry, explanation);

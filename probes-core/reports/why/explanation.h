@@ -28,6 +28,9 @@ typedef struct explanation {
     struct thread *thread;
     uint64_t time;
     uint64_t by_state[STATE_COUNT];
+    /* Of the runnable time, that which followed many short waits for the disk. It would not be
+     * there without them, so it counts with them when states are ranked. */
+    uint64_t wait_after_disk;
     GPtrArray *parts; /* the largest state's first, and the largest first within a state */
 } Explanation;
 

@@ -151,6 +151,11 @@ static void add_clause(GString *text, const Explanation *explanation, const Expl
                                        : part->cause == CAUSE_NOT_STARTED ? " by "
                                                                           : " for "),
                  part->other, chain);
+    if (part->state == STATE_BLOCKED && !part->next &&
+        explanation->wait_after_disk > part->time / 4) {
+        add_duration(g_string_append(text, ", and after those"), explanation->wait_after_disk);
+        g_string_append(text, " for a CPU");
+    }
 }
 
 static void add_chain(GString *text, const Explanation *explanation)

@@ -9,6 +9,9 @@ enum {
     SLEEP_SCORE_NS = 100000,
     IDLE_SCORE_NS = 6000000,
     UNUSUAL_IDLE_SCORE_NS = 12000000,
+    /* Unless the thread has no sure block to rival it. An unusual one then scores this part of its
+     * length. */
+    UNRIVALLED_DIVISOR = 8,
 };
 
 enum {
@@ -37,7 +40,9 @@ struct finder {
     const struct wait_site *idle_site;
     uint64_t first_wait_start;
     struct distribution bursts; /* of running, between blocks */
+    uint64_t loop_start;        /* when it first waited at a site where it had waited before */
     uint64_t usual_burst;
+    uint64_t longest_sure_block;
     struct worst *stalls;
 };
 
@@ -102,11 +107,17 @@ static void survey(struct finder *finder)
 
         at = stretch.time.end;
         burst += stretch.state == STATE_RUNNING ? length_of(stretch.time) : 0;
-        if (stretch.state != STATE_BLOCKED || !may_be_idle(&stretch))
+        if (stretch.state != STATE_BLOCKED)
             continue;
+        if (!may_be_idle(&stretch)) {
+            finder->longest_sure_block = MAX(finder->longest_sure_block, length_of(stretch.time));
+            continue;
+        }
         struct wait_site *site = site_of(finder, &stretch);
         distribution_add(&site->lengths, length_of(stretch.time));
         site->timeouts += stretch.cause == CAUSE_TIMER;
+        if (site->lengths.count == 2 && !finder->loop_start)
+            finder->loop_start = stretch.time.start;
         finder->first_wait_start = MIN(finder->first_wait_start, stretch.time.start);
         distribution_add(&finder->bursts, burst);
         burst = 0;
@@ -147,6 +158,12 @@ static void find_idle_site(struct finder *finder)
             (!finder->idle_site || is_idler(site, finder->idle_site)))
             finder->idle_site = site;
     }
+    for (const GList *each = sites; each; each = each->next) {
+        const struct wait_site *site = each->data;
+
+        if (site != finder->idle_site && !site->timeouts && site->lengths.count > 1)
+            finder->longest_sure_block = MAX(finder->longest_sure_block, site->lengths.max);
+    }
 }
 
 static bool is_unusual(uint64_t value, uint64_t count, uint64_t median)
@@ -177,9 +194,11 @@ static uint64_t score_limit(struct finder *finder, const struct past_stretch *bl
         return IDLE_SCORE_NS;
     if (site != finder->idle_site)
         return 0;
-    return is_unusual(length_of(block->time), site->lengths.count, site->median)
-               ? UNUSUAL_IDLE_SCORE_NS
-               : IDLE_SCORE_NS;
+    if (!is_unusual(length_of(block->time), site->lengths.count, site->median))
+        return IDLE_SCORE_NS;
+    return MAX(UNUSUAL_IDLE_SCORE_NS, finder->longest_sure_block < UNUSUAL_IDLE_SCORE_NS
+                                          ? length_of(block->time) / UNRIVALLED_DIVISOR
+                                          : 0);
 }
 
 static void offer(struct finder *finder, struct stall stall)
@@ -190,7 +209,7 @@ static void offer(struct finder *finder, struct stall stall)
 }
 
 /* Scattered waits count for less than their sum. A busy machine makes everybody wait for a CPU now
- * and then, so that counts half. */
+ * and then, so that counts half, and less while the thread is still starting. */
 static void close_episode(struct finder *finder, struct episode *episode)
 {
     struct stall stall = episode->stall;
@@ -203,7 +222,8 @@ static void close_episode(struct finder *finder, struct episode *episode)
         stall.score = episode->longest;
         stall.time = episode->longest_time;
     }
-    stall.score /= stall.state == STATE_RUNNABLE ? 2 : 1;
+    if (stall.state == STATE_RUNNABLE)
+        stall.score /= stall.time.end <= finder->loop_start ? 8 : 2;
     offer(finder, stall);
     episode->total = 0;
 }

@@ -109,7 +109,7 @@ static const char *const mistakes[][4] = {
     {"session.pbtxt", "MEMINFO_CACHED", "MEMINFO_CASHED",
      "input:31:7: data_sources[1].config.sys_stats_config.meminfo_counters[1]: unknown value"},
     {"session.pbtxt", "linux.sys_stats", "track_event",
-     "input:26:5: data_sources[1].config.name: no plugin provides \"track_event\""},
+     "input:26:5: data_sources[1].config.name: probesd cannot record \"track_event\""},
     {"session.pbtxt", "trigger_config", "duration_ms: 1 trigger_config",
      "input:36:1: duration_ms[1]: this key takes one value only"},
     {"session.pbtxt", "^#", "trace_filter { bytecode: '\\\\000\\\\377' } #",
