@@ -42,7 +42,7 @@ static int setup(struct probesd_source *source, void *state)
     g_autoptr(GError) error = NULL;
 
     if (ftrace->replay)
-        replay_setup(ftrace->replay, &error);
+        replay_setup(ftrace->replay);
     else
         live_setup(ftrace->live, &error);
     return result_of(source, error);

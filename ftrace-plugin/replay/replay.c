@@ -92,7 +92,7 @@ struct replay *replay_new(struct probesd_source *source, const char *path, GErro
     return replay;
 }
 
-bool replay_setup(struct replay *replay, GError **error)
+void replay_setup(struct replay *replay)
 {
     struct recording *recording = replay->recording;
 
@@ -100,7 +100,6 @@ bool replay_setup(struct replay *replay, GError **error)
     replay->table->counts_unknown = replay->wants_everything;
     drop_absent_events(recording, replay->events);
     replay->copy_ids = replay_table_fill(replay->source, replay->table, recording, replay->events);
-    return true;
 }
 
 bool replay_start(struct replay *replay, GError **error)

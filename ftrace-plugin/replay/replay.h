@@ -10,7 +10,7 @@
 struct replay;
 
 struct replay *replay_new(struct probesd_source *source, const char *path, GError **error);
-bool replay_setup(struct replay *replay, GError **error);
+void replay_setup(struct replay *replay);
 bool replay_start(struct replay *replay, GError **error);
 /* Writes again what every rotated file needs. */
 void replay_describe(struct replay *replay);
