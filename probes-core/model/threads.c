@@ -133,3 +133,11 @@ const struct described_process *threads_cgroup(const struct threads *threads,
     }
     return NULL;
 }
+
+bool thread_is_kernels(const struct threads *threads, const struct thread *thread)
+{
+    const struct described_process *process =
+        facts_process(threads->facts, thread->identity.process, NO_TIME);
+
+    return process && process->is_kernel_thread;
+}

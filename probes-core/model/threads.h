@@ -59,6 +59,8 @@ struct thread *threads_leader(struct threads *threads, struct thread *thread);
 const struct described_process *threads_cgroup(const struct threads *threads,
                                                const struct thread *thread, uint64_t time);
 
+bool thread_is_kernels(const struct threads *threads, const struct thread *thread);
+
 /* The element for a thread in an array that clears new elements. It moves when the array grows. */
 static inline void *thread_entry(GArray *by_index, const struct thread *thread, size_t size)
 {

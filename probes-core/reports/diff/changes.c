@@ -185,10 +185,8 @@ static GHashTable *list_names(const Analysis *analysis)
 
     for (guint i = 0; i < analysis->threads->all->len; i++) {
         struct thread *thread = analysis->threads->all->pdata[i];
-        const struct described_process *process =
-            facts_process(analysis->facts, thread->identity.process, NO_TIME);
 
-        if (thread->identity.id > 0 && !(process && process->is_kernel_thread))
+        if (thread->identity.id > 0 && !thread_is_kernels(analysis->threads, thread))
             g_hash_table_add(names, thread->identity.name);
     }
     return names;

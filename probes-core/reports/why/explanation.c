@@ -1,5 +1,6 @@
 #include "reports/why/explanation.h"
 
+#include "lib/clock.h"
 #include "model/time_search.h"
 
 enum {
@@ -12,6 +13,9 @@ enum {
     /* A shorter wait may hold the end of a quota's period by chance. */
     SHORTEST_THROTTLING_NS = 5000000,
     MANY_DISK_WAITS = 20,
+    /* The kernel writes cached data back within about this. */
+    WRITEBACK_SECONDS = 35,
+    FEWEST_WRITE_SAMPLES = 3,
 };
 
 struct inquiry {
@@ -236,6 +240,30 @@ static bool is_share(const struct inquiry *inquiry, uint64_t time, unsigned perc
     return time >= inquiry->whole / 100 * percent;
 }
 
+/* The thread that spent most of the time that went into filling the page cache, or NULL. */
+static struct thread *find_cached_writer(History *history, uint64_t until)
+{
+    const GPtrArray *threads = history->analysis->threads->all;
+    const uint64_t from = until - MIN(until, WRITEBACK_SECONDS * NS_PER_SECOND);
+    struct thread *writer = NULL;
+    guint most = 0;
+    guint total = 0;
+
+    for (guint i = 0; i < threads->len; i++) {
+        GArray *samples = history_samples(history, threads->pdata[i]);
+        const guint end = first_at_or_after(samples, until);
+        guint count = 0;
+
+        for (guint next = first_at_or_after(samples, from); next < end; next++)
+            count += history_stack(history, g_array_index(samples, struct cpu_sample, next).stack)
+                         ->is_cached_write;
+        total += count;
+        writer = count > most ? threads->pdata[i] : writer;
+        most = MAX(most, count);
+    }
+    return most >= FEWEST_WRITE_SAMPLES && 2 * most > total ? writer : NULL;
+}
+
 /* Requests that were made a little earlier are still in the queue. */
 static void find_disk_user(History *history, const Explanation *explanation, struct part *part)
 {
@@ -266,6 +294,9 @@ static void find_disk_user(History *history, const Explanation *explanation, str
     if (part->other == explanation->thread || part->disk_bytes < total / 2) {
         part->other = NULL;
         part->disk_bytes = 0;
+    } else if (part->other && thread_is_kernels(history->analysis->threads, part->other)) {
+        part->writer = find_cached_writer(
+            history, g_array_index(part->intervals, struct interval, part->intervals->len - 1).end);
     }
 }
 

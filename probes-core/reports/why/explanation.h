@@ -19,6 +19,7 @@ struct part {
     uint64_t time; /* that of a running part is its share of the samples */
     uint64_t count;
     uint64_t disk_bytes;      /* that `other` asked for */
+    struct thread *writer;    /* if `other` is the kernel's and writes back what this one cached */
     GArray *intervals;        /* while it is being worked out */
     struct explanation *next; /* what `other` did meanwhile, or NULL */
 };

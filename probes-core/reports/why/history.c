@@ -208,6 +208,7 @@ const struct stack_facts *history_stack(History *history, const struct trace_sta
         return known;
     struct stack_facts *facts = find_or_add(history->stacks, stack->index, sizeof *facts);
     facts->site = call_site_of(stack);
+    facts->is_cached_write = stack_calls_any(stack, "perform_write buffered_write");
     facts->is_page_fault = stack_calls_any(stack, "handle_mm_fault");
     facts->is_contended = stack_calls_any(
         stack, "mutex Mutex rwlock RwLock lock_wait lock_pi rwsem flock setlk pipe_write "

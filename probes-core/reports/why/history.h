@@ -31,8 +31,9 @@ struct past_stretch {
 struct stack_facts {
     struct call_site site;
     bool is_page_fault;
-    bool is_contended; /* it waits for a lock, or for room to write */
-    bool is_polling;   /* it waits for whatever comes */
+    bool is_cached_write; /* it copies data into the page cache */
+    bool is_contended;    /* it waits for a lock, or for room to write */
+    bool is_polling;      /* it waits for whatever comes */
 };
 
 struct cpu_sample {

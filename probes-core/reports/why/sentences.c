@@ -86,6 +86,8 @@ static void add_disk_user(GString *text, const struct part *part)
 {
     g_string_append_printf(text, ", which %s kept busy with %s", name_of(part->other),
                            number_cell(part->disk_bytes, UNIT_BYTES).text);
+    if (part->writer)
+        g_string_append_printf(text, ", written mostly by %s", name_of(part->writer));
 }
 
 static const char *verb_of(const struct part *part)

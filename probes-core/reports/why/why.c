@@ -57,9 +57,7 @@ static bool is_candidate(const History *history, struct thread *thread)
         return false;
     if (analysis->picks_threads)
         return analysis_wants_thread(analysis, thread);
-    const struct described_process *process =
-        facts_process(analysis->facts, thread->identity.process, NO_TIME);
-    return !(process && process->is_kernel_thread) && !is_recorders(analysis, thread);
+    return !thread_is_kernels(analysis->threads, thread) && !is_recorders(analysis, thread);
 }
 
 static bool refuse_threads(const History *history, GError **error)

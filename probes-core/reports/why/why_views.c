@@ -109,15 +109,17 @@ static json_t *describe_explanation(const Explanation *explanation, bool follows
     for (guint i = 0; follows && i < explanation->parts->len; i++) {
         const struct part *part = explanation->parts->pdata[i];
 
-        json_array_append_new(
-            parts,
-            json_pack("{sssososssosososo}", "state", state_keys[part->state], "duration_ns",
-                      json_of_number(part->time), "count", json_of_number(part->count), "cause",
-                      cause_name(part->cause), "function", json_of_text(part->site.function),
-                      "callee", json_of_text(part->site.callee), "thread",
-                      part->other ? json_of_thread(&part->other->identity) : json_null(),
-                      "meanwhile",
-                      part->next ? describe_explanation(part->next, true) : json_null()));
+        json_t *described = json_pack(
+            "{sssososssosososo}", "state", state_keys[part->state], "duration_ns",
+            json_of_number(part->time), "count", json_of_number(part->count), "cause",
+            cause_name(part->cause), "function", json_of_text(part->site.function), "callee",
+            json_of_text(part->site.callee), "thread",
+            part->other ? json_of_thread(&part->other->identity) : json_null(), "meanwhile",
+            part->next ? describe_explanation(part->next, true) : json_null());
+
+        if (part->writer)
+            json_object_set_new(described, "written_by", json_of_thread(&part->writer->identity));
+        json_array_append_new(parts, described);
     }
     json_object_update_new(
         object, json_pack("{sososo}", "thread", json_of_thread(&explanation->thread->identity),

@@ -18,16 +18,18 @@ static int flood(void)
 
 NAMED void commit_log(int fd)
 {
-    MUST(write(fd, block, 512) == 512 && fsync(fd) == 0);
+    MUST(pwrite(fd, block, 512, 0) == 512 && fdatasync(fd) == 0);
 }
 
 int main(void)
 {
     const int fd = open("log", O_WRONLY | O_CREAT, 0600);
 
+    MUST(write(fd, block, 4096) == 4096 && fsync(fd) == 0);
     if (fork() == 0)
         return flood();
     be_named("worker");
+    share_one_cpu(10);
     while (waitpid(-1, NULL, WNOHANG) == 0) {
         sleep_ms(5);
         commit_log(fd);
