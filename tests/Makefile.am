@@ -26,6 +26,16 @@ CLEANFILES += stage.log
 check-fast:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(filter tests/fast/%,$(TESTS))'
 
+# Every file gets the flags of all parts, so this needs no build. TIDY_FILES may name fewer.
+TIDY_FILES = $(shell cd $(srcdir) && git ls-files '*.c')
+.PHONY: tidy
+tidy: $(BUILT_SOURCES)
+	$(AM_V_at)printf '$(srcdir)/%s\n' $(TIDY_FILES) >tidy-files
+	$(AM_V_at)xargs -a tidy-files -P"$$(nproc)" -I{} clang-tidy --quiet {} -- -std=c11 $(DEFS) $(FTRACE_UNIT_FLAGS) \
+		-I$(srcdir)/plugins $(FTRACE_CFLAGS) $(SYMBOLS_CFLAGS) \
+		$(foreach name,EXAMPLES INCLUDE PKGCONFIG,-D$(name)_FROM_BINDIR='"."')
+CLEANFILES += tidy-files
+
 clean-local:
 	rm -rf '$(STAGE)' $(FUZZ_BUILD)
 
