@@ -24,7 +24,7 @@ enum effect {
 struct call_kind {
     const char *names; /* a glob */
     enum effect effect;
-    int8_t fd_arguments[FILE_OPERATION_COUNT]; /* which argument it reads, writes and syncs */
+    int fd_arguments[FILE_OPERATION_COUNT]; /* which argument it reads, writes and syncs */
 };
 
 /* The first that matches applies. */

@@ -82,7 +82,7 @@ GPtrArray *listing_lines(const Listing *listing)
     const size_t count = listing->columns->len;
     const size_t line_count = 1 + json_array_size(listing->rows);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    g_autofree size_t *widths = g_new0(size_t, count);
+    size_t *widths = g_new0(size_t, count);
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
     for (size_t line = 0; line < line_count; line++) {
@@ -108,6 +108,7 @@ GPtrArray *listing_lines(const Listing *listing)
         }
         g_ptr_array_add(lines, g_strchomp(g_string_free(text, false)));
     }
+    g_free(widths);
     return lines;
 }
 

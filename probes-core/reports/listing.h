@@ -26,7 +26,7 @@ typedef struct listing {
 
 /* The strings must outlive it. `columns` may be NULL, and ends with a NULL heading. */
 Listing *listing_new(const char *id, const char *title, const struct column *columns);
-void listing_free(void *listing);
+void listing_free(void *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
 void listing_add_column(Listing *listing, const char *key, const char *heading, enum unit unit);

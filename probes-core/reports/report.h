@@ -37,7 +37,7 @@ struct report {
 /* Free it before its analysis. */
 struct report *report_new(const struct report_kind *kind, Analysis *analysis,
                           struct table_options options);
-void report_free(void *report);
+void report_free(void *data);
 /* After the analysis has run. */
 void report_finish(struct report *report);
 

@@ -101,7 +101,7 @@ struct table {
 /* The spec must outlive it. */
 struct table *table_new(const struct table_spec *spec, Analysis *analysis,
                         struct table_options options);
-void table_free(void *table);
+void table_free(void *data);
 void table_empty(struct table *table);
 
 /* Leaves out a case that the filter does not want; a duration is wanted if it overlaps the filter's

@@ -63,7 +63,7 @@ static bool is_waiting_primitive(const char *function)
 {
     static const char *const words[] = {"wait", "poll", "semaphore", "lock", "futex"};
 
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+    for (size_t i = 0; function && i < G_N_ELEMENTS(words); i++)
         if (strcasestr(function, words[i]))
             return true;
     return false;
@@ -164,10 +164,11 @@ static void add_chain(GString *text, const Explanation *explanation)
 {
     g_autoptr(GPtrArray) chain = g_ptr_array_new();
 
+    add_name(text, explanation->thread, explanation);
     for (const Explanation *each = explanation; each && main_part(each);
          each = main_part(each)->next)
         g_ptr_array_add(chain, (void *)each);
-    add_name(text, explanation->thread, explanation);
+
     for (guint i = 0; i < chain->len; i++) {
         const struct part *part = main_part(chain->pdata[i]);
 

@@ -38,6 +38,7 @@ struct finder {
     GHashTable *sites;
     struct wait_site *latest_site;
     const struct wait_site *idle_site;
+    uint32_t idle_depth;
     uint64_t first_wait_start;
     struct distribution bursts; /* of running, between blocks */
     uint64_t loop_start;        /* when it first waited at a site where it had waited before */
@@ -158,6 +159,7 @@ static void find_idle_site(struct finder *finder)
             (!finder->idle_site || is_idler(site, finder->idle_site)))
             finder->idle_site = site;
     }
+    finder->idle_depth = finder->idle_site ? finder->idle_site->stack->site.depth : 0;
     for (const GList *each = sites; each; each = each->next) {
         const struct wait_site *site = each->data;
 
@@ -180,8 +182,7 @@ static uint64_t score_limit(struct finder *finder, const struct past_stretch *bl
     const bool is_first = block->time.start == finder->first_wait_start;
 
     if (block->cause == CAUSE_TIMER) {
-        const bool is_within_work = site != finder->idle_site && finder->idle_site &&
-                                    site->stack->site.depth > finder->idle_site->stack->site.depth;
+        const bool is_within_work = site->stack->site.depth > finder->idle_depth;
 
         return is_within_work && !is_first ? UNUSUAL_IDLE_SCORE_NS : SLEEP_SCORE_NS;
     }

@@ -31,8 +31,11 @@ static void encode(FakeHost *host, FakeSnapshot *snapshot)
     g_autoptr(Format) format = read_format(directory, "sched/sched_switch", NULL);
     const struct window window = {0, UINT64_MAX};
     const GByteArray *pages = fake_ring_of(snapshot)->pages;
-    g_autofree uint8_t *bytes = memcpy(g_malloc0(pages->len + PAGE_SLACK), pages->data, pages->len);
-    const struct page page = page_open(&(struct page_layout){4096, 8, 8, 16}, bytes, pages->len);
+    g_autoptr(GArray) bytes =
+        g_array_append_vals(g_array_new(false, true, 1), pages->data, pages->len);
+    g_array_set_size(bytes, pages->len + PAGE_SLACK);
+    const struct page page =
+        page_open(&(struct page_layout){4096, 8, 8, 16}, (const uint8_t *)bytes->data, pages->len);
 
     close(directory);
     table->uses_compact_sched = true;
