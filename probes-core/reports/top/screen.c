@@ -266,6 +266,8 @@ enum screen_request screen_read_keys(Screen *screen)
     enum screen_request request = SCREEN_NOTHING;
 
     for (int key; request == SCREEN_NOTHING && (key = getch()) != ERR;) {
+        if (key == KEY_RESIZE)
+            continue;
         g_clear_pointer(&screen->message, g_free);
         if (screen->is_typing)
             type_filter(screen, key);

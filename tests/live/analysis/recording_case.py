@@ -30,7 +30,8 @@ class RecordingCase(unittest.TestCase):
         return run
 
     def spawn(self, *command):
-        process = subprocess.Popen(command, start_new_session=True)
+        # Not a new session: the kernel's autogroups would give that its own share of the CPUs, whatever is niced.
+        process = subprocess.Popen(command, preexec_fn=os.setpgrp)
         self.addCleanup(process.wait)
         self.addCleanup(lambda: process.returncode is None and os.killpg(process.pid, signal.SIGKILL))
         return process
