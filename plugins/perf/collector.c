@@ -1,6 +1,7 @@
 #include "perf/collector.h"
 
 #include "lib/clock.h"
+#include "lib/lock.h"
 #include "perf/blocks.h"
 #include "perf/decode.h"
 #include "perf/encoder.h"
@@ -28,8 +29,8 @@ struct collector {
     GThread *thread;
     int wake_fd;
 
-    GMutex lock; /* of all that follows; the thread holds it except while it waits */
-    GCond started;
+    pthread_mutex_t lock; /* of all that follows; the thread holds it except while it waits */
+    pthread_cond_t started;
     bool has_started;
     struct events *events;
     struct blocks *blocks;
@@ -53,8 +54,8 @@ struct collector *collector_new(const struct settings *settings, GError **error)
                                     .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                                     .input = records_new(),
                                     .output = records_new()};
-    g_mutex_init(&collector->lock);
-    g_cond_init(&collector->started);
+    pthread_mutex_init(&collector->lock, NULL);
+    pthread_cond_init(&collector->started, NULL);
     if (collector->wake_fd < 0)
         fail(error, EIO, "cannot make an eventfd: %s", g_strerror(errno));
     else
@@ -82,8 +83,8 @@ void collector_free(struct collector *collector)
         close(collector->wake_fd);
     g_array_unref(collector->input);
     g_array_unref(collector->output);
-    g_cond_clear(&collector->started);
-    g_mutex_clear(&collector->lock);
+    pthread_cond_destroy(&collector->started);
+    pthread_mutex_destroy(&collector->lock);
     g_free(collector);
 }
 
@@ -246,7 +247,7 @@ static void *run(void *data)
 {
     struct collector *collector = data;
     const GArray *rings = events_rings(collector->events);
-    g_autofree struct pollfd *fds = g_new(struct pollfd, rings->len + 1);
+    struct pollfd *fds = g_new(struct pollfd, rings->len + 1);
     g_autoptr(GError) error = NULL;
     eventfd_t wakes;
 
@@ -256,43 +257,44 @@ static void *run(void *data)
             (struct pollfd){.fd = i < rings->len ? g_array_index(rings, struct ring_buffer, i).fd
                                                  : collector->wake_fd,
                             .events = POLLIN};
-    g_mutex_lock(&collector->lock);
+    pthread_mutex_lock(&collector->lock);
     collector->checked_at = collector->exec_at = trace_time();
     events_enable(collector->events);
     if (collector->blocks && !blocks_start(collector->blocks, trace_time(), &error))
         give_up(collector, error);
     collector->has_started = true;
-    g_cond_signal(&collector->started);
+    pthread_cond_signal(&collector->started);
     while (!collector->is_stopping) {
         const bool is_urgent = collector->blocks && blocks_are_urgent(collector->blocks);
         const int timeout_ms = is_urgent ? URGENT_PERIOD_MS : (int)period_ms(collector);
 
-        g_mutex_unlock(&collector->lock);
+        pthread_mutex_unlock(&collector->lock);
         if (poll(fds, rings->len + 1, timeout_ms) > 0 && fds[rings->len].revents)
             eventfd_read(collector->wake_fd, &wakes);
-        g_mutex_lock(&collector->lock);
+        pthread_mutex_lock(&collector->lock);
         if (!collector->is_stopping)
             take_turn(collector);
     }
     finish(collector);
-    g_mutex_unlock(&collector->lock);
+    pthread_mutex_unlock(&collector->lock);
+    g_free(fds);
     return NULL;
 }
 
 bool collector_start(struct collector *collector, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collector->lock);
+    LOCK_IN_BLOCK(&collector->lock);
 
     collector->thread = g_thread_try_new(NULL, run, collector, NULL);
     while (collector->thread && !collector->has_started)
-        g_cond_wait(&collector->started, &collector->lock);
+        pthread_cond_wait(&collector->started, &collector->lock);
     return collector->thread || fail(error, EAGAIN, "cannot start a thread");
 }
 
 bool collector_add_event(struct collector *collector, const char *name, uint64_t id,
                          const char *filter, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collector->lock);
+    LOCK_IN_BLOCK(&collector->lock);
     struct event_spec spec = sampling_tracepoint(collector->events, name, id, false);
 
     spec.scope = SCOPE_SESSION;
@@ -303,7 +305,7 @@ bool collector_add_event(struct collector *collector, const char *name, uint64_t
 
 void collector_flush(struct collector *collector, uint64_t ticket, bool is_stop)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collector->lock);
+    LOCK_IN_BLOCK(&collector->lock);
 
     collector->ticket = ticket;
     collector->is_stopping |= is_stop;

@@ -1,5 +1,6 @@
 #include "perf/encoder.h"
 
+#include "lib/lock.h"
 #include "perf/packets.h"
 
 #include <probesd/topics.h>
@@ -46,7 +47,10 @@ struct encoder {
     GArray *cpus;
     GHashTable *readings;
     GArray *new_threads;
-    GAsyncQueue *queue;
+    pthread_mutex_t lock; /* of the queue */
+    pthread_cond_t has_batch;
+    GQueue queue;
+
     atomic_size_t queued_size;
     size_t max_queued_size;
     GThread *thread;
@@ -316,6 +320,26 @@ static void take_batch(struct encoder *encoder, const struct batch *batch)
     g_array_set_size(encoder->new_threads, 0);
 }
 
+static void push_batch(struct encoder *encoder, struct batch batch)
+{
+    LOCK_IN_BLOCK(&encoder->lock);
+
+    g_queue_push_tail(&encoder->queue, g_memdup2(&batch, sizeof batch));
+    pthread_cond_signal(&encoder->has_batch);
+}
+
+/* NULL if none has come within the commit period. */
+static struct batch *pop_batch(struct encoder *encoder)
+{
+    const gint64 due = g_get_monotonic_time() + COMMIT_PERIOD_US;
+    const struct timespec deadline = {due / G_USEC_PER_SEC, due % G_USEC_PER_SEC * 1000};
+    LOCK_IN_BLOCK(&encoder->lock);
+
+    if (!encoder->queue.length)
+        pthread_cond_clockwait(&encoder->has_batch, &encoder->lock, CLOCK_MONOTONIC, &deadline);
+    return g_queue_pop_head(&encoder->queue);
+}
+
 static void *run(void *data)
 {
     struct encoder *encoder = data;
@@ -323,8 +347,7 @@ static void *run(void *data)
 
     become_recording_thread("probesd-unwind");
     for (;;) {
-        g_autofree struct batch *batch =
-            g_async_queue_timeout_pop(encoder->queue, COMMIT_PERIOD_US);
+        g_autofree struct batch *batch = pop_batch(encoder);
         const uint64_t ticket = batch ? batch->ticket : 0;
 
         if (batch && !batch->records)
@@ -371,13 +394,15 @@ struct encoder *encoder_new(const struct settings *settings)
         .cpus = g_array_new(false, true, sizeof(struct cpu)),
         .readings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .new_threads = g_array_new(false, false, sizeof(int32_t)),
-        .queue = g_async_queue_new(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .has_batch = PTHREAD_COND_INITIALIZER,
         .max_queued_size = (size_t)(queue_kb ? queue_kb : DEFAULT_QUEUE_KB) * 1024};
     if (settings->kernel_frames || settings->off_cpu)
         encoder->symbols = probesd_kallsyms(source)->open(&reason);
     if (reason)
         probesd_log(source, PROBESD_LOG_WARNING, "kernel frames will have no names: kallsyms %s",
                     reason);
+    g_assert(encoder->unwinding); /* every host that ships this plugin has the service */
     encoder->unwinder = encoder->unwinding->create(source, encoder->symbols);
     encoder->tasks = tasks_new(settings, encoder->unwinder);
     init_packets(&encoder->packets, settings);
@@ -387,12 +412,13 @@ struct encoder *encoder_new(const struct settings *settings)
 
 void encoder_free(struct encoder *encoder)
 {
-    g_async_queue_push(encoder->queue, g_new0(struct batch, 1));
+    push_batch(encoder, (struct batch){0});
     g_thread_join(encoder->thread);
     tasks_free(encoder->tasks);
     encoder->unwinding->destroy(encoder->unwinder);
     probesd_kallsyms(encoder->source)->close(encoder->symbols);
-    g_async_queue_unref(encoder->queue);
+    pthread_cond_destroy(&encoder->has_batch);
+    pthread_mutex_destroy(&encoder->lock);
     g_array_unref(encoder->new_threads);
     g_hash_table_unref(encoder->readings);
     g_array_unref(encoder->cpus);
@@ -409,7 +435,7 @@ void encoder_submit(struct encoder *encoder, GArray *records, uint64_t ticket)
         batch.size += record_has_sample(record) ? record->sample->size : 0;
     }
     atomic_fetch_add(&encoder->queued_size, batch.size);
-    g_async_queue_push(encoder->queue, g_memdup2(&batch, sizeof batch));
+    push_batch(encoder, batch);
 }
 
 bool encoder_is_full(const struct encoder *encoder)

@@ -194,7 +194,7 @@ static bool open_event(struct events *events, struct event_set *set, const struc
     if (cpus && (spec->scope == SCOPE_SESSION || spec->scope == SCOPE_CPUS) &&
         !cpus_contain(cpus, ring->cpu))
         return true;
-    g_autofree struct event *event = g_new(struct event, 1);
+    struct event *event = g_new(struct event, 1);
     *event = (struct event){.set = set, .cpu = ring->cpu, .origin = origin};
     bool ok = open_member(events, event, &leader, error);
     for (uint32_t i = 0; ok && event->fd_count == i + 1 && i < spec->follower_count; i++)
@@ -207,12 +207,13 @@ static bool open_event(struct events *events, struct event_set *set, const struc
     if (!ok || !is_whole) {
         while (event->fd_count)
             close(event->fds[--event->fd_count]);
+        g_free(event);
         return ok;
     }
     if (events->is_enabled && !spec->is_rationed)
         ioctl(event->fds[0], PERF_EVENT_IOC_ENABLE, 0);
     g_hash_table_insert(events->by_id, &event->id, event);
-    g_ptr_array_add(set->events, g_steal_pointer(&event));
+    g_ptr_array_add(set->events, event);
     return true;
 }
 

@@ -45,7 +45,7 @@ static void ask_for_stack(struct perf_event_attr *attr, const struct events *eve
     attr->exclude_callchain_user = user_frames == UNWIND_SKIP;
     if (has_kernel_frames || user_frames != UNWIND_SKIP)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    if (user_frames == UNWIND_DWARF && PROBESD_UNWIND_REGISTERS) {
+    if (user_frames == UNWIND_DWARF && PROBESD_UNWIND_REGISTERS != 0) {
         const size_t copy = CLAMP(ring_size / SAMPLES_PER_RING, SMALLEST_STACK_COPY, largest_copy);
 
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

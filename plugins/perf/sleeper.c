@@ -58,8 +58,10 @@ static struct sample *with_kernel_frames(const struct probesd_sample *user, cons
         lines++;
     /* The counts make room for the names and their pointers, in the same allocation. */
     const size_t words = lines + text->len / sizeof(uint64_t) + 1;
-    g_autofree uint64_t *room = g_new0(uint64_t, words);
+    uint64_t *room = g_new0(uint64_t, words);
     struct sample *sample = sample_new(user, room, words);
+    g_free(room);
+
     const char **names = (const char **)sample->data;
     char *rest = memcpy(sample->data + lines, text->str, text->len + 1);
 
@@ -77,18 +79,18 @@ static struct sample *with_kernel_frames(const struct probesd_sample *user, cons
 struct sample *sleeper_sample(int32_t tid, const struct thread_status *status)
 {
     g_autoptr(GString) kernel_stack = g_string_new(NULL);
-    g_autofree void *stack = g_malloc(STACK_COPY);
+    g_autoptr(GByteArray) stack = g_byte_array_set_size(g_byte_array_new(), STACK_COPY);
     uint64_t registers[MAX_REGISTERS] = {0};
     struct probesd_sample user = {.pid = status->pid};
     struct thread_status after;
 
-    if (PROBESD_UNWIND_REGISTERS && read_registers(tid, registers)) {
-        const struct iovec to = {stack, STACK_COPY};
+    if (PROBESD_UNWIND_REGISTERS != 0 && read_registers(tid, registers)) {
+        const struct iovec to = {stack->data, STACK_COPY};
         const struct iovec from = {(void *)(uintptr_t)registers[STACK_POINTER], STACK_COPY};
         const ssize_t size = process_vm_readv(tid, &to, 1, &from, 1, 0);
 
         user.registers = registers;
-        user.stack = stack;
+        user.stack = stack->data;
         user.stack_size = (size_t)MAX(size, 0);
     }
     text_read(kernel_stack, AT_FDCWD, "/proc/%d/stack", tid);

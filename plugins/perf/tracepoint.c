@@ -17,7 +17,7 @@ bool tracepoint_find(const char *name, const char *field, struct tracepoint *fou
     close(tracefs);
 
     const char *id = format ? find_line(format, "ID:") : NULL;
-    if (!next_number(&id, &found->id))
+    if (!id || !next_number(&id, &found->id))
         return fail(error, EINVAL, "this kernel has no tracepoint %s; see probesd --list-events",
                     name);
     if (!field)

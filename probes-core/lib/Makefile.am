@@ -15,6 +15,7 @@ probes_core_libhelpers_la_SOURCES = \
 	%D%/files.h \
 	%D%/frame.h \
 	%D%/hints.h \
+	%D%/lock.h \
 	%D%/message_init.h \
 	%D%/nearest.c \
 	%D%/nearest.h \

@@ -1,5 +1,6 @@
 #include "services/kernel_symbols.h"
 
+#include "lib/lock.h"
 #include "lib/u64_map.h"
 #include "output/digest.h"
 #include "services/loaded_code.h"
@@ -10,7 +11,7 @@ struct probesd_kernel_symbols {
     struct kallsyms *table;
 
     /* The rest is for the running kernel. */
-    GMutex lock;
+    pthread_mutex_t lock;
     struct loaded_code *loaded;
     atomic_bool has_asked_loaded;
     GStringChunk *loaded_names;
@@ -19,23 +20,23 @@ struct probesd_kernel_symbols {
 
 /* The kernel's own image never changes, so one reading serves the whole process. */
 static struct {
-    GMutex lock;
+    pthread_mutex_t lock;
     struct kallsyms *table;
     uint64_t modules_digest;
-} running;
+} running = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct probesd_kernel_symbols *wrap(struct kallsyms *table)
 {
     struct probesd_kernel_symbols *symbols = g_new0(struct probesd_kernel_symbols, 1);
 
     symbols->table = table;
-    g_mutex_init(&symbols->lock);
+    pthread_mutex_init(&symbols->lock, NULL);
     return symbols;
 }
 
 static struct probesd_kernel_symbols *open_running(const char **reason)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&running.lock);
+    LOCK_IN_BLOCK(&running.lock);
     g_autoptr(GError) error = NULL;
 
     if (!running.table) {
@@ -70,7 +71,7 @@ static void close_symbols(struct probesd_kernel_symbols *symbols)
     if (!symbols)
         return;
     kallsyms_unref(symbols->table);
-    g_mutex_clear(&symbols->lock);
+    pthread_mutex_destroy(&symbols->lock);
     g_clear_pointer(&symbols->loaded, loaded_code_free);
     g_clear_pointer(&symbols->loaded_names, g_string_chunk_free);
     u64_map_clear(&symbols->loaded_ids);
@@ -80,7 +81,7 @@ static void close_symbols(struct probesd_kernel_symbols *symbols)
 static bool find_loaded(struct probesd_kernel_symbols *symbols, uint64_t address,
                         struct probesd_kernel_symbol *symbol)
 {
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&symbols->lock);
+    LOCK_IN_BLOCK(&symbols->lock);
     struct u64_map *ids = &symbols->loaded_ids;
 
     atomic_store(&symbols->has_asked_loaded, true);
@@ -111,7 +112,7 @@ static uint32_t refresh(struct probesd_kernel_symbols *symbols)
 {
     if (!atomic_load_explicit(&symbols->has_asked_loaded, memory_order_relaxed))
         return 0;
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&symbols->lock);
+    LOCK_IN_BLOCK(&symbols->lock);
     return loaded_code_refresh(symbols->loaded);
 }
 

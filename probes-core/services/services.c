@@ -1,5 +1,6 @@
 #include "services/services.h"
 
+#include "lib/lock.h"
 #include "output/stacks.h"
 #include "output/tracks.h"
 #include "services/elf_functions.h"
@@ -40,9 +41,9 @@ const void *service_find(const char *name, uint32_t revision,
 
 static void copy_key(uint64_t copy[3], uint64_t key[3])
 {
-    static GMutex lock;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     if (!key[1]) {
         if (getentropy(key, 3 * sizeof *key) != 0)
             g_error("cannot get a random key to hash pointers with: %s", g_strerror(errno));
@@ -50,7 +51,7 @@ static void copy_key(uint64_t copy[3], uint64_t key[3])
         key[2] |= 1;
     }
     memcpy(copy, key, 3 * sizeof *key);
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
 }
 
 void pointer_hash_init(struct probesd_pointer_hash *hash, uint64_t key[3], uint32_t pointer_size,

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -60,13 +61,17 @@ static void read_layout(Elf *elf, struct elf_layout *layout)
     }
 }
 
+static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
 ElfFile *elf_file_new(int fd)
 {
     ElfFile *file = g_new0(ElfFile, 1);
-    static gsize is_ready;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    if (g_once_init_enter(&is_ready))
-        g_once_init_leave(&is_ready, elf_version(EV_CURRENT));
+    pthread_once(&once, start_libelf);
     file->fd = fd;
     file->layout.segments = g_array_new(false, false, sizeof(GElf_Phdr));
     if (fd < 0 || fstat(fd, &file->status) != 0 || !has_sane_header(fd) ||
