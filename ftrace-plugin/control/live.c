@@ -78,7 +78,7 @@ void live_free(struct live *live)
                     "none of the events occurred while it was recording");
     g_ptr_array_unref(live->sinks);
     g_clear_pointer(&live->syscall_paths, syscall_paths_free);
-    g_clear_pointer(&live->table, table_free);
+    g_clear_pointer(&live->table, translation_table_free);
     request_clear(&live->request);
     g_free(live);
 }

@@ -127,7 +127,7 @@ static void render_socket_address(GString *text, struct byte_range range)
 static void render_data(GString *text, const struct addresses *addresses, struct byte_range range,
                         struct value_type type)
 {
-    g_autofree uint8_t *copy = memcpy(g_malloc(range.size + PAGE_SLACK), range.bytes, range.size);
+    uint8_t *copy = memcpy(g_malloc(range.size + PAGE_SLACK), range.bytes, range.size);
 
     memset(copy + range.size, 0, PAGE_SLACK);
     if (type.meaning != MEANS_NUMBERS || (type.width < addresses->long_size && !type.is_signed))
@@ -137,6 +137,7 @@ static void render_data(GString *text, const struct addresses *addresses, struct
         render_numbers(text, addresses, range, type);
     else
         render_bytes(text, range);
+    g_free(copy);
 }
 
 void render_array(GString *text, const struct addresses *addresses, struct value_type type,

@@ -5,7 +5,8 @@
 
 #include <probesd/writer.h>
 
-struct table *table_new(struct probesd_source *source, uint32_t long_size, bool keep_raw_pointers)
+struct table *translation_table_new(struct probesd_source *source, uint32_t long_size,
+                                    bool keep_raw_pointers)
 {
     struct table *table = g_new0(struct table, 1);
 
@@ -16,7 +17,7 @@ struct table *table_new(struct probesd_source *source, uint32_t long_size, bool 
     return table;
 }
 
-void table_free(struct table *table)
+void translation_table_free(struct table *table)
 {
     for (uint32_t id = 0; id < table->id_count; id++)
         g_clear_pointer(&table->layouts[id], event_layout_free);
@@ -153,7 +154,8 @@ static bool put_layout(struct table *table, struct event_layout *layout)
     return true;
 }
 
-void table_add(struct table *table, const struct format *format, struct event_layout *layout)
+void translation_table_add(struct table *table, const struct format *format,
+                           struct event_layout *layout)
 {
     if (!put_layout(table, layout))
         return;
@@ -170,14 +172,14 @@ void table_add(struct table *table, const struct format *format, struct event_la
     }
 }
 
-void table_ignore(struct table *table, uint16_t id)
+void translation_table_ignore(struct table *table, uint16_t id)
 {
     const struct event_layout ignored = {.role = LAYOUT_IGNORED, .id = id};
 
     put_layout(table, g_memdup2(&ignored, sizeof ignored));
 }
 
-bool table_needs_symbols(const struct table *table)
+bool translation_table_needs_symbols(const struct table *table)
 {
     for (uint32_t id = 0; table->wants_symbols && id < table->id_count; id++)
         for (const struct event_layout *layout = table->layouts[id]; layout; layout = layout->next)

@@ -53,13 +53,15 @@ struct table {
     bool counts_unknown;
 };
 
-struct table *table_new(struct probesd_source *source, uint32_t long_size, bool keep_raw_pointers);
-void table_free(struct table *table);
+struct table *translation_table_new(struct probesd_source *source, uint32_t long_size,
+                                    bool keep_raw_pointers);
+void translation_table_free(struct table *table);
 
 /* Takes ownership of `layout`, which was built from `format`. */
-void table_add(struct table *table, const struct format *format, struct event_layout *layout);
+void translation_table_add(struct table *table, const struct format *format,
+                           struct event_layout *layout);
 /* Records of this id are neither written nor counted as unknown. */
-void table_ignore(struct table *table, uint16_t id);
-bool table_needs_symbols(const struct table *table);
+void translation_table_ignore(struct table *table, uint16_t id);
+bool translation_table_needs_symbols(const struct table *table);
 
 #endif

@@ -19,7 +19,8 @@ struct table *translation_new(struct probesd_source *source, uint32_t long_size)
     const struct probesd_value *config = probesd_get(source->options, "ftrace_config");
     const struct probesd_value *rules = probesd_get(probesd_get(config, "print_filter"), "rules");
     const struct probesd_value *symbolize = probesd_get(config, "symbolize_ksyms");
-    struct table *table = table_new(source, long_size, probesd_get_bool(config, "raw_pointers"));
+    struct table *table =
+        translation_table_new(source, long_size, probesd_get_bool(config, "raw_pointers"));
 
     table->untyped_events = probesd_get(config, "descriptor_events");
     table->wants_symbols = symbolize->is_set ? symbolize->integer : !table->addresses.are_raw;
@@ -99,7 +100,8 @@ static void add_events(struct probesd_source *source, struct table *table,
             untyped, catalog_match(events, table->untyped_events->items[i]->string));
     for (guint i = 0; i < formats->len; i++) {
         options.avoids_typed = g_ptr_array_find(untyped, events->pdata[i], NULL);
-        table_add(table, formats->pdata[i], event_layout_new(formats->pdata[i], &options));
+        translation_table_add(table, formats->pdata[i],
+                              event_layout_new(formats->pdata[i], &options));
     }
     if (options.is_restricted)
         warn_of_withheld(source, formats, options.long_size);
@@ -132,7 +134,7 @@ void translation_add_syscalls(struct probesd_source *source, struct table *table
         if (strings)
             *(layout->next ? &layout->next->next : &layout->next) =
                 event_layout_new(strings, &table->options);
-        table_add(table, call, layout);
+        translation_table_add(table, call, layout);
     }
 }
 
@@ -182,7 +184,7 @@ void translation_finish(struct probesd_source *source, struct table *table, int 
                     "the kernel's constant strings will show as numbers, because printk_formats "
                     "cannot be read: %s",
                     g_strerror(errno));
-    if (table_needs_symbols(table)) {
+    if (translation_table_needs_symbols(table)) {
         const char *reason = NULL;
         struct probesd_kernel_symbols *symbols =
             read_symbols(&table->addresses, directory, kallsyms, &reason);

@@ -67,7 +67,7 @@ static struct call_frame frame_of(const struct probe_calls *probe,
         .caller = read_integer(&layout->caller, bytes) & RETURN_ADDRESS_MASK,
         .owner = event->thread ? event->thread : -1 - (int32_t)event->cpu,
     };
-    const int32_t process = processes_find(probe->calls->spans->processes, event->thread);
+    const int32_t process = thread_groups_find(probe->calls->spans->processes, event->thread);
 
     if (frame.goroutine && process)
         frame.owner = process;
@@ -381,7 +381,7 @@ static void free_calls(struct span_rule *rule)
     g_free(calls);
 }
 
-struct calls *calls_new(struct spans *spans)
+struct calls *probed_calls_new(struct spans *spans)
 {
     struct calls *calls = g_new(struct calls, 1);
 

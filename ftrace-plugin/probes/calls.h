@@ -9,7 +9,7 @@
 struct calls;
 
 /* The spans own it. */
-struct calls *calls_new(struct spans *spans);
+struct calls *probed_calls_new(struct spans *spans);
 /* `probe` must last as long as events come. Either format may be NULL. */
 void calls_add_probe(struct calls *calls, const struct probe *probe, const struct format *entry,
                      const struct format *exit);

@@ -172,15 +172,15 @@ static bool create_event(const struct probes *probes, struct session_probe *adde
         return false;
     if (probe->family == KERNEL_PROBES &&
         *(is_at_return ? probe->return_arguments : probe->arguments))
-        table_add(table, *format, event_layout_new(*format, &table->options));
+        translation_table_add(table, *format, event_layout_new(*format, &table->options));
     else
-        table_ignore(table, (*format)->id);
+        translation_table_ignore(table, (*format)->id);
     return true;
 }
 
 bool probes_create(struct probes *probes, struct table *table, struct spans *spans, GError **error)
 {
-    struct calls *calls = probes->list->len ? calls_new(spans) : NULL;
+    struct calls *calls = probes->list->len ? probed_calls_new(spans) : NULL;
 
     for (guint i = 0; i < probes->list->len; i++) {
         struct session_probe *added = probes->list->pdata[i];

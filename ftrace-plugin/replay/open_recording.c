@@ -29,8 +29,8 @@ static bool read_either(struct recording *recording, struct probesd_source *sour
     return snapshot_read(recording, error);
 }
 
-struct recording *recording_open(struct probesd_source *source, const char *path,
-                                 const char *instance, GError **error)
+struct recording *open_any_recording(struct probesd_source *source, const char *path,
+                                     const char *instance, GError **error)
 {
     struct recording *recording = g_new0(struct recording, 1);
 

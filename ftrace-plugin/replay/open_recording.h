@@ -5,7 +5,7 @@
 
 /* `instance` chooses one of a trace.dat's, where "" is the top level; NULL takes all. What is
  * amiss but not fatal is logged. */
-struct recording *recording_open(struct probesd_source *source, const char *path,
-                                 const char *instance, GError **error);
+struct recording *open_any_recording(struct probesd_source *source, const char *path,
+                                     const char *instance, GError **error);
 
 #endif

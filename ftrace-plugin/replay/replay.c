@@ -66,7 +66,7 @@ static bool open_recording(struct replay *replay, const char *path, GError **err
     const struct probesd_value *instance = probesd_get(config, "instance_name");
 
     replay->recording =
-        recording_open(replay->source, path, instance->is_set ? instance->string : NULL, error);
+        open_any_recording(replay->source, path, instance->is_set ? instance->string : NULL, error);
     if (!replay->recording || !refuse_live_options(config, error))
         return false;
     const GPtrArray *catalog = replay->recording->catalog;
@@ -146,7 +146,7 @@ void replay_free(struct replay *replay)
         replay_reader_join(replay->reader);
     }
     g_free(replay->copy_ids.of);
-    g_clear_pointer(&replay->table, table_free);
+    g_clear_pointer(&replay->table, translation_table_free);
     g_clear_pointer(&replay->events, g_ptr_array_unref);
     g_clear_pointer(&replay->recording, recording_free);
     g_free(replay);

@@ -20,7 +20,7 @@ static struct copy_ids add_copies(struct table *table, GHashTable *texts, const 
         g_autofree char *group = format->group;
         format->group = g_strconcat(group, COPY_GROUP_SUFFIX, NULL);
         ids.of[id] = format->id = (uint16_t)table->id_count;
-        table_add(table, format, event_layout_new(format, &options));
+        translation_table_add(table, format, event_layout_new(format, &options));
     }
     return ids;
 }
@@ -37,7 +37,7 @@ struct copy_ids replay_table_fill(struct probesd_source *source, struct table *t
     translation_add_texts(source, table, recording->formats, events);
     if (recording->printk_formats)
         addresses_add_strings(&table->addresses, recording->printk_formats);
-    if (table_needs_symbols(table)) {
+    if (translation_table_needs_symbols(table)) {
         const char *reason = recording->symbols_fault;
         struct probesd_kernel_symbols *symbols =
             recording->symbol_loader

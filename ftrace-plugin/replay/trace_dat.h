@@ -4,7 +4,7 @@
 
 #include "replay/recording.h"
 
-/* Fills in a recording whose descriptor is open. `instance` is as for recording_open. */
+/* Fills in a recording whose descriptor is open. `instance` is as for open_any_recording. */
 bool trace_dat_read(struct recording *recording, struct probesd_source *source,
                     const char *instance, GError **error);
 

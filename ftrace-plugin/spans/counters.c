@@ -28,7 +28,7 @@ static void take_value(void *data, const struct queued_event *event)
     struct spans *spans = counter->spans;
     struct probesd_track_key track = {.name = counter->name};
 
-    if (counter->is_on_thread && processes_find(spans->processes, event->thread)) {
+    if (counter->is_on_thread && thread_groups_find(spans->processes, event->thread)) {
         track = spans_thread_track(spans, event->thread, counter->name, 0);
     } else if (counter->has_key) {
         g_string_printf(counter->track_name, "%s %" PRId64, counter->name,

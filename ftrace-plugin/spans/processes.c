@@ -14,16 +14,16 @@ enum {
     UNKNOWN = -1,
 };
 
-struct processes {
+struct thread_groups {
     int32_t *by_thread; /* little of it is ever touched */
     bool sees_kernel_ids;
     struct integer child;
     struct integer clone_flags;
 };
 
-struct processes *processes_new(int32_t command)
+struct thread_groups *thread_groups_new(int32_t command)
 {
-    struct processes *processes = g_new0(struct processes, 1);
+    struct thread_groups *processes = g_new0(struct thread_groups, 1);
 
     processes->by_thread = g_new0(int32_t, THREAD_ID_LIMIT);
     processes->sees_kernel_ids = !is_in_inner_pid_namespace();
@@ -37,7 +37,7 @@ struct processes *processes_new(int32_t command)
     return processes;
 }
 
-void processes_free(struct processes *processes)
+void thread_groups_free(struct thread_groups *processes)
 {
     g_free(processes->by_thread);
     g_free(processes);
@@ -45,17 +45,17 @@ void processes_free(struct processes *processes)
 
 static void note_new_task(void *data, const struct queued_event *event)
 {
-    struct processes *processes = data;
+    struct thread_groups *processes = data;
     const uint64_t child = read_integer(&processes->child, event->record.bytes) % THREAD_ID_LIMIT;
 
     processes->by_thread[child] =
         read_integer(&processes->clone_flags, event->record.bytes) & CLONE_THREAD
-            ? processes_find(processes, event->thread)
+            ? thread_groups_find(processes, event->thread)
             : (int32_t)child;
 }
 
-void processes_follow(struct processes *processes, struct event_queue *queue,
-                      const struct format *new_task)
+void thread_groups_follow(struct thread_groups *processes, struct event_queue *queue,
+                          const struct format *new_task)
 {
     const struct field *child = fields_find(new_task->fields, "pid");
     const struct field *flags = fields_find(new_task->fields, "clone_flags");
@@ -77,7 +77,7 @@ static int32_t look_up(int32_t thread)
     return line ? (int32_t)strtol(line + strlen(label), NULL, 10) : UNKNOWN;
 }
 
-int32_t processes_find(struct processes *processes, int32_t thread)
+int32_t thread_groups_find(struct thread_groups *processes, int32_t thread)
 {
     if (thread <= 0 || thread >= THREAD_ID_LIMIT)
         return 0;

@@ -29,7 +29,7 @@ struct spans *spans_new(struct probesd_source *source)
         .tracks = probesd_tracks(source),
         .queue = event_queue_new(max_bytes, pairing_note_gap, pairing),
         .pairing = pairing,
-        .processes = processes_new(source->command_pid),
+        .processes = thread_groups_new(source->command_pid),
         .rules = g_ptr_array_new_with_free_func(free_rule),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -42,7 +42,7 @@ void spans_free(struct spans *spans)
 {
     event_queue_free(spans->queue);
     pairing_free(spans->pairing);
-    processes_free(spans->processes);
+    thread_groups_free(spans->processes);
     arguments_clear(&spans->arguments);
     g_ptr_array_unref(spans->rules);
     g_free(spans);
@@ -56,7 +56,7 @@ void spans_follow_processes(struct spans *spans, int tracefs, GPtrArray *recorde
     if (!format)
         return;
     spans->follows_processes = true;
-    processes_follow(spans->processes, spans->queue, format);
+    thread_groups_follow(spans->processes, spans->queue, format);
     add_name(recorded, NEW_TASK_EVENT);
     format_free(format);
 }
@@ -64,7 +64,7 @@ void spans_follow_processes(struct spans *spans, int tracefs, GPtrArray *recorde
 struct probesd_track_key spans_thread_track(struct spans *spans, int32_t thread, const char *name,
                                             uint32_t lane)
 {
-    const int32_t process = processes_find(spans->processes, thread);
+    const int32_t process = thread_groups_find(spans->processes, thread);
 
     return process
                ? (struct probesd_track_key){process, thread, name, lane}

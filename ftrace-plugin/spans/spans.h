@@ -21,7 +21,7 @@ struct spans {
     const struct probesd_track_service *tracks;
     struct event_queue *queue;
     struct pairing *pairing;
-    struct processes *processes;
+    struct thread_groups *processes;
     struct arguments arguments;
     GPtrArray *rules;     /* the struct span_rule of its users, which it frees */
     uint64_t event_count; /* of those that they wrote */

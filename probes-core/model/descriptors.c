@@ -111,8 +111,8 @@ static void close_range_in(const struct descriptors *descriptors, struct descrip
         }
 }
 
-void descriptors_close(struct descriptors *descriptors, struct thread *thread, uint32_t first,
-                       uint32_t last, uint64_t time)
+void descriptors_forget(struct descriptors *descriptors, struct thread *thread, uint32_t first,
+                        uint32_t last, uint64_t time)
 {
     struct descriptor_table *table = table_of(descriptors, thread);
 

@@ -31,8 +31,8 @@ struct open_file *descriptors_find(struct descriptors *descriptors, struct threa
 struct open_file *descriptors_find_unchanged(struct descriptors *descriptors, struct thread *thread,
                                              int32_t fd, uint64_t since);
 
-void descriptors_close(struct descriptors *descriptors, struct thread *thread, uint32_t first,
-                       uint32_t last, uint64_t time);
+void descriptors_forget(struct descriptors *descriptors, struct thread *thread, uint32_t first,
+                        uint32_t last, uint64_t time);
 void descriptors_duplicate(struct descriptors *descriptors, struct thread *thread, int32_t fd,
                            int32_t new_fd, uint64_t time);
 /* Gives a new process those of its creator. */

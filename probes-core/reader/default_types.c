@@ -51,9 +51,9 @@ static const struct row {
     const char *machines;
     struct table tables[MAX_TABLES];
 } rows[] = {
-#include "schemas/syscall-arguments.inc"
+#include "syscall-arguments.inc"
 
-#include "schemas/default-types.inc"
+#include "default-types.inc"
 };
 
 /* The rows in the form that a trace gives. */

@@ -142,8 +142,8 @@ static struct open_file *find_file(struct file_calls *calls, const struct file_c
         return file;
     /* It was closed in a way that the trace does not show. */
     if (has_unique_inode(file)) {
-        descriptors_close(calls->descriptors, call->thread, (uint32_t)fd, (uint32_t)fd,
-                          call->start);
+        descriptors_forget(calls->descriptors, call->thread, (uint32_t)fd, (uint32_t)fd,
+                           call->start);
         file = descriptors_find(calls->descriptors, call->thread, fd);
     }
     file->inode = file_names_inode(calls->names, key);
@@ -203,7 +203,8 @@ static void note_open(struct file_calls *calls, const struct event_match *match,
 
     if (fd < 0)
         return;
-    descriptors_close(calls->descriptors, match->thread, (uint32_t)fd, (uint32_t)fd, finished->end);
+    descriptors_forget(calls->descriptors, match->thread, (uint32_t)fd, (uint32_t)fd,
+                       finished->end);
     descriptors_find(calls->descriptors, match->thread, fd)->opened_as = path;
     calls->has_paths |= path != NULL;
 }
@@ -227,10 +228,10 @@ static void note_syscall(void *data, const struct event_match *match)
     else if (kind->effect == EFFECT_OPEN)
         note_open(calls, match, finished);
     else if (kind->effect == EFFECT_CLOSE)
-        descriptors_close(calls->descriptors, match->thread, fd, fd, match->event->time);
+        descriptors_forget(calls->descriptors, match->thread, fd, fd, match->event->time);
     else if (kind->effect == EFFECT_CLOSE_RANGE && !(call->arguments[2] & CLOSE_RANGE_CLOEXEC))
-        descriptors_close(calls->descriptors, match->thread, fd, (uint32_t)call->arguments[1],
-                          match->event->time);
+        descriptors_forget(calls->descriptors, match->thread, fd, (uint32_t)call->arguments[1],
+                           match->event->time);
     else if (kind->effect == EFFECT_DUPLICATE && finished && finished->result >= 0)
         descriptors_duplicate(calls->descriptors, match->thread, (int32_t)fd,
                               (int32_t)finished->result, match->event->time);
@@ -286,8 +287,8 @@ static void note_new_task(void *data, const struct event_match *match)
 /* The trace does not tell which descriptors close on exec, but the standard three do not. */
 static void note_exec(void *data, const struct event_match *match)
 {
-    descriptors_close(((struct file_calls *)data)->descriptors, match->thread, 3, UINT32_MAX,
-                      match->event->time);
+    descriptors_forget(((struct file_calls *)data)->descriptors, match->thread, 3, UINT32_MAX,
+                       match->event->time);
 }
 
 static void note_exit(void *data, const struct event_match *match)

@@ -13,10 +13,4 @@ probes_core_libreports_la_SOURCES += \
 	%D%/runqueue.c \
 	%D%/spans.c \
 	%D%/syscalls.c \
-	%D%/waits.c \
-	probes-core/reports/file_calls.c \
-	probes-core/reports/file_calls.h \
-	probes-core/reports/file_names.c \
-	probes-core/reports/file_names.h \
-	probes-core/reports/match.c \
-	probes-core/reports/match.h
+	%D%/waits.c

@@ -27,7 +27,7 @@ static bool is_stranger(void *data G_GNUC_UNUSED, int32_t tid)
 static void encode(FakeHost *host, FakeSnapshot *snapshot)
 {
     const int directory = open(SNAPSHOT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct table *table = table_new(&host->source, 8, false);
+    struct table *table = translation_table_new(&host->source, 8, false);
     g_autoptr(Format) format = read_format(directory, "sched/sched_switch", NULL);
     const struct window window = {0, UINT64_MAX};
     const GByteArray *pages = fake_ring_of(snapshot)->pages;
@@ -39,13 +39,13 @@ static void encode(FakeHost *host, FakeSnapshot *snapshot)
 
     close(directory);
     table->uses_compact_sched = true;
-    table_add(table, format, event_layout_new(format, &table->options));
+    translation_table_add(table, format, event_layout_new(format, &table->options));
     struct encoder *encoder = encoder_new(&(struct encoder_setup){
         .source = &host->source, .table = table, .window = &window, .is_stranger = is_stranger});
     encoder_add_page(encoder, &page);
     encoder_commit(encoder);
     encoder_free(encoder);
-    table_free(table);
+    translation_table_free(table);
 }
 
 static void assert_rows(const GByteArray *bytes)

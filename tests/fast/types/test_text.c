@@ -27,7 +27,7 @@ static void begin(uint32_t long_size, bool keep_raw_pointers)
     const char *reason;
 
     host = fake_host_new(NULL);
-    table = table_new(&host->source, long_size, keep_raw_pointers);
+    table = translation_table_new(&host->source, long_size, keep_raw_pointers);
     addresses_set_symbols(&table->addresses,
                           table->addresses.kallsyms->parse(read_stream, file, &reason));
     fclose(file);
@@ -35,7 +35,7 @@ static void begin(uint32_t long_size, bool keep_raw_pointers)
 
 static void finish(void)
 {
-    g_clear_pointer(&table, table_free);
+    g_clear_pointer(&table, translation_table_free);
     g_clear_pointer(&host, fake_host_free);
 }
 

@@ -78,7 +78,7 @@ END_TEST
 static struct table *table_of_snapshot(const FakeSnapshot *snapshot, bool uses_compact_sched)
 {
     g_autoptr(FakeHost) host = fake_host_new(&(const struct probesd_value){0});
-    struct table *table = table_new(&host->source, snapshot->long_size, true);
+    struct table *table = translation_table_new(&host->source, snapshot->long_size, true);
     const int directory = open(SNAPSHOT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     g_autoptr(GPtrArray) events = catalog_of_snapshot(directory);
 
@@ -138,7 +138,7 @@ START_TEST(both_encoders_write_the_same_right_bytes)
     g_autoptr(FakeHost) portable = encode(snapshot, table, _i, PORTABLE);
     g_autoptr(FakeHost) best = encode(snapshot, table, _i, best_instructions());
 
-    table_free(table);
+    translation_table_free(table);
     write_bytes(ENCODED, portable->trace->data, portable->trace->len);
     g_autoptr(Trace) trace = trace_load(ENCODED);
     check_trace(_i, trace, known);

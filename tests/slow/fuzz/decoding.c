@@ -49,13 +49,13 @@ static const struct addresses *fixtures_addresses(void)
 void fuzz_table_free(struct table *table)
 {
     table->addresses.symbols = NULL;
-    table_free(table);
+    translation_table_free(table);
 }
 
 struct table *fuzz_table_new(uint32_t long_size, uint8_t choices)
 {
     struct table *table =
-        table_new(fixtures_addresses()->source, long_size, choices & WITH_RAW_POINTERS);
+        translation_table_new(fixtures_addresses()->source, long_size, choices & WITH_RAW_POINTERS);
 
     addresses_set_symbols(&table->addresses, fixtures_addresses()->symbols);
     g_hash_table_unref(table->addresses.strings);

@@ -54,7 +54,7 @@ static void run(struct input input)
     options.avoids_typed = choices & AVOIDING_TYPED;
     options.is_restricted = options.keeps_common_flags = choices & RESTRICTED;
     print_format_read(format, NULL);
-    table_add(table, format, event_layout_new(format, &options));
+    translation_table_add(table, format, event_layout_new(format, &options));
     check_records(table, format->id, input, choices);
     fuzz_table_free(table);
     format_free(format);
