@@ -30,7 +30,7 @@ static void validate(const GString *text, json_t *given, bool is_root)
     g_autoptr(GError) error = NULL;
     struct session_config *config = session_config_new(staged_plugins(), given, is_root, &error);
 
-    g_assert_true(!given == (error != NULL));
+    g_assert_true(!config == (error != NULL));
     if (config) {
         check_canonical(config->json, is_root);
         session_config_free(config);
