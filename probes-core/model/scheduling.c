@@ -359,29 +359,29 @@ void scheduling_note_running(struct scheduling *scheduling, const struct kernel_
     life->open.is_whole = false;
 }
 
-void scheduling_begin_gap(struct scheduling *scheduling, uint32_t number, uint64_t time)
+void scheduling_begin_gap(struct scheduling *scheduling, uint32_t cpu, uint64_t time)
 {
-    struct cpu *cpu = &scheduling->cpus[number];
-    struct life *life = cpu->running ? cpu->running->life : NULL;
+    struct cpu *state = &scheduling->cpus[cpu];
+    struct life *life = state->running ? state->running->life : NULL;
 
-    if (cpu->running && cpu->running->identity.id == 0) {
-        end_idle_run(scheduling, cpu->running, number, time, false);
-    } else if (life && life->open.state == STATE_RUNNING && life->open.cpu == number) {
+    if (state->running && state->running->identity.id == 0) {
+        end_idle_run(scheduling, state->running, cpu, time, false);
+    } else if (life && life->open.state == STATE_RUNNING && life->open.cpu == cpu) {
         life->open.is_whole = false;
         change_state(scheduling, life, true, STATE_UNKNOWN, time);
     }
-    scheduling->open_gaps += !cpu->is_in_gap;
-    *cpu = (struct cpu){.has_switched = true, .is_in_gap = true};
+    scheduling->open_gaps += !state->is_in_gap;
+    *state = (struct cpu){.has_switched = true, .is_in_gap = true};
 }
 
-void scheduling_end_gap(struct scheduling *scheduling, uint32_t number, uint64_t time)
+void scheduling_end_gap(struct scheduling *scheduling, uint32_t cpu, uint64_t time)
 {
-    struct cpu *cpu = &scheduling->cpus[number];
+    struct cpu *state = &scheduling->cpus[cpu];
 
-    forget_running(scheduling, number);
-    scheduling->open_gaps -= cpu->is_in_gap;
+    forget_running(scheduling, cpu);
+    scheduling->open_gaps -= state->is_in_gap;
     scheduling->last_gap_end = time;
-    *cpu = (struct cpu){.has_switched = true};
+    *state = (struct cpu){.has_switched = true};
 }
 
 static bool is_certain_so_far(const struct scheduling *scheduling, const struct life *life,

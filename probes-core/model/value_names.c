@@ -163,7 +163,8 @@ const char *value_name(char text[static VALUE_TEXT_ROOM], const struct named_val
 const char *value_text(char text[static VALUE_TEXT_ROOM], const struct trace_facts *facts,
                        const struct trace_field_type *field, uint64_t number)
 {
-    if (!value_name(text, &(struct named_value){facts, NULL, field, number}, NULL))
+    value_name(text, &(struct named_value){facts, NULL, field, number}, NULL);
+    if (!*text)
         *put_field_number(text, field, number) = '\0';
     return text;
 }
