@@ -153,10 +153,11 @@ static void add_clause(GString *text, const Explanation *explanation, const Expl
                                        : part->cause == CAUSE_NOT_STARTED ? " by "
                                                                           : " for "),
                  part->other, chain);
-    if (part->state == STATE_BLOCKED && !part->next &&
+    if ((part->cause == CAUSE_DISK || part->cause == CAUSE_PAGE_FAULT) && !part->next &&
         explanation->wait_after_disk > part->time / 4) {
-        add_duration(g_string_append(text, ", and after those"), explanation->wait_after_disk);
-        g_string_append(text, " for a CPU");
+        add_duration(g_string_append(text, ". After its waits for the disk, it spent a further"),
+                     explanation->wait_after_disk);
+        g_string_append(text, " waiting for a CPU");
     }
 }
 

@@ -181,6 +181,7 @@ static uint64_t score_limit(struct finder *finder, const struct past_stretch *bl
     const struct wait_site *site = site_of(finder, block);
     const bool is_first = block->time.start == finder->first_wait_start;
 
+    g_assert(site);
     if (block->cause == CAUSE_TIMER) {
         const bool is_within_work = site->stack->site.depth > finder->idle_depth;
 
