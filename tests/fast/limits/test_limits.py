@@ -182,9 +182,10 @@ class Traces(CappedCase):
         self.check_trace("65536 separate runs", *(bundle(0, marker(2**17 - time, 7, "")) for time in range(2**16 + 1)))
 
     def test_all_descriptions(self):
-        # Each sequence has symbols of its own.
-        symbol = field(12, field(26, numbered(1, "x" * 4 * MIB)))
-        self.check_trace("more than 512 MiB", *(deflated(packet(symbol, sequence=number)) for number in range(150)))
+        # The names differ, since the reader keeps equal ones once.
+        symbols = (field(12, field(26, numbered(1, f"{number}" + "x" * 4 * MIB))) for number in range(150))
+        self.check_trace("more than 512 MiB",
+                         *(deflated(packet(symbol, sequence=number)) for number, symbol in enumerate(symbols)))
 
     def test_fields_of_all_events(self):
         wide = field(2, field(1, "wide"), field(2) * 255)
