@@ -30,6 +30,7 @@ QUERIES = {
     "waiting": ("tid, sum(dur), count(*)", "thread_state JOIN thread USING (utid) WHERE state IN ('R', 'R+') AND dur >= 0 GROUP BY tid"),
     "wakeups": ("dur, ts, tid", "thread_state JOIN thread USING (utid) WHERE state = 'R' AND waker_utid IS NOT NULL AND dur >= 0"),
     "lost": ("ifnull(sum(extract_arg(arg_set_id, 'debug.count')), 0)", "slice WHERE name = 'lost'"),
+    "nested_interrupts": ("count(*)", "slice WHERE depth > 2"),
     "gaps": ("idx", "stats WHERE name = 'ftrace_cpu_has_data_loss' AND value"),
 }
 
@@ -67,12 +68,16 @@ class Agreement(ReadingCase):
         self.assertEqual(Counter(name for _, _, name, _ in ours.elements()), {each["name"]: each["count"] for each in summary["events"]})
         self.assertEqual(Counter(cpu for _, cpu, _, _ in ours.elements()), {each["cpu"]: each["events"] for each in summary["cpus"]})
 
+        # Perfetto makes slices of these, and has no row for them.
+        ours = Counter(row for row in ours.elements() if row[2] != "kprobe_event")
         # Perfetto drops the events whose thread it cannot infer, and infers wrongly after a filter or a loss.
         ours, theirs = (Counter(row if is_whole(summary) else row[:3] for row in rows) for rows in (ours.elements(), sql["events"]))
         self.assertEqual(theirs - ours, {})
         self.assertEqual(sum((ours - theirs).values()), sql["skipped"][0][0])
         bounds = [*sql["bounds"][0], *(row[0] for row in ours - theirs)]
-        self.assertEqual((summary["start_ns"], summary["end_ns"]), (min(bounds), max(bounds)))
+        self.assertEqual(summary["start_ns"], min(bounds))
+        # Perfetto's end can be that of a process, 1 ns after its last event. Ours can be that of a last description.
+        self.assertIn(summary["end_ns"] - max(bounds), range(-1, 10**9))
 
     def assert_states_agree(self, summary, sql):
         """Where switches are missing, Perfetto guesses and we do not. It also misses the waits of
@@ -124,6 +129,11 @@ class Agreement(ReadingCase):
             with self.subTest(arguments):
                 self.probesd(*arguments, "--", *WORKLOAD)
                 self.assert_agreement()
+
+    @unittest.skipUnless(CAN_RECORD, "needs tracefs")
+    def test_the_why_preset_ends_the_slices_that_it_begins(self):
+        self.probesd("--preset", "why", "--", *WORKLOAD)
+        self.assertEqual(ask_trace_processor()["nested_interrupts"], [(0,)])
 
     @unittest.skipUnless(CAN_RECORD, "needs tracefs")
     def test_perfettos_own_recordings(self):
