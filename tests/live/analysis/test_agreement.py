@@ -23,7 +23,9 @@ CAN_RECORD = os.access(tracers.TRACEFS / "instances", os.W_OK)
 
 QUERIES = {
     "bounds": ("start_ts, end_ts", "trace_bounds"),
-    "events": ("ts, cpu, ftrace_event.name, tid", "ftrace_event JOIN thread USING (utid)"),
+    # Priority 255 marks a switch that only ends a slice for Perfetto, where the kernel's is missing.
+    "events": ("ts, cpu, ftrace_event.name, tid",
+               "ftrace_event JOIN thread USING (utid) WHERE extract_arg(ftrace_event.arg_set_id, 'next_prio') IS NOT 255"),
     "skipped": ("sum(value)", "stats WHERE name IN ('compact_sched_switch_skipped', 'compact_sched_waking_skipped',"
                               " 'ftrace_packet_before_tracing_start')"),
     "running": ("tid, sum(dur), count(*)", "sched JOIN thread USING (utid) WHERE dur >= 0 AND tid != 0 GROUP BY tid"),
