@@ -23,9 +23,9 @@ CAN_RECORD = os.access(tracers.TRACEFS / "instances", os.W_OK)
 
 QUERIES = {
     "bounds": ("start_ts, end_ts", "trace_bounds"),
-    # Priority 255 marks a switch that only ends a slice for Perfetto, where the kernel's is missing.
-    "events": ("ts, cpu, ftrace_event.name, tid",
-               "ftrace_event JOIN thread USING (utid) WHERE extract_arg(ftrace_event.arg_set_id, 'next_prio') IS NOT 255"),
+    "events": ("ts, cpu, ftrace_event.name, tid", "ftrace_event JOIN thread USING (utid)"),
+    # docs/trace-format.md explains these switches, which end a slice where the kernel's is missing.
+    "stand_ins": ("ts, cpu", "ftrace_event WHERE extract_arg(arg_set_id, 'next_prio') = 255"),
     "skipped": ("sum(value)", "stats WHERE name IN ('compact_sched_switch_skipped', 'compact_sched_waking_skipped',"
                               " 'ftrace_packet_before_tracing_start')"),
     "running": ("tid, sum(dur), count(*)", "sched JOIN thread USING (utid) WHERE dur >= 0 AND tid != 0 GROUP BY tid"),
@@ -74,7 +74,7 @@ class Agreement(ReadingCase):
         ours = Counter(row for row in ours.elements() if row[2] != "kprobe_event")
         # Perfetto drops the events whose thread it cannot infer, and infers wrongly after a filter or a loss.
         ours, theirs = (Counter(row if is_whole(summary) else row[:3] for row in rows) for rows in (ours.elements(), sql["events"]))
-        self.assertEqual(theirs - ours, {})
+        self.assertEqual({row[:2] for row in theirs - ours} - set(sql["stand_ins"]), set())
         self.assertEqual(sum((ours - theirs).values()), sql["skipped"][0][0])
         bounds = [*sql["bounds"][0], *(row[0] for row in ours - theirs)]
         self.assertEqual(summary["start_ns"], min(bounds))
