@@ -14,8 +14,6 @@ enum {
     PAGE_COUNT = 2,
     /* A switch's records are all written within this time. */
     SWITCH_NS = 50000,
-    /* A smaller change in the difference between two clocks is only the error of reading them. */
-    MIN_SUSPEND_NS = 1000000,
     EXITED_STATES = 0x30,
 };
 
@@ -174,26 +172,6 @@ static uint64_t learn_members(struct cgroup_pipe *pipe)
                                                                        : pipe->scanned;
 }
 
-/* perf cannot stamp tracepoints with the boot clock, which gains on the monotonic one only while
- * the machine is suspended. */
-static void measure_clock_offset(struct cgroup_pipes *pipes)
-{
-    uint64_t least_gap = UINT64_MAX;
-    uint64_t offset = 0;
-
-    for (int tries = 0; pipes->clock != pipes->settings.clock && tries < 3; tries++) {
-        const uint64_t before = kernel_clock_ns(pipes->settings.clock);
-        const uint64_t now = kernel_clock_ns(pipes->clock);
-        const uint64_t gap = kernel_clock_ns(pipes->settings.clock) - before;
-
-        if (gap < least_gap)
-            offset = now - MIN(now, before + gap / 2);
-        least_gap = MIN(gap, least_gap);
-    }
-    if (offset > pipes->clock_offset + MIN_SUSPEND_NS)
-        pipes->clock_offset = offset;
-}
-
 static bool is_wanted(const struct cgroup_pipe *pipe, const struct sample *sample)
 {
     const struct cgroup_pipes *pipes = pipe->pipes;
@@ -256,7 +234,9 @@ static ssize_t take(struct page_source *source)
     size_t size = 0;
 
     pthread_mutex_lock(&pipe->pipes->lock);
-    measure_clock_offset(pipe->pipes);
+    /* perf cannot stamp tracepoints with the boot clock. */
+    if (pipe->pipes->clock != pipe->pipes->settings.clock)
+        update_suspended_time(&pipe->pipes->clock_offset);
     for (const uint64_t end = learn_members(pipe); tail < end && size < source->batch_size;) {
         struct page_builder builder = page_builder_begin(&source->layout, source->pages + size);
         const struct perf_event_header *header;

@@ -1,13 +1,9 @@
 #include "readers/placement.h"
 
 #include "lib/cpus.h"
+#include "lib/recording_thread.h"
 
-#include <pthread.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-/* Not real-time: a reader whose own work is being traced could then shut everything else out. */
-#define HIGHEST_PRIORITY (-20)
+#include <sched.h>
 
 void place_reader(int cpu)
 {
@@ -16,8 +12,7 @@ void place_reader(int cpu)
     char name[16];
 
     g_snprintf(name, sizeof name, "probesd-cpu%d", cpu);
-    pthread_setname_np(pthread_self(), name);
-    setpriority(PRIO_PROCESS, (id_t)gettid(), HIGHEST_PRIORITY);
+    become_recording_thread(name);
     if (sched_getaffinity(0, sizeof allowed, allowed) != 0)
         return;
     for (guint i = 0; i < isolated->len; i++)

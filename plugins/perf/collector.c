@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/lock.h"
+#include "lib/recording_thread.h"
 #include "perf/blocks.h"
 #include "perf/decode.h"
 #include "perf/encoder.h"
@@ -19,8 +20,6 @@ enum {
     CHECK_PERIOD_MS = 500,
     /* The encoder is not woken for fewer records, until they have waited a period. */
     SMALLEST_BATCH = 32,
-    /* Less than this between two readings of the clocks' offset is noise, and not a suspend. */
-    CLOCK_STEP_NS = 1000000,
 };
 
 struct collector {
@@ -37,9 +36,9 @@ struct collector {
     uint64_t ticket;
     bool is_stopping;
     bool has_failed;
-    GArray *input;         /* not yet in order */
-    GArray *output;        /* not yet submitted */
-    uint64_t clock_offset; /* of boot time from the monotonic clock */
+    GArray *input;  /* not yet in order */
+    GArray *output; /* not yet submitted */
+    uint64_t suspended;
     uint64_t read_until;
     uint64_t submitted_at;
     uint64_t checked_at;
@@ -88,21 +87,6 @@ void collector_free(struct collector *collector)
     g_free(collector);
 }
 
-static void update_clock_offset(struct collector *collector)
-{
-    uint64_t offset = UINT64_MAX;
-
-    /* Each reading is too high by the time between the two calls. */
-    for (int i = 0; i < 3; i++) {
-        const uint64_t monotonic = kernel_clock_ns(CLOCK_MONOTONIC);
-        const uint64_t reading = trace_time() - monotonic;
-
-        offset = MIN(offset, reading);
-    }
-    if (!collector->read_until || offset > collector->clock_offset + CLOCK_STEP_NS)
-        collector->clock_offset = offset;
-}
-
 /* Later records stay in the ring: what they rely on may be in a ring that has just been read. */
 static void read_ring(struct collector *collector, struct ring_buffer *ring, uint64_t until)
 {
@@ -114,7 +98,7 @@ static void read_ring(struct collector *collector, struct ring_buffer *ring, uin
         ring->was_full = head - tail > buffer->size - MIN(MAX_RECORD_SIZE, buffer->size / 4);
     while (tail != head) {
         const struct perf_event_header *header = perf_buffer_record(buffer, tail);
-        const uint64_t time = decode_time(header) + collector->clock_offset;
+        const uint64_t time = decode_time(header) + collector->suspended;
         struct record record;
 
         if (time > until)
@@ -145,7 +129,7 @@ static void collect(struct collector *collector)
     GArray *rings = events_rings(collector->events);
     GArray *input = collector->input;
 
-    update_clock_offset(collector);
+    update_suspended_time(&collector->suspended);
     const uint64_t now = trace_time();
     for (guint i = 0; i < rings->len; i++)
         read_ring(collector, &g_array_index(rings, struct ring_buffer, i), now);

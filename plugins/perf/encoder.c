@@ -1,19 +1,17 @@
 #include "perf/encoder.h"
 
 #include "lib/lock.h"
+#include "lib/recording_thread.h"
 #include "perf/packets.h"
 
 #include <probesd/topics.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     DEFAULT_QUEUE_KB = 16 << 10,
     COMMIT_PERIOD_US = 1000000,
-    HIGHEST_PRIORITY = -20,
     LONGEST_TICK_NS = 10000000,
     MAX_REMEMBERED_READINGS = 1 << 16,
 };
@@ -55,12 +53,6 @@ struct encoder {
     size_t max_queued_size;
     GThread *thread;
 };
-
-void become_recording_thread(const char *name)
-{
-    pthread_setname_np(pthread_self(), name);
-    setpriority(PRIO_PROCESS, (id_t)gettid(), HIGHEST_PRIORITY);
-}
 
 static struct cpu *cpu_of(struct encoder *encoder, const struct record *record)
 {

@@ -18,7 +18,4 @@ void encoder_free(struct encoder *encoder);
 void encoder_submit(struct encoder *encoder, GArray *records, uint64_t ticket);
 bool encoder_is_full(const struct encoder *encoder);
 
-/* Names the calling thread, and puts it ahead of the workload if the user may. */
-void become_recording_thread(const char *name);
-
 #endif

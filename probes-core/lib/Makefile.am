@@ -26,6 +26,7 @@ probes_core_libhelpers_la_SOURCES = \
 	%D%/pid_namespace.h \
 	%D%/probe_name.h \
 	%D%/put_packet.h \
+	%D%/recording_thread.h \
 	%D%/sort.h \
 	%D%/text_file.c \
 	%D%/text_file.h \

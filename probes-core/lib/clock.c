@@ -4,6 +4,12 @@
 
 #include <fcntl.h>
 
+enum {
+    /* A smaller change in the difference between two clocks is only the error of reading them. */
+    MIN_SUSPEND_NS = 1000000,
+    READINGS = 3,
+};
+
 static int64_t monotonic_offset;
 static int64_t boot_offset;
 
@@ -36,4 +42,19 @@ int64_t time_namespace_offset(clockid_t clock)
     return clock == CLOCK_BOOTTIME                                    ? boot_offset
            : clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW ? monotonic_offset
                                                                       : 0;
+}
+
+void update_suspended_time(uint64_t *suspended)
+{
+    uint64_t least = UINT64_MAX;
+
+    /* Each reading is too high by the time between the two calls. */
+    for (int i = 0; i < READINGS; i++) {
+        const uint64_t monotonic = kernel_clock_ns(CLOCK_MONOTONIC);
+        const uint64_t reading = trace_time() - monotonic;
+
+        least = MIN(least, reading);
+    }
+    if (least > *suspended + MIN_SUSPEND_NS)
+        *suspended = least;
 }

@@ -31,4 +31,8 @@ static inline uint64_t trace_time(void)
     return kernel_clock_ns(CLOCK_BOOTTIME);
 }
 
+/* Boot time is the monotonic clock plus the time spent suspended. `*suspended` starts at 0, and
+ * changes only for a suspend. */
+void update_suspended_time(uint64_t *suspended);
+
 #endif

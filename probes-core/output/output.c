@@ -1,12 +1,9 @@
 #include "output/output.h"
 
 #include "lib/error.h"
+#include "lib/recording_thread.h"
 
 #include <pthread.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#define HIGHEST_PRIORITY (-20)
 
 struct output {
     struct output_setup setup;
@@ -23,9 +20,7 @@ static void *run(void *data)
     const struct output_setup *setup = &output->setup;
 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-    pthread_setname_np(pthread_self(), "probesd-output");
-    /* To keep up on a busy machine. Users without the privilege do without. */
-    setpriority(PRIO_PROCESS, (id_t)gettid(), HIGHEST_PRIORITY);
+    become_recording_thread("probesd-output");
     while ((output->in_hand = chunk_pool_next(setup->pool))) {
         const uint64_t began = probesd_meta_begin(setup->host, PROBESD_META_HOST);
         const bool had_ended = file_has_ended(setup->status);
