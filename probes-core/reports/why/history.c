@@ -217,9 +217,15 @@ const struct stack_facts *history_stack(History *history, const struct trace_sta
     return facts;
 }
 
-static uint64_t middle_of(uint64_t start, uint64_t end)
+/* A sample begins just after its switch, by when a brief block may have been woken already. */
+static uint64_t tag_of_sample(History *history, const struct thread_history *own,
+                              const struct block_sample *block)
 {
-    return start + (end - start) / 2;
+    const struct timeline_entry entry = timeline_at(&own->states, &history->cache, block->start);
+
+    return entry.tag % (1 << STATE_BITS) == STATE_RUNNABLE && entry.start
+               ? timeline_at(&own->states, &history->cache, entry.start - 1).tag
+               : entry.tag;
 }
 
 /* Samples and switches have times of their own, a little apart. A short block without a sample is
@@ -229,7 +235,7 @@ static const struct block_sample *find_block(History *history, const struct thre
 {
     struct block_sample *blocks =
         own->blocks ? (struct block_sample *)(void *)own->blocks->data : NULL;
-    const uint64_t middle = middle_of(entry->start, entry->end);
+    const uint64_t middle = entry->start + (entry->end - entry->start) / 2;
     const guint next = first_at_or_after(own->blocks, middle);
 
     if (!blocks)
@@ -241,8 +247,7 @@ static const struct block_sample *find_block(History *history, const struct thre
         struct block_sample *block = index < own->blocks->len ? &blocks[index] : NULL;
 
         if (block && !block->tag)
-            block->tag =
-                timeline_at(&own->states, &history->cache, middle_of(block->start, block->end)).tag;
+            block->tag = tag_of_sample(history, own, block);
         if (block && block->tag == entry->tag)
             return block;
     }

@@ -12,6 +12,10 @@ enum {
     /* Unless the thread has no sure block to rival it. An unusual one then scores this part of its
      * length. */
     UNRIVALLED_DIVISOR = 8,
+    /* A busy machine makes everybody wait for a CPU now and then. */
+    RUNNABLE_DIVISOR = 2,
+    /* Before its loop a thread is still starting, and nobody waits for its answers yet. */
+    STARTING_DIVISOR = 8,
 };
 
 enum {
@@ -26,7 +30,10 @@ struct wait_site {
     const struct thread *waker;
     enum cause cause;
     const struct stack_facts *stack;
+    bool may_be_idle;
     struct distribution lengths;
+    uint64_t second_start;
+    uint64_t last_end;
     uint64_t timeouts;
     uint64_t median;
 };
@@ -41,7 +48,7 @@ struct finder {
     uint32_t idle_depth;
     uint64_t first_wait_start;
     struct distribution bursts; /* of running, between blocks */
-    uint64_t loop_start;        /* when it first waited at a site where it had waited before */
+    uint64_t loop_start;        /* when it first came back to its idle site */
     uint64_t usual_burst;
     uint64_t longest_sure_block;
     struct worst *stalls;
@@ -68,6 +75,7 @@ static gboolean sites_are_equal(const void *left, const void *right)
     const struct wait_site *second = right;
 
     return first->waker == second->waker && first->cause == second->cause &&
+           first->may_be_idle == second->may_be_idle &&
            (first->stack == second->stack ||
             call_sites_are_equal(&first->stack->site, &second->stack->site));
 }
@@ -78,25 +86,26 @@ static void free_site(void *site)
     g_free(site);
 }
 
+static bool may_be_idle(const struct past_stretch *block)
+{
+    return !block->is_uninterruptible && !block->stack->is_contended &&
+           block->cause != CAUSE_DISK && block->cause != CAUSE_PAGE_FAULT;
+}
+
 static struct wait_site *site_of(struct finder *finder, const struct past_stretch *block)
 {
     const struct call_site *place = &block->stack->site;
     const bool has_stack = place->function || place->callee;
     const struct wait_site key = {.waker = has_stack ? NULL : block->waker,
                                   .cause = has_stack ? CAUSE_UNKNOWN : block->cause,
-                                  .stack = block->stack};
+                                  .stack = block->stack,
+                                  .may_be_idle = may_be_idle(block)};
 
     if (!finder->latest_site || !sites_are_equal(finder->latest_site, &key))
         finder->latest_site = g_hash_table_lookup(finder->sites, &key);
     if (!finder->latest_site)
         g_hash_table_add(finder->sites, finder->latest_site = g_memdup2(&key, sizeof key));
     return finder->latest_site;
-}
-
-static bool may_be_idle(const struct past_stretch *block)
-{
-    return !block->is_uninterruptible && !block->stack->is_contended &&
-           block->cause != CAUSE_DISK && block->cause != CAUSE_PAGE_FAULT;
 }
 
 static void survey(struct finder *finder)
@@ -110,15 +119,13 @@ static void survey(struct finder *finder)
         burst += stretch.state == STATE_RUNNING ? length_of(stretch.time) : 0;
         if (stretch.state != STATE_BLOCKED)
             continue;
-        if (!may_be_idle(&stretch)) {
-            finder->longest_sure_block = MAX(finder->longest_sure_block, length_of(stretch.time));
-            continue;
-        }
         struct wait_site *site = site_of(finder, &stretch);
         distribution_add(&site->lengths, length_of(stretch.time));
         site->timeouts += stretch.cause == CAUSE_TIMER;
-        if (site->lengths.count == 2 && !finder->loop_start)
-            finder->loop_start = stretch.time.start;
+        site->second_start = site->lengths.count == 2 ? stretch.time.start : site->second_start;
+        site->last_end = stretch.time.end;
+        if (!site->may_be_idle)
+            continue;
         finder->first_wait_start = MIN(finder->first_wait_start, stretch.time.start);
         distribution_add(&finder->bursts, burst);
         burst = 0;
@@ -150,21 +157,25 @@ static void find_idle_site(struct finder *finder)
         struct wait_site *site = each->data;
 
         site->median = distribution_percentile(&site->lengths, 50);
-        most = MAX(most, site->lengths.count);
+        most = MAX(most, site->may_be_idle ? site->lengths.count : 0);
     }
     for (const GList *each = sites; each; each = each->next) {
         const struct wait_site *site = each->data;
 
-        if (2 * site->lengths.count >= most &&
+        if (site->may_be_idle && 2 * site->lengths.count >= most &&
             (!finder->idle_site || is_idler(site, finder->idle_site)))
             finder->idle_site = site;
     }
     finder->idle_depth = finder->idle_site ? finder->idle_site->stack->site.depth : 0;
+    finder->loop_start = finder->idle_site ? finder->idle_site->second_start : 0;
     for (const GList *each = sites; each; each = each->next) {
         const struct wait_site *site = each->data;
+        const uint64_t score =
+            site->lengths.max / (site->last_end <= finder->loop_start ? STARTING_DIVISOR : 1);
 
-        if (site != finder->idle_site && !site->timeouts && site->lengths.count > 1)
-            finder->longest_sure_block = MAX(finder->longest_sure_block, site->lengths.max);
+        if (!site->may_be_idle ||
+            (site != finder->idle_site && !site->timeouts && site->lengths.count > 1))
+            finder->longest_sure_block = MAX(finder->longest_sure_block, score);
     }
 }
 
@@ -210,8 +221,7 @@ static void offer(struct finder *finder, struct stall stall)
         worst_add(finder->stalls, &stall);
 }
 
-/* Scattered waits count for less than their sum. A busy machine makes everybody wait for a CPU now
- * and then, so that counts half, and less while the thread is still starting. */
+/* Scattered waits count for less than their sum. */
 static void close_episode(struct finder *finder, struct episode *episode)
 {
     struct stall stall = episode->stall;
@@ -224,8 +234,10 @@ static void close_episode(struct finder *finder, struct episode *episode)
         stall.score = episode->longest;
         stall.time = episode->longest_time;
     }
-    if (stall.state == STATE_RUNNABLE)
-        stall.score /= stall.time.end <= finder->loop_start ? 8 : 2;
+    if (stall.time.end <= finder->loop_start)
+        stall.score /= STARTING_DIVISOR;
+    else if (stall.state == STATE_RUNNABLE)
+        stall.score /= RUNNABLE_DIVISOR;
     offer(finder, stall);
     episode->total = 0;
 }

@@ -2,6 +2,7 @@
 """why, on schedules that can be worked out on paper."""
 
 from schedules import *
+from stacks import sequence, stack_sample
 
 WORKER, HOLDER, BYSTANDER = (7, "worker"), (8, "holder"), (9, "bystander")
 
@@ -47,6 +48,29 @@ class Why(ScheduleCase):
         answer = self.why("--comm", "worker")
         self.assertEqual(answer["cause"], "worker waited 10.0 ms for a CPU behind holder, which computed for 10.0 ms.")
         self.assertEqual(rows(answer["runners_up"][:1], "duration_ns"), [(at(500.01) - at(0),)])
+
+    def test_a_stall_while_starting_counts_for_less(self):
+        def wait(start, end, state):
+            return run(start, WORKER, state, HOLDER), wake(end, HOLDER, WORKER), run(end, HOLDER, PREEMPTED, WORKER)
+
+        def worst(disk_wait_at):
+            waits = [(start, start + 1, SLEEPING) for start in range(30, 50, 2)] + [(50, 350, SLEEPING)]
+            waits.append((disk_wait_at, disk_wait_at + 25, DISK_SLEEP))
+            self.write(bundle(0, run(0, IDLE, RUNNABLE, WORKER), *(each for it in sorted(waits) for each in wait(*it))))
+            return self.why("--comm", "worker")["duration_ns"]
+
+        self.assertEqual((worst(disk_wait_at=1), worst(disk_wait_at=351)), (300 * MS, 25 * MS))
+
+    def test_one_sample_stands_for_brief_blocks_that_end_alike(self):
+        """The sample lasts until the thread runs again, which is mostly time in the run queue."""
+        worker = 5, "worker"
+        rounds = [(run(i, worker, DISK_SLEEP, HOLDER), wake(i + 0.3, HOLDER, worker), run(i + 0.9, HOLDER, PREEMPTED, worker))
+                  for i in range(1, 11)]
+        self.write(bundle(0, run(0, IDLE, RUNNABLE, worker), *(each for events in rounds for each in events)),
+                   sequence(3, field(100, field(1, "off-cpu"))),
+                   stack_sample(3, 6, 5, "main wait_for_lock", 1, field(100, numbered(MS - 1000, MS - 1000, ord("D")))))
+        blocked = [part for part in self.why("--whole", "-P", "5")["parts"] if part["state"] == "blocked"]
+        self.assertEqual(rows(blocked, "function", "duration_ns"), [("wait_for_lock", 3 * MS)])
 
     def test_lost_time_is_unknown(self):
         self.write(bundle(0, run(0, IDLE, RUNNABLE, WORKER), run(1, WORKER, SLEEPING, IDLE)), loss(at(50), 0, 3),

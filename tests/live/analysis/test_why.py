@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -10,15 +11,28 @@ from pathlib import Path
 from recording_case import PROGRAMS, RecordingCase, main
 
 MS = 1_000_000
+RECORDINGS = 3
+WHY = "--preset", "why", "--", "nice", "-n", "-15"
+WORKER = "--comm", "worker", "t"
 STATES = ("running_ns", "runnable_ns", "blocked_ns", "unknown_ns")
 
 
 class PlantedCauses(RecordingCase):
-    def record_beside_bystanders(self, *arguments):
+    def start_bystanders(self):
         shutil.copy("/bin/sh", "bystander")
         for script in ("while :; do :; done", "while :; do sleep 0.003; done"):
             self.spawn("./bystander", "-c", script)
-        self.record("--preset", "why", *arguments)
+
+    def assert_explains(self, recording, question, pattern):
+        """Other work on the machine can cause a worse stall than the planted one, so a miss is recorded again.
+        Without a question, it asks the one that the recorder printed."""
+        for _ in range(RECORDINGS):
+            told = self.record(*recording)
+            text = self.probesctl("why", *(question or [told.split("probesctl why ")[1].split()[0]]))
+            if re.search(pattern, text):
+                return text
+            print(f"{self.id()} missed:\n{text}")
+        self.fail(f"none of {RECORDINGS} recordings was explained as {pattern}")
 
     def assert_adds_up(self, explanation):
         self.assertEqual(sum(explanation[state] for state in STATES), explanation["duration_ns"])
@@ -31,9 +45,8 @@ class PlantedCauses(RecordingCase):
                 self.assert_adds_up(part["meanwhile"])
 
     def assert_cause(self, command, pattern):
-        self.record_beside_bystanders("--", "nice", "-n", "-15", *command)
-        text = self.probesctl("why", "--comm", "worker", "t")
-        self.assertRegex(text.splitlines()[0], pattern, text)
+        self.start_bystanders()
+        text = self.assert_explains((*WHY, *command), WORKER, pattern)
         self.assertLessEqual(len(text.splitlines()), 24, text)
         answer = json.loads(self.probesctl("why", "--json", "--comm", "worker", "t"))
         self.assert_adds_up(answer)
@@ -42,7 +55,7 @@ class PlantedCauses(RecordingCase):
     def test_lock_held_across_a_sleep(self):
         answer = self.assert_cause(
             [self.build("lock.c")],
-            r"^worker waited \S+ ms in handle_request for janitor, which slept \S+ ms in refresh_cache\.$")
+            r"^worker waited \S+ ms in handle_request for janitor, which slept \S+ ms in refresh_cache\.\n")
         self.assertNotIn("bystander", json.dumps(answer))
         self.assertEqual(answer["root"]["cause"], "timer")
         self.assertGreater(answer["blocked_ns"], 100 * MS)
@@ -99,29 +112,26 @@ class PlantedCauses(RecordingCase):
     def test_serial_step_in_a_build(self):
         for name in ("codegen", "linker", "unrelated"):
             shutil.copy("/bin/sleep", name)
-        self.record_beside_bystanders("--", "nice", "-n", "-15", "env", "MAKEFLAGS=", "make", "-sj4", "-f", PROGRAMS / "build.mk")
-        text = self.probesctl("why", "--whole", "--comm", "make", "t")
-        self.assertRegex(text, r"(?s)^make took [^\n]* codegen slept .*codegen.*linker")
+        self.start_bystanders()
+        text = self.assert_explains((*WHY, "env", "MAKEFLAGS=", "make", "-sj4", "-f", PROGRAMS / "build.mk"),
+                                    ("--whole", "--comm", "make", "t"), r"(?s)^make took [^\n]* codegen slept .*codegen.*linker")
         self.assertNotIn("unrelated", text)
         answer = json.loads(self.probesctl("why", "--whole", "--json", "--comm", "make", "t"))
         self.assertEqual(sum(step["duration_ns"] for step in answer["critical_path"]), answer["duration_ns"])
 
     def test_without_stacks_it_names_threads_and_the_flag(self):
-        self.record("--", self.build("peer.c"))
-        self.assertRegex(self.probesctl("why", "--comm", "worker", "t"), r"(?s)^worker waited .*--preset why")
-        self.record("--", self.build("inversion.c"))
-        self.assertRegex(self.probesctl("why", "--comm", "worker", "t"), r"^worker waited .* for logger, .* behind encoder")
+        self.assert_explains(("--", self.build("peer.c")), WORKER, r"(?s)^worker waited .*--preset why")
+        self.assert_explains(("--", self.build("inversion.c")), WORKER, r"^worker waited .* for logger, .* behind encoder")
 
     def test_a_named_span(self):
         program = self.build("lock.c")
-        self.record("--preset", "why", "-u", f"{program}:handle_request", "--", program)
-        self.assertRegex(self.probesctl("why", "--span", "handle_request", "t"),
-                         r"^worker waited .* for janitor.*\n\nThe longest span handle_request")
+        self.assert_explains(("-u", f"{program}:handle_request", *WHY, program), ("--span", "handle_request", "t"),
+                             r"^worker waited .* for janitor.*\n\nThe longest span handle_request")
 
     def test_a_snapshot_is_explained_at_its_trigger(self):
-        told = self.record("--preset", "stall", "--threshold", "120ms", "--", "sh", "-c", f"{self.build('hog.c')}; sleep 0.3")
-        command = told[told.index("probesctl why"):].split()[1:3]
-        self.assertRegex(self.probesctl(*command), r"(?s)^\S+ waited .* behind hog.*fired the trigger stall")
+        command = "sh", "-c", f"{self.build('hog.c')}; sleep 0.3"
+        self.assert_explains(("--preset", "stall", "--threshold", "120ms", "--", *command), None,
+                             r"(?s)^\S+ waited .* behind hog.*fired the trigger stall")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 static char block[1 << 20];
+static int log_fd;
 
 static int flood(void)
 {
@@ -16,23 +17,25 @@ static int flood(void)
     return fsync(fd);
 }
 
-NAMED void commit_log(int fd)
+NAMED void commit_log(void)
 {
-    MUST(pwrite(fd, block, 512, 0) == 512 && fdatasync(fd) == 0);
+    MUST(pwrite(log_fd, block, 512, 0) == 512 && fdatasync(log_fd) == 0);
 }
 
-int main(void)
+static void *worker(void *unused)
 {
-    const int fd = open("log", O_WRONLY | O_CREAT, 0600);
-
-    MUST(write(fd, block, 4096) == 4096 && fsync(fd) == 0);
-    if (fork() == 0)
-        return flood();
     be_named("worker");
     share_one_cpu(10);
     while (waitpid(-1, NULL, WNOHANG) == 0) {
         sleep_ms(5);
-        commit_log(fd);
+        commit_log();
     }
-    return 0;
+    return unused;
+}
+
+int main(void)
+{
+    log_fd = open("log", O_WRONLY | O_CREAT, 0600);
+    MUST(write(log_fd, block, 4096) == 4096 && fsync(log_fd) == 0);
+    return fork() == 0 ? flood() : pthread_join(start(worker), NULL);
 }
