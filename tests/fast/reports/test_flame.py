@@ -153,4 +153,5 @@ class Flame(ReadingCase):
         self.assertEqual([tables["wakers"][0][key] for key in ("functions", "count", "total_ns")], ["wait_for_lock <- unlock", 1, 100 * MS])
 
 
-unittest.main()
+if __name__ == "__main__":
+    unittest.main()

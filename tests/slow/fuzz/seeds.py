@@ -2,6 +2,7 @@
 
 Each function here takes the directory of the unpacked fixtures, and yields inputs.
 """
+import itertools
 import json
 import os
 import pathlib
@@ -14,7 +15,11 @@ import zlib
 
 SOURCE = pathlib.Path(os.environ["PROBESD_SOURCE_DIR"])
 sys.path.append(str(SOURCE / "tests/fast/reading"))
+sys.path.append(str(SOURCE / "tests/fast/reports"))
 import handmade  # noqa: E402
+import schedules  # noqa: E402
+import test_flame  # noqa: E402
+import test_kinds  # noqa: E402
 from handmade import field, numbered  # noqa: E402
 
 SEPARATOR = b"\n%%\n"
@@ -346,6 +351,28 @@ def made_up_kernel_events():
     ])
 
 
+def made_up_stall():
+    """A span in which a thread waits for one that it has started, and for an interrupt."""
+    one, two, idle, run, at = (7, "one"), (8, "two"), schedules.IDLE, schedules.run, schedules.at
+    return handmade.system() + schedules.scope() + handmade.bundle(
+        0, run(0, idle, 0, one), handmade.marker(at(1), 7, "B|7|request"), schedules.fork(2, one, two),
+        run(3, one, handmade.SLEEPING, two), run(50, two, schedules.DISK_SLEEP, idle), schedules.wake(90, idle, two),
+        run(91, idle, 0, two), schedules.wake(99, two, one), run(100, two, schedules.DEAD, one),
+        handmade.marker(at(101), 7, "E|7"), run(102, one, handmade.SLEEPING, idle))
+
+
+def made_up_work():
+    """For the reports of calls, files, disks and interrupts."""
+    kinds, thread = test_kinds, test_kinds.WRITER
+    return handmade.system(machine="x86_64") + handmade.bundle(
+        0, kinds.DESCRIPTORS, kinds.enter(1, kinds.OPEN, 1 << 40), kinds.happen(2, thread, "sys_path_open", "/a"),
+        kinds.leave(3, kinds.OPEN, 3), kinds.enter(4, kinds.WRITE, 3), kinds.request(5, thread, "getrq", 0),
+        kinds.request(6, thread, "rq_issue", 0), kinds.happen(7, 0, "irq_handler_entry", 9, "disk"),
+        kinds.request(8, 0, "rq_complete", 0), kinds.happen(9, 0, "irq_handler_exit", 9), kinds.leave(10, kinds.WRITE, 4),
+        kinds.happen(11, thread, "mm_vmscan_direct_reclaim_begin", 0), kinds.happen(12, thread, "mm_vmscan_direct_reclaim_end", 1),
+        kinds.enter(13, kinds.DUP, 3), kinds.leave(14, kinds.DUP, 4), kinds.enter(15, kinds.CLOSE, 3), kinds.leave(16, kinds.CLOSE))
+
+
 def seed_trace(data):
     traces = [
         replayed(data, "snapshot", "sched_switch|sched_waking"),
@@ -354,12 +381,15 @@ def seed_trace(data):
         replayed(data, "graph", "funcgraph_.*"),
         made_up_trace(),
         made_up_kernel_events(),
+        made_up_stall(),
+        made_up_work(),
+        test_flame.running((5, "main parse", 3), (6, "main awkward", 2)) + test_flame.BLOCKS,
         field(1, field(50, zlib.compress(made_up_trace(), 0))),
     ]
     assert all(traces)
     for trace in traces:
-        for choices in (0, 1, 2, 3, 4, 8):
-            yield bytes([choices]) + trace
+        for command, choices in itertools.product(range(8), (0, 3, 4, 9)):
+            yield bytes([command << 4 | choices]) + trace
 
 
 def dictionary(target):
