@@ -116,6 +116,7 @@ static bool build_table(struct live *live, GError **error)
     if (!page_layout_read(request->tracefs, request->tracefs, &layout, error))
         return false;
     live->table = translation_new(live->source, layout.long_size);
+    addresses_use_running_kernel(&live->table->addresses);
     translation_add_events(live->source, live->table, request->tracefs, request->decoded_events);
     add_system_calls(live);
     /* Events whose format is unusable are still enabled, so that their loss is counted. */

@@ -1,5 +1,7 @@
 #include "formats/addresses.h"
 
+#include <sys/mman.h>
+
 /* Where the kernel's half of memory begins with the widest addresses, and with the usual ones. */
 #define FIRST_WIDE_ADDRESS UINT64_C(0xff00000000000000)
 #define FIRST_USUAL_ADDRESS UINT64_C(0xffff000000000000)
@@ -21,8 +23,10 @@ static void choose_hashes(struct addresses *addresses, uint64_t kernel_address)
     addresses->percpu.span = UINT64_MAX;
     if (addresses->long_size == sizeof(uint64_t)) {
         /* PowerPC's kernel lies lower, and its symbols show that. */
-        const uint64_t first = kernel_address > numbers->first ? kernel_address & FIRST_WIDE_ADDRESS
-                                                               : FIRST_WIDE_ADDRESS;
+        const uint64_t first =
+            kernel_address > numbers->first && kernel_address < FIRST_WIDE_ADDRESS
+                ? kernel_address & FIRST_WIDE_ADDRESS
+                : addresses->first_address;
 
         numbers->span -= first - numbers->first;
         numbers->first = first;
@@ -36,8 +40,30 @@ void addresses_init(struct addresses *addresses, struct probesd_source *source, 
         .source = source,
         .long_size = long_size,
         .are_raw = keep_raw,
+        .first_address = FIRST_WIDE_ADDRESS,
         .kallsyms = probesd_kallsyms(source),
         .strings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+    choose_hashes(addresses, 0);
+}
+
+/* The kernel's half is as wide as the users', so it has wide addresses only if they can get one. */
+static bool has_usual_addresses(void)
+{
+#if defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__))
+    void *const page = mmap((void *)-FIRST_USUAL_ADDRESS, 1, PROT_NONE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    /* An address that is asked for and exists is given, or one near it if it is taken. */
+    return page != MAP_FAILED && munmap(page, 1) == 0 && (uintptr_t)page < -FIRST_USUAL_ADDRESS;
+#else
+    return false;
+#endif
+}
+
+void addresses_use_running_kernel(struct addresses *addresses)
+{
+    if (has_usual_addresses())
+        addresses->first_address = FIRST_USUAL_ADDRESS;
     choose_hashes(addresses, 0);
 }
 

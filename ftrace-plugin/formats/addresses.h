@@ -12,6 +12,7 @@ struct addresses {
     struct probesd_source *source;
     uint32_t long_size;
     bool are_raw;
+    uint64_t first_address; /* of a 64-bit kernel, as far as is known */
     struct probesd_pointer_hash pointers;
     /* The same, for integers that need not be addresses. It spares those that merely have their top
      * bit set, as flags and page table entries do. */
@@ -26,6 +27,8 @@ struct addresses {
 
 void addresses_init(struct addresses *addresses, struct probesd_source *source, uint32_t long_size,
                     bool keep_raw);
+/* Says that they are the running kernel's, whose address space can be found out. */
+void addresses_use_running_kernel(struct addresses *addresses);
 void addresses_clear(struct addresses *addresses);
 /* Takes ownership. */
 void addresses_set_symbols(struct addresses *addresses, struct probesd_kernel_symbols *symbols);

@@ -68,6 +68,7 @@ void arguments_init(struct arguments *arguments, struct probesd_source *source,
                            .styles = g_array_new(false, false, sizeof(enum number_style)),
                            .texts = g_string_chunk_new(TEXT_BLOCK_SIZE)};
     addresses_init(&arguments->addresses, source, sizeof(long), keeps_addresses);
+    addresses_use_running_kernel(&arguments->addresses);
 }
 
 void arguments_clear(struct arguments *arguments)

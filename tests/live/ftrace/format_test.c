@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -144,6 +145,51 @@ START_TEST(strings_and_arrays_agree_with_the_kernels_text)
     }
 }
 
+static void *await_end(void *barrier)
+{
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+START_TEST(a_rename_is_of_the_thread_that_is_named)
+{
+    g_autoptr(Run) run = START_RECORDING("-e", "task_rename");
+    pthread_barrier_t end;
+    pthread_t thread;
+    int64_t made = 0;
+    int64_t named = -1;
+
+    pthread_barrier_init(&end, NULL, 2);
+    ck_assert_int_eq(pthread_create(&thread, NULL, await_end, &end), 0);
+    ck_assert_int_eq(pthread_setname_np(thread, "by another"), 0);
+    pthread_barrier_wait(&end);
+    pthread_join(thread, NULL);
+    g_autoptr(Trace) trace = finish_recording(run);
+    FOR_EACH_EVENT (event, trace, "task_newtask")
+        made = event->pid == getpid() ? event_int(event, "pid") : made;
+    FOR_EACH_EVENT (event, trace, "task_rename")
+        named = event->pid == getpid() ? event_int(event, "pid") : named;
+    ck_assert_int_eq(named, made);
+}
+
+/* With five levels of page tables, the first would be an address too. */
+START_TEST(a_number_is_hashed_only_if_this_kernel_has_such_addresses)
+{
+    const uint64_t values[] = {0xff12345678901230, 0xffff888012345678};
+    g_autofree char *processor = read_file("/proc/cpuinfo");
+    g_autoptr(Run) run = START_RECORDING("-e", "sys_enter_flistxattr");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        syscall(SYS_flistxattr, -1, NULL, values[i]);
+    g_autoptr(Trace) trace = finish_recording(run);
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
+        const uint64_t shown =
+            (uint64_t)event_int(trace_nth(trace, "sys_enter_flistxattr", i), "size");
+
+        ck_assert_int_eq(shown == values[i], i == 0 && !strstr(processor, " la57"));
+    }
+}
+
 START_TEST(a_fresh_snapshot_matches_libtraceevent)
 {
     g_autofree char *script = source_path("tests/slow/guest/record-everything.sh");
@@ -153,11 +199,23 @@ START_TEST(a_fresh_snapshot_matches_libtraceevent)
     ck_assert_uint_gt(assert_replay_matches_libtraceevent("snapshot"), 10000);
 }
 
+static bool has_pid_in_renames(void)
+{
+    g_autofree char *format = file_read(AT_FDCWD, TRACEFS "/events/task/task_rename/format");
+
+    return format && strstr(format, "pid_t pid;");
+}
+
 void add_format_tests(Suite *suite)
 {
     TCase *tests = add_live_case(suite, "formats");
 
     tcase_add_test(tests, every_format_file_parses);
+    tcase_add_test(tests, a_number_is_hashed_only_if_this_kernel_has_such_addresses);
+    if (has_pid_in_renames())
+        tcase_add_test(tests, a_rename_is_of_the_thread_that_is_named);
+    else
+        say_skipped("this kernel has no pid in task_rename");
     if (wants_portable_cases())
         tcase_add_test(tests, strings_and_arrays_agree_with_the_kernels_text);
     if (!is_guest_or_skip("recording every event"))
