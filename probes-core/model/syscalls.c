@@ -15,20 +15,23 @@ struct call_type {
     const struct trace_field_type *number;
     const struct trace_field_type *result;
     const struct trace_field_type *arguments; /* NULL where each has a field, after the number */
+    bool has_32_bit_calls; /* among the machine's own, with numbers from another table */
 };
 
 struct syscalls {
+    struct threads *threads;
     size_t argument_count;
     struct pairs *open; /* struct syscall, by thread */
     GArray *types;      /* struct call_type, by index */
     struct syscall finished;
 };
 
-struct syscalls *syscalls_new(size_t argument_count)
+struct syscalls *syscalls_new(struct threads *threads, size_t argument_count)
 {
     struct syscalls *syscalls = g_new(struct syscalls, 1);
 
     *syscalls = (struct syscalls){
+        .threads = threads,
         .argument_count = MIN(argument_count, MAX_SYSCALL_ARGUMENTS),
         .open = pairs_new(sizeof(struct syscall), PAIRS_ON_ANY_CPU),
         .types = g_array_new(false, true, sizeof(struct call_type)),
@@ -60,6 +63,24 @@ bool is_syscall_exit(const struct trace_event_type *type)
     return g_str_has_prefix(type->name, "sys_exit") && number_field(type);
 }
 
+static bool lists_event(const Pftrace__FtraceScope *scope, const char *prefix)
+{
+    for (size_t i = 0; scope && i < scope->n_events; i++)
+        if (g_str_has_prefix(scope->events[i], prefix))
+            return true;
+    return false;
+}
+
+/* Calls that were chosen by name are written as raw_syscalls, but their own events have none. */
+static bool raw_events_have_32_bit_calls(const struct trace_facts *facts)
+{
+    const char *machine = facts->machine;
+
+    return machine && (strstr(machine, "64") || strcmp(machine, "s390x") == 0) &&
+           !(lists_event(facts->scope, "syscalls/") &&
+             (facts->scope->n_syscalls || !lists_event(facts->scope, "raw_syscalls/")));
+}
+
 static const struct call_type *call_type_of(struct syscalls *syscalls,
                                             const struct trace_event_type *type)
 {
@@ -75,6 +96,8 @@ static const struct call_type *call_type_of(struct syscalls *syscalls,
             .number = number_field(type),
             .result = type_find_field(type, "ret"),
             .arguments = strcmp(type->name, "sys_enter") ? NULL : type_find_field(type, "args"),
+            .has_32_bit_calls = !type_find_field(type, "__syscall_nr") &&
+                                raw_events_have_32_bit_calls(syscalls->threads->facts),
         };
     }
     return known;
@@ -98,6 +121,50 @@ static struct pair_key key_of(int32_t thread)
     return (struct pair_key){.second = (uint32_t)thread};
 }
 
+static bool has_wide_value(const struct kernel_event *event, const struct call_type *type)
+{
+    uint64_t arguments[MAX_SYSCALL_ARGUMENTS];
+    uint64_t bits = 0;
+
+    if (type->side == SIDE_EXIT)
+        return (int64_t)field_number(event, type->result) > UINT32_MAX;
+    for (size_t i = read_arguments(event, type, arguments, MAX_SYSCALL_ARGUMENTS); i-- > 0;)
+        bits |= arguments[i];
+    return bits > UINT32_MAX;
+}
+
+/* The events do not say which calls are 32-bit ones. But such a program never has a value above 32
+ * bits, and a 64-bit one has one within a few calls. */
+static uint64_t doubt_number(const struct syscalls *syscalls, const struct kernel_event *event,
+                             const struct call_type *type, uint64_t number)
+{
+    struct thread *thread = threads_find(syscalls->threads, event->pid);
+    const struct syscall *open =
+        type->side == SIDE_EXIT ? syscalls_current(syscalls, event->pid) : NULL;
+
+    if (open && (uint32_t)open->number == (uint32_t)number)
+        return open->number;
+    if (event->time >= thread->is_64_bit_until && !has_wide_value(event, type))
+        return number | SYSCALL_MAY_BE_32_BIT;
+    const char *name = facts_syscall_name(syscalls->threads->facts, number);
+    thread->is_64_bit_until =
+        name && strncmp(name, "execve", strlen("execve")) == 0 ? event->time + 1 : NO_TIME;
+    return number;
+}
+
+static inline uint64_t number_of(const struct syscalls *syscalls, const struct kernel_event *event,
+                                 const struct call_type *type)
+{
+    const uint64_t number = field_number(event, type->number);
+
+    return type->has_32_bit_calls ? doubt_number(syscalls, event, type, number) : number;
+}
+
+uint64_t syscalls_number(struct syscalls *syscalls, const struct kernel_event *event)
+{
+    return number_of(syscalls, event, call_type_of(syscalls, event->type));
+}
+
 const struct syscall *syscalls_note(struct syscalls *syscalls, const struct trace_record *record)
 {
     pairs_note(syscalls->open, record);
@@ -111,9 +178,8 @@ const struct syscall *syscalls_add(struct syscalls *syscalls, const struct kerne
     if (type->side == SIDE_ENTRY) {
         struct syscall *call = pairs_begin(syscalls->open, key_of(event->pid));
 
-        *call = (struct syscall){.number = field_number(event, type->number),
-                                 .start = event->time,
-                                 .thread = event->pid};
+        *call = (struct syscall){
+            .number = number_of(syscalls, event, type), .start = event->time, .thread = event->pid};
         call->argument_count =
             (uint32_t)read_arguments(event, type, call->arguments, syscalls->argument_count);
     }
@@ -122,8 +188,8 @@ const struct syscall *syscalls_add(struct syscalls *syscalls, const struct kerne
     if (!call)
         return NULL;
     /* sigreturn leaves with the number -1. */
-    const uint64_t number = field_number(event, type->number);
-    if ((number != call->number && (int32_t)number != -1) || event->time < call->start)
+    const int32_t number = (int32_t)field_number(event, type->number);
+    if ((number != (int32_t)call->number && number != -1) || event->time < call->start)
         return NULL;
     syscalls->finished = *call;
     syscalls->finished.end = event->time;

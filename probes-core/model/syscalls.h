@@ -3,10 +3,15 @@
 #ifndef PROBESD_MODEL_SYSCALLS_H
 #define PROBESD_MODEL_SYSCALLS_H
 
+#include "model/threads.h"
 #include "reader/record.h"
 
 /* Globs of those events. */
 #define SYSCALL_EVENTS "raw_syscalls/sys_enter raw_syscalls/sys_exit syscalls/sys_e*"
+
+/* Set in the number of a call that may be a 32-bit program's, so that no table has a name for it.
+ */
+#define SYSCALL_MAY_BE_32_BIT (UINT64_C(1) << 32)
 
 enum {
     MAX_SYSCALL_ARGUMENTS = 6
@@ -25,12 +30,14 @@ struct syscall {
 struct syscalls;
 
 /* Decodes only so many arguments of each call. */
-struct syscalls *syscalls_new(size_t argument_count);
+struct syscalls *syscalls_new(struct threads *threads, size_t argument_count);
 void syscalls_free(struct syscalls *syscalls);
 
 bool is_syscall_entry(const struct trace_event_type *type);
 bool is_syscall_exit(const struct trace_event_type *type);
 
+/* The number of an entry's or an exit's call. */
+uint64_t syscalls_number(struct syscalls *syscalls, const struct kernel_event *event);
 /* May be shown any record, and must be shown those of gaps. Returns the call that the record
  * finishes, which lasts until the next record; or NULL. */
 const struct syscall *syscalls_note(struct syscalls *syscalls, const struct trace_record *record);

@@ -72,6 +72,9 @@ static struct thread *add_child(struct threads *threads, const struct kernel_eve
 
     child->born_at = event->time;
     child->creator = creator;
+    child->is_64_bit_until = creator->is_64_bit_until;
+    if (event->task.detail & CLONE_THREAD)
+        creator->last_sibling = child;
     if (!(event->task.detail & CLONE_THREAD))
         child->identity.process = child->identity.id;
     else if (creator->identity.process)
@@ -79,10 +82,47 @@ static struct thread *add_child(struct threads *threads, const struct kernel_eve
     return child;
 }
 
+static bool has_name(const struct thread *thread, struct wire name)
+{
+    return thread && name.at && thread->name_size == wire_size(name) &&
+           memcmp(thread->identity.name, name.at, thread->name_size) == 0;
+}
+
+/* The recorder has then put in the current thread's. Only the kernel's fields have a size. */
+static bool lacks_pid(const struct trace_event_type *type)
+{
+    const struct trace_field_type *pid = type_find_field(type, "pid");
+    const struct trace_field_type *name = type_find_field(type, "newcomm");
+
+    return !pid || (name && name->size && !pid->size);
+}
+
+/* Linux 6.14 to 6.18 may not say which thread is renamed. A thread names itself or one that it has
+ * made, and where both have the old name, the next switch has to tell. */
+static struct thread *note_rename(struct threads *threads, const struct kernel_event *event)
+{
+    const struct task_change *task = &event->task;
+    struct thread *thread = threads_find(threads, task->pid);
+
+    /* This is all that some traces show of an exec. */
+    if (!thread->identity.process || thread->identity.process == thread->identity.id)
+        thread->is_64_bit_until = 0;
+    if (has_name(thread->last_sibling, task->previous_name) && lacks_pid(event->type)) {
+        if (has_name(thread, task->previous_name))
+            return thread;
+        thread = thread->last_sibling;
+    }
+    rename_thread(thread, task->name);
+    return thread;
+}
+
 struct thread *threads_note(struct threads *threads, const struct kernel_event *event)
 {
     const struct task_change *task = &event->task;
     const enum event_role role = event->type->role;
+
+    if (G_UNLIKELY(role == ROLE_RENAME))
+        return note_rename(threads, event);
     struct thread *thread = G_UNLIKELY(role == ROLE_NEW_TASK && task->pid > 0)
                                 ? add_child(threads, event)
                                 : threads_find(threads, task->pid);

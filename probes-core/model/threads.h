@@ -20,9 +20,11 @@ struct thread {
     struct thread_identity identity;
     uint32_t index; /* in threads.all */
     uint32_t name_size;
-    uint64_t born_at;       /* 0 if the trace does not show it */
-    struct thread *creator; /* or NULL */
-    struct life *life;      /* for scheduling.c; freed with g_free */
+    uint64_t born_at;            /* 0 if the trace does not show it */
+    struct thread *creator;      /* or NULL */
+    struct thread *last_sibling; /* the latest thread that it made in its own process, or NULL */
+    uint64_t is_64_bit_until;    /* for syscalls.c; 0 while nothing shows that its program is */
+    struct life *life;           /* for scheduling.c; freed with g_free */
 };
 
 struct threads {

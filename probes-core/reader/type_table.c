@@ -66,7 +66,8 @@ static enum field_role field_role_of(const char *name)
                  {"target_cpu", FIELD_DETAIL},
                  {"prev_pid", FIELD_PREVIOUS_PID},
                  {"prev_prio", FIELD_PREVIOUS_PRIORITY},
-                 {"prev_comm", FIELD_PREVIOUS_NAME}};
+                 {"prev_comm", FIELD_PREVIOUS_NAME},
+                 {"oldcomm", FIELD_PREVIOUS_NAME}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         if (strcmp(known[i].name, name) == 0)

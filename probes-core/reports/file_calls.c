@@ -355,7 +355,7 @@ struct file_calls *file_calls_new(Analysis *analysis, file_call_fn *take, void *
     calls->analysis = analysis;
     calls->take = take;
     calls->data = data;
-    calls->syscalls = syscalls_new(3);
+    calls->syscalls = syscalls_new(analysis->threads, 3);
     calls->descriptors = descriptors_new(analysis->threads, release_waiting, calls);
     calls->names = file_names_new(analysis);
     calls->evidence = g_array_new(false, true, sizeof(struct evidence));

@@ -82,7 +82,7 @@ void call_text_set(GString *text, const struct call_parts *parts)
     if (parts->signature->name)
         g_string_assign(text, parts->signature->name);
     else
-        g_string_printf(text, "syscall_%" G_GINT64_FORMAT, (gint64)parts->call->number);
+        g_string_printf(text, "syscall_%d", (int32_t)parts->call->number);
     g_string_append_c(text, '(');
     if (parts->has_entry)
         add_arguments(text, parts);

@@ -18,7 +18,6 @@ struct caller {
     uint32_t cpu;
     bool is_in_call;
     bool is_shown; /* as unfinished */
-    bool has_wide_arguments;
     struct syscall call;
     uint64_t strings_number; /* of the call that they are for */
     GString *strings;        /* as in struct call_parts */
@@ -56,7 +55,8 @@ static void free_caller(void *caller)
     g_free(caller);
 }
 
-struct calls *calls_new(Reader *reader, EventChoice *choice, call_line_fn *show, void *data)
+struct calls *calls_new(Reader *reader, struct threads *threads, EventChoice *choice,
+                        call_line_fn *show, void *data)
 {
     struct calls *calls = g_new0(struct calls, 1);
 
@@ -65,7 +65,7 @@ struct calls *calls_new(Reader *reader, EventChoice *choice, call_line_fn *show,
     calls->choice = choice;
     calls->show = show;
     calls->data = data;
-    calls->syscalls = syscalls_new(MAX_SYSCALL_ARGUMENTS);
+    calls->syscalls = syscalls_new(threads, MAX_SYSCALL_ARGUMENTS);
     calls->defaults = default_types_new();
     calls->numbers = g_hash_table_new(g_str_hash, g_str_equal);
     calls->callers = g_hash_table_new_full(NULL, NULL, NULL, free_caller);
@@ -174,27 +174,12 @@ static void keep_strings(struct calls *calls, struct caller *caller, uint64_t nu
     }
 }
 
-/* raw_syscalls, whose calls have no signatures, gives a 32-bit program's calls numbers from another
- * table, and does not say so. Such a program never has an argument above 32 bits, and a 64-bit one
- * has one within a few calls. */
-static bool may_be_32_bit(const struct calls *calls, const struct known_call *known,
-                          const struct caller *caller)
-{
-    const char *machine = calls->facts->machine;
-
-    return !known->signature.has_arguments && !caller->has_wide_arguments && machine &&
-           (strstr(machine, "64") || strcmp(machine, "s390x") == 0);
-}
-
 static void show(struct calls *calls, const struct caller *caller, bool has_exit, uint64_t duration)
 {
     const struct known_call *known = known_call(calls, caller->call.number);
-    const bool is_unnamed = may_be_32_bit(calls, known, caller);
 
-    if (!event_choice_is_empty(calls->choice) && (!known->is_chosen || is_unnamed))
+    if (!event_choice_is_empty(calls->choice) && !known->is_chosen)
         return;
-    if (is_unnamed)
-        known = known_call(calls, SYSCALL_NUMBERS);
     call_text_set(calls->text,
                   &(struct call_parts){
                       calls->facts, &known->signature, &caller->call, caller->is_in_call, has_exit,
@@ -225,8 +210,6 @@ static void add_entry(struct calls *calls, const struct trace_record *record, st
     caller->call = *call;
     caller->cpu = event->cpu;
     caller->is_shown = false;
-    for (size_t i = 0; i < call->argument_count; i++)
-        caller->has_wide_arguments |= call->arguments[i] > UINT32_MAX;
     if (event->supplement.at || event->type->form != TRACE_FORM_TYPED)
         keep_strings(calls, caller, call->number);
     if (known_call(calls, call->number)->never_returns) {
@@ -249,9 +232,6 @@ static void add_exit(struct calls *calls, const struct trace_record *record,
     caller->call.result = (int64_t)field_number(record->event, role->result);
     if (finished || !known_call(calls, number)->scope.filters_entries)
         show(calls, caller, true, finished ? finished->end - finished->start : NO_TIME);
-    const char *name = known_call(calls, caller->call.number)->signature.name;
-    if (!caller->call.result && name && g_str_has_prefix(name, "execve"))
-        caller->has_wide_arguments = false;
     caller->is_in_call = false;
     g_string_truncate(caller->strings, 0);
 }
@@ -262,7 +242,7 @@ struct call_verdict calls_add_event(struct calls *calls, const struct trace_reco
     const struct kernel_event *event = record->event;
     uint64_t number = role->part == CALL_PATHS
                           ? number_named(calls, event->type->name + strlen(PATHS_PREFIX))
-                          : field_number(event, role->number);
+                          : syscalls_number(calls->syscalls, event);
     const struct syscall *current =
         (int32_t)number == -1 ? syscalls_current(calls->syscalls, event->pid) : NULL;
 
@@ -270,7 +250,8 @@ struct call_verdict calls_add_event(struct calls *calls, const struct trace_reco
     if (current && role->part == CALL_EXIT)
         number = current->number;
     const struct known_call *known = known_call(calls, number);
-    const struct call_verdict verdict = {known->is_chosen, joins && known->scope.has_pairs};
+    const struct call_verdict verdict = {known->is_chosen, joins && known->scope.has_pairs,
+                                         known->signature.name != NULL};
     if (!verdict.is_joined)
         return verdict;
     struct caller *caller = caller_of(calls, event->pid);

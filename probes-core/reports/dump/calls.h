@@ -35,6 +35,7 @@ struct call_line {
 struct call_verdict {
     bool is_chosen; /* -e names the call */
     bool is_joined; /* the trace has both ends of such calls */
+    bool has_name;
 };
 
 typedef void call_line_fn(void *data, const struct call_line *line);
@@ -42,7 +43,8 @@ typedef void call_line_fn(void *data, const struct call_line *line);
 struct calls;
 
 /* `show` is called for the joined calls that `choice` has. */
-struct calls *calls_new(Reader *reader, EventChoice *choice, call_line_fn *show, void *data);
+struct calls *calls_new(Reader *reader, struct threads *threads, EventChoice *choice,
+                        call_line_fn *show, void *data);
 void calls_free(struct calls *calls);
 
 /* Whether `choice` can have any call. */

@@ -35,6 +35,7 @@ struct dump {
     GArray *tracks;    /* struct track_state, by index */
     struct calls *calls;
     struct call_line finished_call; /* by the latest event, if its text is not NULL */
+    bool is_call_named;             /* that the latest event is of */
     gint64 swept_at;     /* when long calls were last looked for, by this machine's clock */
     uint64_t swept_time; /* and by the trace's */
     uint64_t time;       /* of the latest record */
@@ -110,6 +111,9 @@ static void show_event(struct dump *dump, const struct trace_record *record, str
         label_set(&event_style_add_field(style)->label, dump->scratch,
                   dump->form->field_label(dump->scratch, style->type, field));
     }
+    if (style->call.part && style->call.number && style->call.number->kind == FIELD_KIND_SYSCALL)
+        g_array_index(style->fields, struct field_style, style->call.number->slot).has_names =
+            dump->is_call_named;
     /* The thread may have been renamed since the switch that prev_comm was taken from. */
     if (list->count && list->fields[0].is_inferred && thread->identity.id > 0) {
         list->fields[0].text = thread->identity.name;
@@ -140,6 +144,7 @@ static bool add_call_event(struct dump *dump, const struct trace_record *record,
     const struct call_verdict verdict =
         calls_add_event(dump->calls, record, &style->call, !is_named || !dump->form->call);
 
+    dump->is_call_named = verdict.has_name;
     return (style->is_wanted || verdict.is_chosen) && !(verdict.is_joined && dump->form->call);
 }
 
@@ -343,7 +348,7 @@ bool dump_trace(Reader *reader, const struct dump_options *options, struct print
     dump.labels = g_array_new(false, true, sizeof(struct thread_label));
     g_array_set_clear_func(dump.labels, clear_thread_label);
     g_array_set_clear_func(dump.tracks, clear_track);
-    dump.calls = calls_new(reader, dump.events, show_call, &dump);
+    dump.calls = calls_new(reader, dump.threads, dump.events, show_call, &dump);
     reader_filter_types(reader, add_style, &dump);
     add_records(&dump, error);
     calls_show_unfinished(dump.calls, NO_TIME);

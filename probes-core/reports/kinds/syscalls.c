@@ -59,7 +59,7 @@ static const char *call_name(struct calls *calls, uint64_t number)
     const char *name = facts_syscall_name(calls->analysis->facts, number);
 
     if (!name)
-        name = analysis_format(calls->analysis, "syscall_%" PRId64, (int64_t)number);
+        name = analysis_format(calls->analysis, "syscall_%" PRId32, (int32_t)number);
     if (number < CACHED_NAMES)
         calls->names[number] = name;
     return name;
@@ -120,7 +120,7 @@ static void begin(struct report *report, void *state)
     struct calls *calls = state;
 
     calls->analysis = report->analysis;
-    calls->syscalls = syscalls_new(0);
+    calls->syscalls = syscalls_new(report->analysis->threads, 0);
     calls->by_call = report_add_table(report, &by_call_spec);
     calls->failures = report_add_table(report, &failures_spec);
     calls->by_caller = report_add_table(report, &by_caller_spec);

@@ -105,7 +105,7 @@ class Text(ReadingCase):
         self.write(system(), bundle(0, enter))
         self.assertEqual(self.lines(), ["<...>-7 [000] 0.000000001: sys_enter: id=435 (clone3) args=0x10,0xffffffffffffffff"])
         for machine, name in (("x86_64", "writev"), ("i686", "getpid"), ("aarch64", "epoll_create1")):
-            self.write(system(machine=machine), bundle(0, event(1, 7, 330, numbered(20, 0))))
+            self.write(system(machine=machine), bundle(0, event(1, 7, 330, numbered(20, 1 << 40))))
             self.assertEqual(self.records()[0]["syscall"], name)
         self.write(system(machine="m68k"), bundle(0, enter))
         self.assertIn("id=435 args", self.lines()[0])

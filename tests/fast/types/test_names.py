@@ -64,8 +64,10 @@ class Names(ReplayCase):
     def test_system_calls_have_the_numbers_of_the_recorded_machine(self):
         for machine, expected in ("x86_64", "id=56 (clone)"), ("aarch64", "id=56 (openat)"), ("vax", "id=56"), (None, "id=56"):
             recording = Recording(uname=machine and f"Linux host 6.1.0 {machine}")
-            recording.add("raw_syscalls/sys_exit", '"NR %ld = %ld", REC->id, REC->ret', ("long id", "q", 56), ("long ret", "q", -512))
-            self.assertEqual(self.replay(recording), [expected + " ret=-512 (ERESTARTSYS)"])
+            for result in -512, 1 << 40, -512:
+                recording.add("raw_syscalls/sys_exit", '"NR %ld = %ld", REC->id, REC->ret', ("long id", "q", 56), ("long ret", "q", result))
+            # Until the wide result, the program may have 32 bits.
+            self.assertEqual(self.replay(recording)[::2], [f"{call} ret=-512 (ERESTARTSYS)" for call in ("id=56", expected)])
 
     def test_common_flags_are_kept_on_request(self):
         recording = Recording()
@@ -82,6 +84,26 @@ class Names(ReplayCase):
         recording.add("wifi/wide", '""', *[(f"int f{i}", "i", i) for i in range(32)])
         self.replay(recording)
         self.assertIn("f31=31", self.dump("-e", "wifi")[0])
+
+    def test_a_rename_without_a_pid_is_not_given_to_the_thread_that_names_another(self):
+        def name(pid, old, new):
+            recording.add("task/task_rename", '""', ("char oldcomm[16]", "16s", old), ("char newcomm[16]", "16s", new), pid=pid)
+
+        def start(pid, creator):
+            recording.add("task/task_newtask", '""', ("pid_t pid", "i", pid), ("char comm[16]", "16s", b"main"),
+                          ("unsigned long clone_flags", "Q", 0x10000), pid=creator)
+
+        recording = Recording()
+        name(7, b"sh", b"main")
+        start(8, 7)
+        name(7, b"main", b"unsure")
+        start(9, 7)
+        name(9, b"main", b"itself")
+        name(7, b"itself", b"by-main")
+        for pid in 7, 8, 9:
+            recording.add("g/e", '""', ("int x", "i", 0), pid=pid)
+        self.replay(recording)
+        self.assertEqual([line.split()[0] for line in self.dump("-e", "g/e")], ["main-7", "main-8", "by-main-9"])
 
 
 if __name__ == "__main__":

@@ -93,6 +93,37 @@ START_TEST(a_32_bit_call_is_not_taken_for_another)
     ck_assert_uint_eq(count_calls(trace, "raw_syscalls/sys_enter", SYS_writev), 1);
 }
 
+/* It needs no 32-bit library. It calls getpid and then exit, which is the 64-bit write. */
+static const char program_32_bit[] =
+    ".globl _start\n_start: mov $20, %eax; int $0x80; mov $1, %eax; xor %ebx, %ebx; int $0x80\n";
+
+static const char *const readings[][3] = {{"dump", "--from", "+0"},
+                                          {"dump", "-e", "sys_enter,sys_exit"},
+                                          {"dump", "--json", "--json"},
+                                          {"report", "syscalls", "--json"}};
+
+START_TEST(a_32_bit_program_gets_no_64_bit_names_from_raw_events)
+{
+    g_autofree char *probesctl = g_build_filename(g_getenv("PROBESD_BINDIR"), "probesctl", NULL);
+
+    write_file("small.s", program_32_bit);
+    g_autoptr(Run) build =
+        RUN_PROGRAM("cc", "-m32", "-nostdlib", "-static", "-o", "small", "small.s");
+    assert_status(build, 0);
+    g_autoptr(Run) recorder =
+        RUN_PROBESD("-o", OUTPUT, "-F", "-e", "raw_syscalls/*", "--", "sh", "-c", "./small; :");
+    assert_status(recorder, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(readings); i++) {
+        g_autoptr(Run) run =
+            RUN_PROGRAM(probesctl, readings[i][0], readings[i][1], readings[i][2], OUTPUT);
+
+        assert_status(run, 0);
+        ck_assert(g_regex_match_simple("syscall_20|\\bid\"?[=:]20\\b", run->out, 0, 0));
+        ck_assert(!g_regex_match_simple("\\bwritev?\\b", run->out, 0, 0));
+        assert_contains(run->out, "wait4");
+    }
+}
+
 static void add_32_bit_test(TCase *tests)
 {
     const pid_t child = fork();
@@ -101,10 +132,14 @@ static void add_32_bit_test(TCase *tests)
     if (child == 0)
         _exit(call_as_32_bit(SYS_writev) != getpid());
     waitpid(child, &status, 0);
-    if (status == 0)
-        ADD_TABLE_TEST(tests, a_32_bit_call_is_not_taken_for_another, ways_to_writev);
-    else
+    if (status != 0) {
         say_skipped("this kernel takes no 32-bit calls");
+        return;
+    }
+    ADD_TABLE_TEST(tests, a_32_bit_call_is_not_taken_for_another, ways_to_writev);
+    /* The guests have no compiler. */
+    if (!is_guest())
+        tcase_add_test(tests, a_32_bit_program_gets_no_64_bit_names_from_raw_events);
 }
 #endif
 
