@@ -22,12 +22,13 @@ tests_slow_bench_counter_la_LDFLAGS = $(PLUGIN_LDFLAGS) -rpath $(plugindir)
 
 EXTRA_DIST += tests/slow/bench/bench tests/slow/bench/daemon.py tests/slow/bench/events.py tests/slow/bench/features.py \
 	tests/slow/bench/imports.py tests/slow/bench/plugins.py tests/slow/bench/producers.py \
-	tests/slow/bench/profiles.py tests/slow/bench/tracers.py
+	tests/slow/bench/mixes.py tests/slow/bench/workloads.py tests/slow/bench/profiles.py tests/slow/bench/tracers.py
 
-# In a mount namespace of its own, so that tracefs need not be mounted. BENCH holds the arguments.
+# In namespaces of its own, so that tracefs need not be mounted and no load is on the network.
+# BENCH holds the arguments.
 .PHONY: bench
 bench: stage tests/slow/bench/daemon-latency tests/slow/bench/stream-packets \
 		tests/slow/bench/load tests/slow/bench/count-events tests/slow/bench/read-only tests/slow/bench/counter.la
 	BENCH_PLUGIN_DIR='$(abs_builddir)/tests/slow/bench/.libs' \
-	PATH='$(STAGE)$(bindir):$(abs_builddir)/tests/slow/bench':"$$PATH" unshare --mount \
+	PATH='$(STAGE)$(bindir):$(abs_builddir)/tests/slow/bench':"$$PATH" unshare --mount --net \
 		python3 -B $(srcdir)/tests/slow/bench/bench $(BENCH)

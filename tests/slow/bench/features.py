@@ -127,7 +127,7 @@ def reading(scale):
 
 def kernel_alone():
     begin = time.monotonic()
-    tracers.ReadOnly(events.LOADS["sched"][1], events.BUFFER_KB).stop()
+    tracers.ReadOnly(events.LOADS["sched"].events, events.BUFFER_KB).stop()
     return (time.monotonic() - begin) * 1000,
 
 

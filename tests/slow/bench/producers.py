@@ -13,10 +13,7 @@ def run(options):
         return
     rows = []
     for load in [load for load in LOADS if load in options.loads.split(",")]:
-        runs = {name: [] for name in PRODUCERS}
-        for _ in range(options.runs):
-            for name, make in PRODUCERS.items():
-                runs[name].append(events.measure(make, load, int(events.LOADS[load][0] * options.scale))[1])
+        runs = {name: [result for _, result in pairs] for name, pairs in events.interleave(PRODUCERS, events.LOADS[load], options).items()}
         cost = {name: median(r.producer_cpu_ns / r.events for r in results) for name, results in runs.items()}
         rows += [(load, name, f"{cost[name]:.1f}", f"{cost[name] / cost['traced_probes']:.2f}",
                   f"{median(r.cpu_ns / r.events for r in results):.1f}", events.describe_losses(results)) for name, results in runs.items()]

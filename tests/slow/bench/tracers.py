@@ -11,11 +11,12 @@ from pathlib import Path
 TRACEFS = Path("/sys/kernel/tracing")
 PERFETTO_DIR = os.environ.get("PERFETTO_DIR") and Path(os.environ["PERFETTO_DIR"]).resolve()
 OUTPUT = Path("trace.out")
+START_UP_SECONDS = 0.3
 
 
 @dataclass
 class Measurement:
-    cpu_ns: float = 0  # of all the tracer's processes, from start to exit
+    cpu_ns: float = 0  # of all the tracer's processes, until they exit
     producer_cpu_ns: float = 0
     peak_kb: int = 0
     size: int = 0
@@ -57,6 +58,7 @@ class Tracer:
 
     def __init__(self):
         self.processes = []
+        self.start_up_ns = {}
         OUTPUT.unlink(missing_ok=True)
 
     def __enter__(self):
@@ -69,6 +71,10 @@ class Tracer:
         self.processes.append(subprocess.Popen([str(word) for word in command], text=True, **options))
         return self.processes[-1]
 
+    def leave_out_start_up(self):
+        time.sleep(START_UP_SECONDS)
+        self.start_up_ns = {process: cpu_ns([process]) for process in self.processes}
+
     def count(self):
         return count_events(OUTPUT)
 
@@ -80,7 +86,7 @@ class Tracer:
             process.returncode = os.waitstatus_to_exitcode(status)
             if process.returncode not in (0, -signal.SIGTERM):
                 raise SystemExit(f"{process.args[0]} ended with {process.returncode}")
-            process.cpu_ns = (usage.ru_utime + usage.ru_stime) * 1e9
+            process.cpu_ns = (usage.ru_utime + usage.ru_stime) * 1e9 - self.start_up_ns.get(process, 0)
             result.cpu_ns += process.cpu_ns
         result.events, result.lost = self.count()
         result.size = OUTPUT.stat().st_size if OUTPUT.exists() else 0
@@ -115,12 +121,12 @@ class Probesd(Tracer):
 
 
 class Perf(Tracer):
-    def __init__(self, events, buffer_kb):
+    def __init__(self, events, buffer_kb, *more):
         super().__init__()
         control, commands = os.pipe()
         answers, acknowledgement = os.pipe()
         self.spawn("perf", "record", "-q", "-a", "-B", "-N", "-m", f"{buffer_kb}K", "-o", OUTPUT, "-D", "-1",
-                   f"--control=fd:{control},{acknowledgement}", "-e", ",".join(e.replace("/", ":") for e in events),
+                   f"--control=fd:{control},{acknowledgement}", "-e", ",".join(e.replace("/", ":") for e in events), *more,
                    pass_fds=(control, acknowledgement), stderr=subprocess.DEVNULL)
         os.close(acknowledgement)
         os.write(commands, b"enable\n")
@@ -154,9 +160,9 @@ class PerfettoServices(Tracer):
     def instance_setting(self):
         return f'instance_name: "{self.instance.name}"'
 
-    def ftrace_source(self, events, buffer_kb):
+    def ftrace_source(self, events, buffer_kb, more=""):
         listed = " ".join(f'ftrace_events: "{event}"' for event in events)
-        return f'name: "linux.ftrace" ftrace_config {{ {listed} buffer_size_kb: {buffer_kb} {self.instance_setting()} }}'
+        return f'name: "linux.ftrace" ftrace_config {{ {listed} buffer_size_kb: {buffer_kb} {self.instance_setting()} {more} }}'
 
     def client(self, source, settings=""):
         """The command line of a session that streams to the output."""
@@ -175,8 +181,7 @@ class Perfetto(PerfettoServices):
 
     def __init__(self, describe_source):
         super().__init__()
-        self.spent_ns = cpu_ns(self.processes)
-        self.producer_spent_ns = cpu_ns([self.producer])
+        self.leave_out_start_up()
         started, notification = os.pipe()
         self.spawn(*self.client(describe_source(self)), "--notify-fd", notification, pass_fds=(notification,), **self.options)
         os.close(notification)
@@ -192,8 +197,7 @@ class Perfetto(PerfettoServices):
 
     def stop(self):
         result = super().stop()
-        result.cpu_ns -= self.spent_ns
-        result.producer_cpu_ns = self.producer.cpu_ns - self.producer_spent_ns
+        result.producer_cpu_ns = self.producer.cpu_ns
         return result
 
 
