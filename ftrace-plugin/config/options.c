@@ -19,7 +19,8 @@ static const struct probesd_option *const marker_rule[] = {
     PROBESD_OPTION("prefix", PROBESD_STRING, .help = "Matches text that starts with this"),
     PROBESD_OPTION("atrace_msg", PROBESD_OBJECT, .help = "Matches TYPE|pid|PREFIX...",
                    .members = PROBESD_OPTIONS(
-                       NEEDED("type", NULL), PROBESD_OPTION("prefix", PROBESD_STRING, .flags = 0))),
+                       NEEDED("type", "The first field, such as B or C"),
+                       PROBESD_OPTION("prefix", PROBESD_STRING, .help = "How the name begins"))),
     SWITCH("allow", "Whether a match is kept"),
     NULL,
 };
@@ -32,12 +33,12 @@ static const struct probesd_option *const members[] = {
     NAMES("atrace_apps", "Any name adds ftrace/print, which has the markers of every program"),
     SWITCH("disable_generic_events", "Leave out the events that Perfetto has no message for"),
     NAMES("syscall_events", "System calls by name, as in sys_read or read; globs work"),
-    SWITCH("syscall_paths", "Record the paths that those calls are given; for root alone"),
-    PROBESD_OPTION(
-        "event_filters", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
-        .help = "Conditions that the kernel tests",
-        .members = PROBESD_OPTIONS(NEEDED("event", "Which of the recorded events, or syscall/NAME"),
-                                   NEEDED("filter", "As in prev_pid == 1 && prev_state != 0"))),
+    SWITCH("syscall_paths", "Record the paths that syscall_events are given; for root alone"),
+    PROBESD_OPTION("event_filters", PROBESD_OBJECT, .flags = PROBESD_REPEATED,
+                   .help = "Conditions that the kernel tests",
+                   .members = PROBESD_OPTIONS(
+                       NEEDED("event", "Which of the recorded events, or syscall/NAME"),
+                       NEEDED("filter", "A condition, as in prev_pid == 1 && prev_state != 0"))),
     NAMES("stack_events", "Recorded events that each get a kernel stack"),
     IDS("tids_to_trace", "Record only these threads"),
     IDS("pids_to_trace", "Record only these processes, with all their threads and new children"),
@@ -47,10 +48,11 @@ static const struct probesd_option *const members[] = {
                            "directory, or a path below /sys/fs/cgroup"),
     IDS("pids_to_ignore", "Leave out these processes and their new children, but for switches and "
                           "wakings that involve others"),
-    SWITCH("ignore_self", "Likewise for the recorder"),
+    SWITCH("ignore_self", "Leave out the recorder, as pids_to_ignore would"),
     SWITCH("trace_command_only", "Record only the traced command and its children"),
     PROBESD_OPTION("cpus", PROBESD_STRING, .help = "Record only these CPUs, as in 0-3,8"),
-    PROBESD_OPTION("tracing_cpumask", PROBESD_STRING, .help = "The same as a hexadecimal mask"),
+    PROBESD_OPTION("tracing_cpumask", PROBESD_STRING,
+                   .help = "Record only these CPUs, as a hexadecimal mask"),
     PROBESD_OPTION("print_filter", PROBESD_OBJECT,
                    .help = "Which markers to keep; the first rule that matches decides",
                    .members = PROBESD_OPTIONS(PROBESD_OPTION("rules", PROBESD_OBJECT,
@@ -69,7 +71,7 @@ static const struct probesd_option *const members[] = {
     &event_triggers_option,
     &latency_triggers_option,
     PROBESD_OPTION("latency_threshold_us", PROBESD_INT, .min = 1, .max = INT64_MAX / 1000,
-                   .help = "For those that have none of their own"),
+                   .help = "The threshold of latency_triggers that have none of their own"),
 
     PROBESD_OPTION(
         "buffer_size_kb", PROBESD_INT, .max = 1 << 30,
@@ -87,8 +89,9 @@ static const struct probesd_option *const members[] = {
         "tracefs_options", PROBESD_OBJECT, .flags = PROBESD_REPEATED | PROBESD_ROOT_ONLY,
         .help = "Files under options/",
         .members = PROBESD_OPTIONS(
-            NEEDED("name", NULL),
-            PROBESD_OPTION("state", PROBESD_ENUM, .flags = PROBESD_REQUIRED,
+            NEEDED("name", "The file's name"),
+            PROBESD_OPTION("state", PROBESD_ENUM, .help = "What to set it to",
+                           .flags = PROBESD_REQUIRED,
                            .choices = PROBESD_CHOICES({"STATE_ENABLED", OPTION_STATE_ENABLED},
                                                       {"STATE_DISABLED", 2})))),
     FOR_ROOT("instance_name", PROBESD_STRING,

@@ -146,9 +146,10 @@ static bool add_category(struct probesd_source *source, GPtrArray *names, const 
             add_optional(source, names, catalog, *pattern);
         return true;
     }
-    return fail(error, EINVAL,
-                "the atrace category \"%s\" stands for no kernel events; those that do are%s",
-                category, known->str);
+    return fail(
+        error, EINVAL,
+        "the atrace category \"%s\" stands for no kernel events; remove it, or choose from%s",
+        category, known->str);
 }
 
 static bool is_in_other_kernels(const char *pattern)

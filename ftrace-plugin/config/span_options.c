@@ -1,14 +1,14 @@
 #include "config/span_options.h"
 
 static const struct probesd_option *const edge_options[] = {
-    PROBESD_OPTION("event", PROBESD_STRING, .flags = PROBESD_REQUIRED),
+    PROBESD_OPTION("event", PROBESD_STRING, .flags = PROBESD_REQUIRED, .help = "One tracepoint"),
     PROBESD_OPTION("key", PROBESD_STRING, .flags = PROBESD_REQUIRED,
                    .help = "The field that pairs a beginning with its end, or several with commas; "
                            "common_pid and common_cpu work"),
     PROBESD_OPTION("field", PROBESD_STRING,
                    .help = "Count the event only if this field & mask == equals"),
-    PROBESD_OPTION("mask", PROBESD_INT, .default_value = "-1"),
-    PROBESD_OPTION("equals", PROBESD_INT, .flags = 0),
+    PROBESD_OPTION("mask", PROBESD_INT, .default_value = "-1", .help = "The bits of field to test"),
+    PROBESD_OPTION("equals", PROBESD_INT, .help = "What those bits of field must be"),
     PROBESD_OPTION("otherwise", PROBESD_ENUM, .default_value = "CANCEL",
                    .help = "What an event that does not count does to the open span of its key",
                    .choices =
@@ -21,13 +21,16 @@ static const struct probesd_option *const edge_options[] = {
 
 static const struct probesd_option *const span_options[] = {
     PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED,
-                   .help = "Of the slices, and of the trigger to fire"),
+                   .help = "The name of the slices, and of the trigger to fire"),
     PROBESD_OPTION("threshold_us", PROBESD_INT, .max = INT64_MAX / 1000,
                    .help = "Fire the trigger when one is longer; in latency_triggers, "
                            "latency_threshold_us by default"),
-    PROBESD_OPTION("begin", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .members = edge_options),
-    PROBESD_OPTION("end", PROBESD_OBJECT, .flags = PROBESD_REPEATED, .members = edge_options),
-    PROBESD_OPTION("ignore_zero_key", PROBESD_BOOL, .help = "For pids, where 0 is every idle CPU"),
+    PROBESD_OPTION("begin", PROBESD_OBJECT, .help = "The events that begin a span",
+                   .flags = PROBESD_REPEATED, .members = edge_options),
+    PROBESD_OPTION("end", PROBESD_OBJECT, .help = "The events that end it",
+                   .flags = PROBESD_REPEATED, .members = edge_options),
+    PROBESD_OPTION("ignore_zero_key", PROBESD_BOOL,
+                   .help = "Pair nothing whose key is 0, which as a pid is every idle CPU"),
     NULL,
 };
 
@@ -36,7 +39,7 @@ const struct probesd_option spans_option = {
     .type = PROBESD_OBJECT,
     .flags = PROBESD_REPEATED,
     .name = "spans",
-    .help = "Make a slice of each two events with the same key",
+    .help = "Make a slice of each beginning and end that have the same key",
     .members = span_options,
 };
 
@@ -50,9 +53,11 @@ const struct probesd_option latency_triggers_option = {
 };
 
 static const struct probesd_option *const counter_options[] = {
-    PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED),
-    PROBESD_OPTION("event", PROBESD_STRING, .flags = PROBESD_REQUIRED),
-    PROBESD_OPTION("field", PROBESD_STRING, .flags = PROBESD_REQUIRED, .help = "Its value"),
+    PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED,
+                   .help = "The name of the counter's track"),
+    PROBESD_OPTION("event", PROBESD_STRING, .flags = PROBESD_REQUIRED, .help = "One tracepoint"),
+    PROBESD_OPTION("field", PROBESD_STRING, .flags = PROBESD_REQUIRED,
+                   .help = "The integer field that has the value"),
     PROBESD_OPTION("key", PROBESD_STRING,
                    .help =
                        "A counter for each value of this field; common_pid and common_cpu work"),
@@ -71,8 +76,8 @@ const struct probesd_option counters_option = {
 static const struct probesd_option *const trigger_options[] = {
     PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED,
                    .help = "The trigger to fire"),
-    PROBESD_OPTION("event", PROBESD_STRING, .flags = PROBESD_REQUIRED),
-    PROBESD_OPTION("filter", PROBESD_STRING, .flags = 0),
+    PROBESD_OPTION("event", PROBESD_STRING, .flags = PROBESD_REQUIRED, .help = "One tracepoint"),
+    PROBESD_OPTION("filter", PROBESD_STRING, .help = "A condition, as in sig == 9"),
     NULL,
 };
 

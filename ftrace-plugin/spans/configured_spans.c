@@ -173,6 +173,11 @@ static bool add_edge(const struct event_search *search, struct configured_span *
     edge->otherwise = (enum otherwise)probesd_get_int(entry, "otherwise");
     edge->arguments = argument_fields_new();
     g_ptr_array_add(span->edges, edge);
+    if (!tested->is_set &&
+        (probesd_get(entry, "mask")->is_set || probesd_get(entry, "equals")->is_set))
+        probesd_log(search->source, PROBESD_LOG_WARNING,
+                    "\"%s\" has mask or equals but no field to test, so every event counts",
+                    span->name);
     if (!find_event(search, entry, &event))
         return false;
     bool ok = read_key(search, &event, probesd_get_string(entry, "key"), edge) &&

@@ -234,7 +234,7 @@ static const struct probesd_option *const members[] = {
     PROBESD_OPTION("scan_delay_ms", PROBESD_INT, .default_value = "10000", .max = UINT32_MAX,
                    .help = "Do not search before this, unless the session ends"),
     PROBESD_OPTION("scan_interval_ms", PROBESD_INT, .default_value = "10000", .min = 10,
-                   .max = UINT32_MAX, .help = "How often to search after that"),
+                   .max = UINT32_MAX, .help = "How often to search after scan_delay_ms"),
     PROBESD_OPTION("scan_mount_points", PROBESD_STRING,
                    .flags = PROBESD_REPEATED | PROBESD_ROOT_ONLY,
                    .help = "Search only these; by default, every local filesystem"),

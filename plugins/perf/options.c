@@ -8,6 +8,7 @@
 #define NUMBER(name, text) PROBESD_OPTION(name, PROBESD_INT, .help = (text))
 #define UNSUPPORTED(name, reason) \
     PROBESD_OPTION(name, PROBESD_BOOL, .flags = PROBESD_UNSUPPORTED, .help = (reason))
+#define MOVED_TO_SCOPE "this form is deprecated; put it in callstack_sampling.scope"
 
 static const struct probesd_choice counters[] = {
     {"SW_CPU_CLOCK", COUNTER_CPU_CLOCK},
@@ -42,28 +43,30 @@ static const struct probesd_choice modifiers[] = {
 
 static const struct probesd_option *const tracepoint[] = {
     PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED,
-                   .help = "As group/event or group:event"),
+                   .help = "The tracepoint, as group/event or group:event"),
     PROBESD_OPTION("filter", PROBESD_STRING, .flags = PROBESD_ROOT_ONLY,
                    .help = "A condition that the kernel tests"),
     NULL,
 };
 
 static const struct probesd_option *const raw_event[] = {
-    PROBESD_OPTION("type", PROBESD_INT, .max = UINT32_MAX, .help = "As in perf_event_attr"),
-    NUMBER("config", NULL),
-    NUMBER("config1", NULL),
-    NUMBER("config2", NULL),
+    PROBESD_OPTION("type", PROBESD_INT, .max = UINT32_MAX, .help = "The type in perf_event_attr"),
+    NUMBER("config", "The config in perf_event_attr"),
+    NUMBER("config1", "The config1 in perf_event_attr"),
+    NUMBER("config2", "The config2 in perf_event_attr"),
     PROBESD_OPTION("pmu_name", PROBESD_STRING,
                    .help = "In place of the type: a name in /sys/bus/event_source/devices"),
     NULL,
 };
 
 #define EVENT_OPTIONS                                                                              \
-    PROBESD_OPTION("counter", PROBESD_ENUM, .choices = counters,                                   \
-                   .help = "By default cycles, or the CPU clock where there is no PMU"),           \
-        PROBESD_OPTION("tracepoint", PROBESD_OBJECT, .members = tracepoint),                       \
+    PROBESD_OPTION(                                                                                \
+        "counter", PROBESD_ENUM, .choices = counters,                                              \
+        .help = "What to count; by default cycles, or the CPU clock where there is no PMU"),       \
+        PROBESD_OPTION("tracepoint", PROBESD_OBJECT, .members = tracepoint,                        \
+                       .help = "Count this tracepoint"),                                           \
         PROBESD_OPTION("raw_event", PROBESD_OBJECT, .flags = PROBESD_ROOT_ONLY,                    \
-                       .members = raw_event),                                                      \
+                       .members = raw_event, .help = "Count this event of a PMU"),                 \
         PROBESD_OPTION("modifiers", PROBESD_ENUM, .flags = PROBESD_REPEATED, .choices = modifiers, \
                        .help = "Count only in these modes"),                                       \
         PROBESD_OPTION("name", PROBESD_STRING, .help = "What the trace calls it")
@@ -72,7 +75,7 @@ static const struct probesd_option *const timebase[] = {
     PROBESD_OPTION("frequency", PROBESD_INT, .min = 1, .max = INT32_MAX,
                    .help = "Samples a second; by default 99, or 999 for chosen programs"),
     PROBESD_OPTION("period", PROBESD_INT, .flags = PROBESD_ROOT_ONLY, .min = 1, .max = INT64_MAX,
-                   .help = "Or one sample for this many events"),
+                   .help = "One sample for this many events, in place of a frequency"),
     EVENT_OPTIONS,
     PROBESD_OPTION(
         "timestamp_clock", PROBESD_ENUM, .help = "No effect: times are boot time",
@@ -83,10 +86,10 @@ static const struct probesd_option *const timebase[] = {
 };
 
 static const struct probesd_option *const scope[] = {
-    IDS("target_pid", "Keep the samples of these processes,"),
-    NAMES("target_cmdline", "and of programs with these names or paths; globs work"),
-    IDS("exclude_pid", "Drop the samples of these processes,"),
-    NAMES("exclude_cmdline", "and of these programs"),
+    IDS("target_pid", "Keep the samples of these processes"),
+    NAMES("target_cmdline", "Keep the samples of programs with these names or paths; globs work"),
+    IDS("exclude_pid", "Drop the samples of these processes"),
+    NAMES("exclude_cmdline", "Drop the samples of these programs; globs work"),
     UNSUPPORTED("additional_cmdline_count", "every process can be unwound"),
     UNSUPPORTED("process_shard_count", "every process can be unwound"),
     NULL,
@@ -121,7 +124,7 @@ static const struct probesd_option *const members[] = {
                    .flags = PROBESD_REPEATED | PROBESD_ROOT_ONLY,
                    .help = "Record only these cgroups and those below them"),
     PROBESD_OPTION("cpus", PROBESD_STRING, .help = "Record only these CPUs, as in 0-3,8"),
-    IDS("target_cpu", "The same as a list"),
+    IDS("target_cpu", "Record only these CPUs, as a list of numbers"),
 
     SWITCH("ignore_open_failure", "Only warn if the kernel refuses the events"),
     PROBESD_OPTION("ring_buffer_pages", PROBESD_INT, .flags = PROBESD_ROOT_ONLY, .max = 1 << 18,
@@ -137,6 +140,13 @@ static const struct probesd_option *const members[] = {
     UNSUPPORTED("cpuid", "choose CPUs with target_cpu"),
     UNSUPPORTED("target_installed_by", "it is for Android"),
     UNSUPPORTED("all_cpus", "this form is deprecated; use timebase and callstack_sampling"),
+    UNSUPPORTED("sampling_frequency", "this form is deprecated; use timebase.frequency"),
+    UNSUPPORTED("kernel_frames", "this form is deprecated; put it in callstack_sampling"),
+    UNSUPPORTED("target_pid", MOVED_TO_SCOPE),
+    UNSUPPORTED("target_cmdline", MOVED_TO_SCOPE),
+    UNSUPPORTED("exclude_pid", MOVED_TO_SCOPE),
+    UNSUPPORTED("exclude_cmdline", MOVED_TO_SCOPE),
+    UNSUPPORTED("additional_cmdline_count", "every process can be unwound"),
     NULL,
 };
 

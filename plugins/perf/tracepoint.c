@@ -8,6 +8,9 @@
 
 bool tracepoint_find(const char *name, const char *field, struct tracepoint *found, GError **error)
 {
+    if (!strpbrk(name, "/:"))
+        return fail(error, EINVAL,
+                    "the tracepoint \"%s\" needs its group, as in sched/sched_switch", name);
     const int tracefs = tracefs_open("", TRACEFS_TO_READ, error);
 
     if (tracefs < 0)
@@ -18,8 +21,8 @@ bool tracepoint_find(const char *name, const char *field, struct tracepoint *fou
 
     const char *id = format ? find_line(format, "ID:") : NULL;
     if (!id || !next_number(&id, &found->id))
-        return fail(error, EINVAL, "this kernel has no tracepoint %s; see probesd --list-events",
-                    name);
+        return fail(error, EINVAL,
+                    "this kernel has no tracepoint \"%s\"; see probesd --list-events", name);
     if (!field)
         return true;
 

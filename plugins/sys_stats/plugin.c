@@ -162,7 +162,7 @@ static void destroy(struct probesd_source *source G_GNUC_UNUSED, void *state)
                    .help = "it is not polled")
 #define SUBSET(name, names)                                                           \
     PROBESD_OPTION(name, PROBESD_ENUM, .flags = PROBESD_REPEATED, .choices = (names), \
-                   .help = "Only these")
+                   .help = "Only these counters")
 
 static const struct probesd_option *const members[] = {
     PERIOD("meminfo", "Poll /proc/meminfo this often; every period is 10 at least"),

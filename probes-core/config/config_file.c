@@ -17,6 +17,29 @@ enum {
     MAX_KEYS_AND_VALUES = 100000,
 };
 
+struct config_file {
+    char *path;
+    const char *name; /* for messages */
+    GString *text;
+};
+
+ConfigFile *config_file_new(const char *path)
+{
+    ConfigFile *file = g_new(ConfigFile, 1);
+
+    file->path = g_strdup(path);
+    file->name = strcmp(path, "-") == 0 ? "standard input" : file->path;
+    file->text = g_string_new(NULL);
+    return file;
+}
+
+void config_file_free(ConfigFile *file)
+{
+    g_string_free(file->text, true);
+    g_free(file->path);
+    g_free(file);
+}
+
 static bool read_text(const char *path, const char *name, GString *text, GError **error)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
@@ -76,31 +99,37 @@ json_t *config_parse(GString *text, GError **error)
     return is_json ? json_text_parse(text, error) : text_format_parse(text, error);
 }
 
-json_t *config_file_load(const char *path, canonicalize_fn *canonicalize, void *data,
+static bool add_place(const ConfigFile *file, const char *place, GError **error)
+{
+    if (!place)
+        return false;
+    const struct position position = position_of(file->text, place);
+    g_prefix_error(error, "%s:%u:%u: ", file->name, position.line, position.column);
+    return true;
+}
+
+json_t *config_file_load(ConfigFile *file, canonicalize_fn *canonicalize, void *data,
                          GError **error)
 {
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-    g_autoptr(GString) text = g_string_new(NULL);
     GError *refusal = NULL;
 
-    if (!read_text(path, name, text, error))
+    if (!read_text(file->path, file->name, file->text, error))
         return NULL;
-    g_autoptr(json_t) given = config_parse(text, error);
+    g_autoptr(json_t) given = config_parse(file->text, error);
     if (!given) {
-        g_prefix_error(error, "%s:", name);
+        g_prefix_error(error, "%s:", file->name);
         return NULL;
     }
     json_t *clean = canonicalize(data, given, &refusal);
     if (clean)
         return clean;
-    const char *place = locate_refusal(text, refusal->message);
-    if (place) {
-        const struct position position = position_of(text, place);
-
-        g_propagate_prefixed_error(error, refusal, "%s:%u:%u: ", name, position.line,
-                                   position.column);
-    } else {
-        g_propagate_prefixed_error(error, refusal, "%s: ", name);
-    }
+    if (!add_place(file, locate_refusal(file->text, refusal->message), &refusal))
+        g_prefix_error(&refusal, "%s: ", file->name);
+    g_propagate_error(error, refusal);
     return NULL;
+}
+
+bool config_file_locate(const ConfigFile *file, GError **refusal)
+{
+    return add_place(file, locate_refused_value(file->text, (*refusal)->message), refusal);
 }

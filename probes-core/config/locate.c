@@ -82,3 +82,26 @@ const char *locate_refusal(const GString *text, const char *refusal)
     const char *found = find(&lexer, key, -1);
     return found ? found : place;
 }
+
+const char *locate_refused_value(const GString *text, const char *refusal)
+{
+    const char *quote = strchr(refusal, '"');
+    const char *place = NULL;
+    unsigned count = 0;
+
+    if (!quote || !g_ascii_isalpha(*refusal) || refusal[strspn(refusal, KEY_CHARACTERS ".")] != ':')
+        return NULL;
+    const size_t length = strcspn(quote + 1, "\"");
+    for (struct lexer lexer = lexer_new(text); lexer.kind != TOKEN_END;) {
+        const char *token = lexer.start;
+        const bool matches = lexer.kind == TOKEN_STRING && lexer.length == length + 2 &&
+                             memcmp(token + 1, quote + 1, length) == 0;
+
+        lexer_advance(&lexer);
+        if (matches && lexer.kind != TOKEN_COLON) {
+            place = token;
+            count++;
+        }
+    }
+    return count == 1 ? place : NULL;
+}

@@ -40,7 +40,8 @@ static const struct probesd_option *const builtin_options[] = {
 };
 
 static const struct probesd_option *const buffer_options[] = {
-    PROBESD_OPTION("size_kb", PROBESD_INT, .flags = PROBESD_REQUIRED, .min = 1, .max = UINT32_MAX),
+    PROBESD_OPTION("size_kb", PROBESD_INT, .flags = PROBESD_REQUIRED, .min = 1, .max = UINT32_MAX,
+                   .help = "The buffer's size"),
     PROBESD_OPTION("fill_policy", PROBESD_ENUM,
                    .help = "When it is full, drop the oldest data (the default) or the newest",
                    .choices = PROBESD_CHOICES({"UNSPECIFIED", 0}, {"RING_BUFFER", 1},
@@ -58,13 +59,15 @@ static const struct probesd_option *const compression_options[] = {
                    .members = (const struct probesd_option *const[]){NULL},
                    .help = "Give {} to choose it"),
     PROBESD_OPTION("zstd", PROBESD_OBJECT, .help = "Faster and smaller; needs Perfetto v58",
-                   .members = PROBESD_OPTIONS(PROBESD_OPTION("level", PROBESD_INT, .min = -7,
-                                                             .max = 19, .default_value = "1"))),
+                   .members = PROBESD_OPTIONS(PROBESD_OPTION(
+                       "level", PROBESD_INT, .min = -7, .max = 19, .default_value = "1",
+                       .help = "Higher is smaller and slower"))),
     NULL,
 };
 
 static const struct probesd_option *const trigger_options[] = {
-    PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED),
+    PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED,
+                   .help = "The name that fires it"),
     MILLISECONDS("stop_delay_ms", .help = "How long to go on recording after it"),
     MILLISECONDS("before_ms",
                  .help = "How much of the ring to keep from before it; by default, all"),
@@ -182,7 +185,8 @@ const struct probesd_option *const common_source_options[] = {
     PROBESD_OPTION("name", PROBESD_STRING, .flags = PROBESD_REQUIRED, .help = "The data source"),
     PROBESD_OPTION("target_buffer", PROBESD_INT, .max = UINT32_MAX,
                    .help = "Which of the buffers it writes to, from 0"),
-    PROBESD_OPTION("target_buffer_name", PROBESD_STRING, .help = "The same, by name"),
+    PROBESD_OPTION("target_buffer_name", PROBESD_STRING,
+                   .help = "Which of the buffers it writes to, by name"),
     NO_EFFECT("trace_duration_ms", PROBESD_INT, FILLED_IN),
     NO_EFFECT("stop_timeout_ms", PROBESD_INT, FILLED_IN),
     NO_EFFECT("tracing_session_id", PROBESD_INT, FILLED_IN),

@@ -39,7 +39,8 @@ static bool read_real(const json_t *value, double *real)
     char *end = NULL;
 
     *real = text ? g_ascii_strtod(text, &end) : json_number_value(value);
-    return text ? end != text && !*end && isfinite(*real) : json_is_number(value);
+    return text ? end != text && !end[strspn(end, " \t")] && isfinite(*real)
+                : json_is_number(value);
 }
 
 static bool read_integer(const json_t *value, gint64 *integer)
@@ -58,25 +59,13 @@ static bool read_integer(const json_t *value, gint64 *integer)
     return (double)*integer == real;
 }
 
-/* Whatever its case, and the spaces around it. */
-static bool spells(const char *text, const char *name)
-{
-    const size_t length = strlen(name);
-
-    if (!text)
-        return false;
-    text += strspn(text, " \t");
-    return g_ascii_strncasecmp(text, name, length) == 0 &&
-           !text[length + strspn(text + length, " \t")];
-}
-
 static json_t *validate_bool(const struct validation *validation, json_t *value)
 {
     const char *text = json_string_value(value);
 
-    if (json_is_true(value) || spells(text, "true"))
+    if (json_is_true(value) || spells_name(text, "true"))
         return json_true();
-    if (json_is_false(value) || spells(text, "false"))
+    if (json_is_false(value) || spells_name(text, "false"))
         return json_false();
     return refuse_value(validation, value, "true or false");
 }
@@ -126,7 +115,7 @@ static json_t *validate_enum(const struct validation *validation, const json_t *
         if (is_number ? number == choice->number : g_strcmp0(text, choice->name) == 0)
             return json_string(choice->name);
     for (const struct probesd_choice *choice = option->choices; choice->name; choice++) {
-        if (spells(text, choice->name)) {
+        if (spells_name(text, choice->name)) {
             alike = choice->name;
             alike_count++;
         }
@@ -238,10 +227,11 @@ static bool asks_for_nothing(const json_t *value, const struct probesd_option *o
     const char *text = json_string_value(value);
 
     for (const struct probesd_choice *choice = option->choices; choice && choice->name; choice++)
-        if (choice->number == 0 && spells(text, choice->name))
+        if (choice->number == 0 && spells_name(text, choice->name))
             return true;
     return is_empty(value) || (json_is_object(value) && json_object_size(value) == 0) ||
-           (option->type != PROBESD_STRING && (g_strcmp0(text, "0") == 0 || spells(text, "false")));
+           (option->type != PROBESD_STRING &&
+            (g_strcmp0(text, "0") == 0 || spells_name(text, "false")));
 }
 
 static bool add_member(struct validation *validation, json_t *clean,

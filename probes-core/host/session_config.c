@@ -62,12 +62,35 @@ json_t *config_validate_source(const struct registry *registry, json_t *options,
     return plugin ? validate_object(&validation, options, plugin_options(plugin)) : NULL;
 }
 
+/* Before all else, since the keys around such a source, such as its producer's name, are often
+ * refused too, and that would hide the reason. */
+static bool has_no_missing_source(const struct registry *registry, const json_t *given,
+                                  const struct validation *validation)
+{
+    const json_t *snake = json_object_get(given, "data_sources");
+    const json_t *sources = snake ? snake : json_object_get(given, "dataSources");
+
+    for (size_t i = 0; i < MAX(json_array_size(sources), 1); i++) {
+        const json_t *source = json_is_array(sources) ? json_array_get(sources, i) : sources;
+        const json_t *config = json_object_get(source, "config");
+        const char *name = json_string_value(json_object_get(config, "name"));
+
+        g_string_printf(validation->place, "data_sources[%zu].config", i);
+        if (name && missing_source_reason(name) && !find_plugin(registry, config, validation))
+            return false;
+    }
+    g_string_truncate(validation->place, 0);
+    return true;
+}
+
 json_t *config_validate(const struct registry *registry, json_t *given, bool is_root,
                         GError **error)
 {
     g_autoptr(GString) place = g_string_new(NULL);
     struct validation validation = {.place = place, .is_root = is_root, .error = error};
-    g_autoptr(json_t) clean = validate_object(&validation, given, session_options);
+    g_autoptr(json_t) clean = has_no_missing_source(registry, given, &validation)
+                                  ? validate_object(&validation, given, session_options)
+                                  : NULL;
     size_t index;
     json_t *source;
 

@@ -28,6 +28,17 @@ static size_t edit_distance(const char *from, const char *to)
     return row[length];
 }
 
+bool spells_name(const char *text, const char *name)
+{
+    const size_t length = strlen(name);
+
+    if (!text)
+        return false;
+    text += strspn(text, " \t");
+    return g_ascii_strncasecmp(text, name, length) == 0 &&
+           !text[length + strspn(text + length, " \t")];
+}
+
 const char *nearest_name(const char *name, const char *const *candidates, size_t count)
 {
     const char *nearest = NULL;

@@ -28,9 +28,9 @@ static bool parse_quantity(const char *text, const struct unit *known, uint64_t 
 
 bool parse_duration(const char *text, uint64_t unit_ns, gint64 *units, GError **error)
 {
-    static const struct unit known[] = {{" us ", 1e3},     {" ms ", 1e6},   {"  s sec ", 1e9},
-                                        {" m min ", 60e9}, {" h ", 3600e9}, {" d ", 86400e9},
-                                        {NULL, 0}};
+    static const struct unit known[] = {
+        {" ns ", 1},       {" us µs μs ", 1e3}, {" ms ", 1e6},    {"  s sec ", 1e9},
+        {" m min ", 60e9}, {" h ", 3600e9},     {" d ", 86400e9}, {NULL, 0}};
 
     return parse_quantity(text, known, unit_ns, units) ||
            fail(error, EINVAL, "\"%s\" is not a length of time, such as 500ms, 5s or 2m", text);
@@ -46,4 +46,12 @@ bool parse_size(const char *text, uint64_t unit_bytes, gint64 *units, GError **e
 
     return parse_quantity(text, known, unit_bytes, units) ||
            fail(error, EINVAL, "\"%s\" is not a size, such as 512K or 16M", text);
+}
+
+bool parse_frequency(const char *text, gint64 *hertz, GError **error)
+{
+    static const struct unit known[] = {{"  hz ", 1}, {" k khz ", 1e3}, {NULL, 0}};
+
+    return parse_quantity(text, known, 1, hertz) ||
+           fail(error, EINVAL, "\"%s\" is not a rate, such as 999 or 4kHz", text);
 }

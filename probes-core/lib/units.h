@@ -11,5 +11,7 @@
 bool parse_duration(const char *text, uint64_t unit_ns, gint64 *units, GError **error);
 /* "64K", "16M", "1GiB"; a bare number is in the unit of the result. */
 bool parse_size(const char *text, uint64_t unit_bytes, gint64 *units, GError **error);
+/* "999", "99Hz", "4kHz". */
+bool parse_frequency(const char *text, gint64 *hertz, GError **error);
 
 #endif

@@ -89,12 +89,17 @@ static bool parse_seconds(const char *text, uint64_t *time)
     if (*rest == '.')
         while (g_ascii_isdigit(*++rest))
             *time += (uint64_t)(*rest - '0') * (place /= 10);
+    rest += strspn(rest, " ");
+    /* As in "+0ms", since a duration cannot be 0. */
+    if (!*time)
+        rest += *rest && strchr("mun", *rest) && rest[1] == 's';
     rest += *rest == 's' || *rest == ':';
     return !*rest && seconds < INT64_MAX / NS_PER_SECOND;
 }
 
-bool filter_parse_time(const char *text, struct time_limit *limit, GError **error)
+bool filter_parse_time(const char *given, struct time_limit *limit, GError **error)
 {
+    g_autofree char *text = g_strstrip(g_strdup(given));
     gint64 length;
 
     limit->is_relative = *text == '+';
@@ -129,9 +134,18 @@ bool glob_matches(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-static bool comm_matches(const char *wanted, const char *name)
+/* The commands print a thread as NAME-ID. */
+static bool is_label_of(const char *wanted, const char *name, int32_t id)
 {
-    return glob_matches(wanted, name) ||
+    const size_t length = strlen(name);
+
+    return strncmp(wanted, name, length) == 0 && wanted[length] == '-' &&
+           g_ascii_string_to_signed(wanted + length + 1, 10, id, id, NULL, NULL);
+}
+
+static bool comm_matches(const char *wanted, const char *name, int32_t id)
+{
+    return glob_matches(wanted, name) || is_label_of(wanted, name, id) ||
            (strlen(name) == COMM_LENGTH && strncmp(wanted, name, COMM_LENGTH) == 0);
 }
 
@@ -144,7 +158,7 @@ bool filter_wants_thread(const struct filter *filter, int32_t id, int32_t proces
             return true;
     }
     for (guint i = 0; name && *name && i < filter->comms->len; i++)
-        if (comm_matches(filter->comms->pdata[i], name))
+        if (comm_matches(filter->comms->pdata[i], name, id))
             return true;
     return !filter_picks_threads(filter);
 }

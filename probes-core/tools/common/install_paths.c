@@ -1,6 +1,7 @@
 #include "tools/common/install_paths.h"
 
 #include "lib/error.h"
+#include "lib/nearest.h"
 #include "lib/sort.h"
 
 char *beside_program(const char *relative_path)
@@ -16,27 +17,28 @@ char *default_plugin_directory(void)
     return beside_program(PLUGINS_FROM_BINDIR);
 }
 
-static char *list_presets(const char *directory)
+static GStrv list_presets(const char *directory)
 {
     g_autoptr(GDir) files = g_dir_open(directory, 0, NULL);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *names = g_ptr_array_new();
 
     for (const char *file; files && (file = g_dir_read_name(files));)
         if (g_str_has_suffix(file, ".json"))
             g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(".json")));
     g_ptr_array_sort(names, compare_strings);
     g_ptr_array_add(names, NULL);
-    return g_strjoinv(", ", (char **)names->pdata);
+    return (GStrv)g_ptr_array_free(names, false);
 }
 
 char *find_preset(const char *name, GError **error)
 {
     g_autofree char *directory = beside_program(PRESETS_FROM_BINDIR);
-    g_autofree char *path = g_strdup_printf("%s/%s.json", directory, name);
+    g_auto(GStrv) presets = list_presets(directory);
 
-    if (!strchr(name, '/') && g_file_test(path, G_FILE_TEST_EXISTS))
-        return g_steal_pointer(&path);
-    g_autofree char *names = list_presets(directory);
+    for (char **preset = presets; *preset; preset++)
+        if (spells_name(name, *preset))
+            return g_strdup_printf("%s/%s.json", directory, *preset);
+    g_autofree char *names = g_strjoinv(", ", presets);
     fail(error, EINVAL, "there is no preset \"%s\"; %s has %s", name, directory,
          *names ? names : "none");
     return NULL;

@@ -1,6 +1,7 @@
 #include "tools/common/perf_flags.h"
 
 #include "config/merge.h"
+#include "lib/units.h"
 
 static const char *const scope_keys[] = {"pids_to_trace", "trace_command_only", "cgroups_to_trace",
                                          "cpus"};
@@ -19,9 +20,11 @@ static bool take_profile(void *target, const struct flag *flag G_GNUC_UNUSED,
 
 static bool take_rate(void *target, const struct flag *flag, const char *argument, GError **error)
 {
-    return take_profile(target, flag, NULL, error) &&
-           config_set(config_of(target), flag->key, json_pack("{ss}", "frequency", argument),
-                      error);
+    gint64 hertz;
+
+    return parse_frequency(argument, &hertz, error) && take_profile(target, flag, NULL, error) &&
+           config_set(config_of(target), flag->key,
+                      json_pack("{sI}", "frequency", (json_int_t)hertz), error);
 }
 
 static bool take_off_cpu(void *target, const struct flag *flag, const char *argument G_GNUC_UNUSED,

@@ -2,6 +2,7 @@
 
 #include "config/merge.h"
 #include "lib/error.h"
+#include "lib/nearest.h"
 #include "lib/units.h"
 #include "tools/common/install_paths.h"
 #include "tools/common/perf_flags.h"
@@ -14,13 +15,24 @@ static json_t *session_of(void *flags)
     return ((struct session_flags *)flags)->session;
 }
 
-static bool take_file(void *flags, const struct flag *flag, const char *argument, GError **error)
+static bool take_file(void *flags, const struct flag *flag G_GNUC_UNUSED, const char *argument,
+                      GError **error G_GNUC_UNUSED)
 {
-    char *path = flag->letter == 'c' ? g_strdup(argument) : find_preset(argument, error);
+    g_ptr_array_add(((struct session_flags *)flags)->files, config_file_new(argument));
+    return true;
+}
 
-    if (path)
-        g_ptr_array_add(((struct session_flags *)flags)->files, path);
-    return path != NULL;
+static bool take_presets(void *flags, const struct flag *flag, const char *argument, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(*argument ? argument : " ", ",", -1);
+
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = find_preset(g_strstrip(*name), error);
+
+        if (!path || !take_file(flags, flag, path, error))
+            return false;
+    }
+    return true;
 }
 
 static bool take_duration(void *flags, const struct flag *flag, const char *argument,
@@ -51,7 +63,12 @@ static bool take_ring(void *flags, const struct flag *flag, const char *argument
 
 static bool take_codec(void *flags, const struct flag *flag, const char *argument, GError **error)
 {
-    return config_set(session_of(flags), flag->key, json_pack("{s{}}", argument), error);
+    static const char *const codecs[] = {"zstd", "deflate"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(codecs); i++)
+        if (spells_name(argument, codecs[i]))
+            return config_set(session_of(flags), flag->key, json_pack("{s{}}", codecs[i]), error);
+    return fail(error, EINVAL, "-z takes zstd or deflate, not \"%s\"", argument);
 }
 
 static bool take_output(void *flags, const struct flag *flag, const char *argument, GError **error)
@@ -101,7 +118,7 @@ static bool take_setting(void *data, const struct flag *flag, const char *argume
 }
 
 static const struct flag session_flags[] = {
-    {"preset", 0, "NAME", take_file, NULL, "an installed configuration; by default, sched"},
+    {"preset", 0, "NAME", take_presets, NULL, "installed configurations; by default, sched"},
     {"config", 'c', "FILE|-", take_file, NULL, "JSON or Perfetto's text form; flags add to it"},
     {"txt", 0, NULL, take_setting, NULL, "no effect: -c tells the two forms apart"},
     {"time", 't', "500ms|5s|2m", take_duration, "duration_ms",
@@ -133,11 +150,11 @@ bool session_flags_parse(struct session_flags *flags, char **argv, struct flag_g
     const struct flag_group groups[] = {
         {session_flags, flags}, {ftrace_flags, &flags->ftrace}, {perf_flags, &flags->perf}, own};
 
-    *flags =
-        (struct session_flags){.files = g_ptr_array_new_with_free_func(g_free),
-                               .session = json_object(),
-                               .perf = json_object(),
-                               .ftrace = {.config = json_object(), .last_events = json_array()}};
+    *flags = (struct session_flags){
+        .files = g_ptr_array_new_with_free_func((GDestroyNotify)config_file_free),
+        .session = json_object(),
+        .perf = json_object(),
+        .ftrace = {.config = json_object(), .last_events = json_array()}};
     return flags_parse(groups, G_N_ELEMENTS(groups), argv, NULL, &flags->command, error);
 }
 
@@ -181,10 +198,10 @@ void session_flags_explain_common(void)
     flags_explain_some(perf_flags, common);
 }
 
-static bool merge_file(json_t *config, const char *path, canonicalize_fn *canonicalize, void *data,
+static bool merge_file(json_t *config, ConfigFile *file, canonicalize_fn *canonicalize, void *data,
                        GError **error)
 {
-    g_autoptr(json_t) clean = config_file_load(path, canonicalize, data, error);
+    g_autoptr(json_t) clean = config_file_load(file, canonicalize, data, error);
 
     if (clean)
         merge_sessions(config, clean);
@@ -237,7 +254,8 @@ json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn
         json_object_update_new(perf, json_pack("{s{sb}sb}", "callstack_sampling", "kernel_frames",
                                                true, "ignore_open_failure", true));
     if (!chooses_events && (!json_object_size(perf) || session_flags_want_top(flags))) {
-        g_autofree char *preset = find_preset("sched", error);
+        g_autofree char *path = find_preset("sched", error);
+        g_autoptr(ConfigFile) preset = path ? config_file_new(path) : NULL;
 
         if (!preset || !merge_file(config, preset, canonicalize, data, error))
             return NULL;
@@ -249,4 +267,11 @@ json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn
     merge_sessions(config, sources);
     perf_flags_apply(perf, flags->ftrace.config, config);
     return spares_replayed_files(config, error) ? g_steal_pointer(&config) : NULL;
+}
+
+void session_flags_locate(const struct session_flags *flags, GError **error)
+{
+    for (guint i = 0; *error && (*error)->code == EINVAL && i < flags->files->len; i++)
+        if (config_file_locate(flags->files->pdata[i], error))
+            return;
 }

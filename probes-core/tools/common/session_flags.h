@@ -6,7 +6,7 @@
 #include "tools/common/ftrace_flags.h"
 
 struct session_flags {
-    GPtrArray *files; /* of -c and --preset, in order */
+    GPtrArray *files; /* a ConfigFile for each -c and preset, in order */
     json_t *session;  /* what the other flags say of the session itself */
     struct ftrace_flags ftrace;
     json_t *perf; /* a perf_event_config */
@@ -31,5 +31,7 @@ void session_flags_explain_common(void);
 /* Merges the files and the flags into one configuration. */
 json_t *session_flags_to_json(const struct session_flags *flags, canonicalize_fn *canonicalize,
                               void *data, GError **error);
+/* If a source has refused a value that one of the files has, adds its place to `error`. */
+void session_flags_locate(const struct session_flags *flags, GError **error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "lib/error.h"
 #include "lib/log.h"
+#include "lib/nearest.h"
 #include "reports/cells.h"
 #include "reports/coverage.h"
 #include "reports/flame/formats.h"
@@ -42,7 +43,7 @@ static bool take_format(void *data, const struct flag *flag G_GNUC_UNUSED, const
                         GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (strcmp(argument, formats[i].name) == 0) {
+        if (spells_name(argument, formats[i].name)) {
             ((struct request *)data)->format = &formats[i];
             return true;
         }
@@ -70,9 +71,15 @@ static const struct flag flags[] = {
 
 static const struct format *format_of(const char *path)
 {
-    for (size_t i = 0; path && i < G_N_ELEMENTS(formats); i++)
-        if (g_str_has_suffix(path, formats[i].suffix))
+    g_autofree char *name = g_ascii_strdown(path ? path : "", -1);
+    const char *dot = strrchr(name, '.');
+
+    if (!dot || strchr(dot, '/'))
+        return &formats[0];
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_str_has_suffix(name, formats[i].suffix) || strcmp(dot + 1, formats[i].name) == 0)
             return &formats[i];
+    log_message("%s will be SVG, whatever its name says; see --format", path);
     return &formats[0];
 }
 
@@ -155,10 +162,10 @@ static bool run(struct reading *reading, void *data, GError **error)
     const GPtrArray *traces = reading->operands;
     Reader *readers[2] = {NULL};
 
-    if (!request->format)
-        request->format = format_of(request->output);
     if (!spares_traces(request->output, traces, error))
         return false;
+    if (!request->format)
+        request->format = format_of(request->output);
     for (guint i = 0; i < traces->len; i++)
         if (!(readers[i] = reading_open(reading, traces->pdata[i], error)))
             return false;

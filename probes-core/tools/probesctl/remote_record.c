@@ -254,6 +254,7 @@ int remote_record(struct probesd_client *client, const struct session_flags *fla
     const int status = recording_prepare(&recorder.recording, flags, config, writes_series, error)
                            ? submit(&recorder, detach, error)
                            : STATUS_FAILED;
+    session_flags_locate(flags, error);
     recording_clear(&recorder.recording);
     return status;
 }

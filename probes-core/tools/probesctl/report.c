@@ -27,7 +27,7 @@ static const struct report_kind *find_kind(const char *name, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     for (const struct report_kind *const *kind = report_kinds; *kind; kind++) {
-        if (strcmp((*kind)->name, name) == 0)
+        if (spells_name(name, (*kind)->name))
             return *kind;
         g_ptr_array_add(names, (void *)(*kind)->name);
     }

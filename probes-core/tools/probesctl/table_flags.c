@@ -1,6 +1,7 @@
 #include "tools/probesctl/table_flags.h"
 
 #include "lib/error.h"
+#include "lib/nearest.h"
 
 enum {
     LARGEST_TOP = 1000000
@@ -15,7 +16,7 @@ bool take_grouping(void *options, const struct flag *flag G_GNUC_UNUSED, const c
     };
 
     for (enum grouping grouping = GROUP_EVERYBODY; grouping < G_N_ELEMENTS(names); grouping++) {
-        if (g_ascii_strcasecmp(argument, names[grouping]) == 0) {
+        if (spells_name(argument, names[grouping])) {
             ((struct table_options *)options)->grouping = grouping;
             return true;
         }
@@ -28,9 +29,10 @@ bool take_top(void *data, const struct flag *flag G_GNUC_UNUSED, const char *arg
               GError **error)
 {
     struct table_options *options = data;
+    g_autofree char *digits = g_strstrip(g_strdup(argument));
     guint64 top;
 
-    if (!g_ascii_string_to_unsigned(argument, 10, 1, LARGEST_TOP, &top, NULL))
+    if (!g_ascii_string_to_unsigned(digits, 10, 1, LARGEST_TOP, &top, NULL))
         return fail(error, EINVAL, "--top takes a number from 1 to %d, not \"%s\"", LARGEST_TOP,
                     argument);
     options->row_limit = options->worst_limit = (size_t)top;

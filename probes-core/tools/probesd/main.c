@@ -185,6 +185,7 @@ static int run_session(const struct invocation *invocation, GError **error)
         print_config(config->json);
     else
         status = record(invocation->registry, config, flags, invocation->verbose, error);
+    session_flags_locate(flags, error);
     session_config_free(config);
     return status;
 }

@@ -33,6 +33,13 @@ class BothPrograms:
             self.assertRegex(err, f"session.json:4:3: .*{name}.*{advice}")
             self.assertNotIn("--plugin-dir", err)
 
+    def test_a_value_that_a_source_refuses_has_its_line(self):
+        Path("session.json").write_text(
+            'data_sources { config { name: "linux.perf" perf_event_config {\n'
+            '  cgroups_to_trace: "no/such" } } }\n')
+        self.assertIn('session.json:2:21: linux.perf: there is no cgroup "no/such"',
+                      self.run_recorder("-o", "out", status=2))
+
 
 class Alone(BothPrograms, Case):
     def test_fatal_accidents_are_named(self):

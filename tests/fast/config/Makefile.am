@@ -3,8 +3,8 @@ CONFIG_TESTS = \
 	tests/fast/config/test_parse \
 	tests/fast/config/test_schema
 check_PROGRAMS += $(CONFIG_TESTS)
-TESTS += $(CONFIG_TESTS)
-EXTRA_DIST += tests/fast/config/judge_schema.py tests/fast/config/samples
+TESTS += $(CONFIG_TESTS) tests/fast/config/test_typed_values.py
+EXTRA_DIST += tests/fast/config/test_typed_values.py tests/fast/config/judge_schema.py tests/fast/config/samples
 
 tests_fast_config_test_forms_CPPFLAGS = $(SUPPORT_CPPFLAGS)
 tests_fast_config_test_forms_LDADD = $(SUPPORT_LIBS)

@@ -53,6 +53,21 @@ static const char *const habits[][2] = {
     {"\xc3\xa9", "\\\\u00e9"},
 };
 
+START_TEST(stacks_and_spans_are_the_same_in_both_forms)
+{
+    g_autofree char *json = read_sample("stacks-and-spans.json");
+    g_autofree char *text = read_sample("stacks-and-spans.pbtxt");
+    g_autofree char *padded = replace(text, ": ([0-9]+|true)", ": \" \\1 \"");
+    g_autoptr(Run) from_json = print_config_of(json);
+    g_autoptr(Run) from_text = print_config_of(text);
+    g_autoptr(Run) from_padded = print_config_of(padded);
+
+    assert_contains(from_json->out, "\"frequency\": 1000");
+    ck_assert_str_eq(from_text->out, from_json->out);
+    ck_assert_str_eq(from_padded->out, from_json->out);
+}
+END_TEST
+
 START_TEST(a_habit_changes_nothing)
 {
     for (const char *const *name = ARGUMENTS("session.json", "session.pbtxt"); *name; name++) {
@@ -231,6 +246,7 @@ void add_tests(Suite *suite)
     TCase *tests = add_case(suite, "forms");
 
     ADD_TABLE_TEST(tests, a_habit_changes_nothing, habits);
+    tcase_add_test(tests, stacks_and_spans_are_the_same_in_both_forms);
     tcase_add_test(tests, a_schema_key_changes_nothing);
     ADD_TABLE_TEST(tests, a_wide_encoding_is_named, wide_encodings);
     ADD_TABLE_TEST(tests, a_mistake_gets_its_line_and_column, mistakes);

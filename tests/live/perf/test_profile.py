@@ -167,13 +167,13 @@ class Counting(ProfileCase):
     def test_refusals(self):
         for arguments, config, message in (
             (("--sample-rate", "2000000000"), None, "above kernel.perf_event_max_sample_rate"),
-            (("--sample-rate", "fast"), None, "frequency"),
-            (("--sample-rate", "0"), None, "frequency"),
+            (("--sample-rate", "fast"), None, "not a rate"),
+            (("--sample-rate", "0"), None, "not a rate"),
             (("--profile", "-F"), None, "needs a command"),
             (("--profile", "-P", "2000000000"), None, "no process 2000000000"),
             (("--profile", "-M", "8000"), None, "none of the CPUs"),
             ((), perf_config(timebase={"frequency": 5, "period": 5}), "not both"),
-            ((), perf_config(timebase={"tracepoint": {"name": "sched/nothing"}}), "no tracepoint sched/nothing"),
+            ((), perf_config(timebase={"tracepoint": {"name": "sched/nothing"}}), 'no tracepoint "sched/nothing"'),
             ((), perf_config(timebase={"tracepoint": {"name": "sched/sched_switch", "filter": "what >"}}), "refuses the filter"),
             ((), perf_config(followers=[{"name": "nothing"}]), "give one of counter"),
             ((), perf_config(followers=[{"counter": "SW_PAGE_FAULTS"}] * 16), "15 followers at most"),

@@ -52,6 +52,11 @@ class Spans(RecordingCase):
         self.assertEqual({record["name"]: record["ts"] - record["dur"] for record in self.records() if "dur" in record},
                          {"IGNORE": begins[0], "RESTART": begins[1]})
 
+    def test_a_value_without_its_field_is_pointed_out(self):
+        span = {"name": "seek", "begin": [{**BEGIN, "equals": 1}], "end": [END]}
+        self.assertIn('"seek" has mask or equals but no field',
+                      self.record("-c", self.config({"spans": [span]}), "--dry-run").stderr)
+
     def test_a_per_cpu_pointer_is_hashed_as_in_its_event(self):
         span = {"name": "area", "begin": [{"event": "percpu/percpu_alloc_percpu", "key": "ptr", "arguments": ["ptr"]}],
                 "end": [{"event": "percpu/percpu_free_percpu", "key": "ptr"}]}
