@@ -9,8 +9,8 @@ completion_DATA = packaging/completions/probesd packaging/completions/probesctl
 pkgdata_DATA = packaging/common-events
 
 FILLED_IN = $(man_MANS) $(unit_DATA) packaging/completion.bash
-CLEANFILES += $(FILLED_IN) $(completion_DATA) packaging/common-events
-EXTRA_DIST += $(FILLED_IN:=.in) packaging/check-installs \
+CLEANFILES += $(FILLED_IN) $(completion_DATA) packaging/common-events packaging/config-keys
+EXTRA_DIST += $(FILLED_IN:=.in) packaging/check-installs packaging/config-keys.awk \
 	debian/changelog \
 	debian/control \
 	debian/copyright \
@@ -22,6 +22,7 @@ EXTRA_DIST += $(FILLED_IN:=.in) packaging/check-installs \
 
 $(FILLED_IN): %: %.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) packaging && sed \
+		-e '/^@KEYS[@]$$/{' -e 'r packaging/config-keys' -e d -e '}' \
 		-e 's|@VERSION[@]|$(VERSION)|' \
 		-e 's|@bindir[@]|$(bindir)|' \
 		-e 's|@docdir[@]|$(docdir)|' \
@@ -31,6 +32,10 @@ $(FILLED_IN): %: %.in Makefile
 		-e 's|@GROUP_FLAG[@]|$(if $(DAEMON_GROUP), --group $(DAEMON_GROUP))|' \
 		-e 's|@SOCKET_GROUP[@]|$(or $(DAEMON_GROUP),root)|' \
 		-e 's|@SOCKET_MODE[@]|$(if $(DAEMON_GROUP),0660,0600)|' $< >$@
+
+packaging/probesd-config.5: packaging/config-keys
+packaging/config-keys: packaging/config-keys.awk schemas/session.schema.json
+	$(AM_V_GEN)$(MKDIR_P) packaging && LC_ALL=C $(AWK) -f $^ >$@
 
 $(completion_DATA): packaging/completion.bash
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $< $@

@@ -1,4 +1,4 @@
-/* How much a trace.dat may ask of us. docs/from-trace-cmd.md lists these for users. */
+/* How much a trace.dat may ask of us. probesd(1) lists these for users. */
 #ifndef PROBESD_FTRACE_REPLAY_BOUNDS_H
 #define PROBESD_FTRACE_REPLAY_BOUNDS_H
 

@@ -9,6 +9,8 @@
  *   ENOBUFS    lost data, with fail_on_loss   ECONNRESET  the daemon has gone
  *   ENODATA    the trace is cut               EBADMSG     the trace is corrupt
  *
+ * After ECONNRESET, what the daemon wrote can still be taken, and the client can connect again.
+ *
  * An object is for one thread at a time. The library starts no thread and handles no signal. */
 #ifndef PROBESD_CLIENT_H
 #define PROBESD_CLIENT_H
@@ -121,6 +123,7 @@ int probesd_client_create(struct probesd_client *client,
                           const struct probesd_session_request *request);
 /* Controls an existing session, by name or number. It does not end with this client. */
 int probesd_client_attach(struct probesd_client *client, const char *name);
+/* Quick, unless a source has work to do then, such as scan_all_processes_on_start. */
 int probesd_client_start(struct probesd_client *client);
 /* Returns once all that happened before the call is in the output. */
 int probesd_client_flush(struct probesd_client *client);
@@ -157,10 +160,12 @@ int probesd_client_dispatch(struct probesd_client *client);
 
 /* Gives the next encoded TracePacket of a stream, which lasts until the next call on the client.
  * Returns 1, or 0 after the last, or -EAGAIN when `timeout_ms` is over; -1 is no timeout. Any call
- * may take packets in, so read until -EAGAIN before polling. */
+ * may take packets in, so read until -EAGAIN before polling. Compressed packets are given as they
+ * are. */
 int probesd_client_next_packet(struct probesd_client *client, const void **packet, size_t *size,
                                int timeout_ms);
-/* Hands over the buffer of a session that has ended, however it did. */
+/* Hands over the buffer of a session that has ended, however it did. The trace of one that never
+ * started is empty. */
 int probesd_client_take_trace(struct probesd_client *client, struct probesd_trace **trace);
 
 /* Reading and saving a trace */
@@ -190,7 +195,7 @@ typedef void probesd_file_fn(void *data, uint64_t device, uint64_t inode, const 
 
 /* Decodes the kernel's events, in order of time on each CPU, and the paths that
  * linux.inode_file_map found. Either callback may be NULL. Returns as probesd_trace_check does,
- * after visiting all that is whole. */
+ * after visiting all that is whole, compressed packets included. */
 int probesd_trace_visit(struct probesd_trace *trace, probesd_kernel_event_fn *on_event,
                         probesd_file_fn *on_file, void *data);
 

@@ -44,7 +44,7 @@ PRIVATELY = ["unshare", "--mount", "sh", "-ec", """
     mount -t tmpfs tmpfs /run
     grep -qw tracefs /proc/self/mounts || mount -t tracefs nodev /sys/kernel/tracing
     exec "$@" """, "sh"]
-# -F is refused in a pid namespace, where the recipes would also find no names.
+# --off-cpu, which several recipes use, is refused in an inner pid namespace.
 FIRST_PID_NAMESPACE = "pid:[4026531836]"
 CAN_RECORD = os.readlink("/proc/self/ns/pid") == FIRST_PID_NAMESPACE and subprocess.run(
     [*PRIVATELY, "test", "-w", "/sys/kernel/tracing/instances"], capture_output=True, check=False).returncode == 0

@@ -2,6 +2,7 @@
 """The manual pages and the completion, against the flags and commands that the programs take."""
 
 import functools
+import json
 import os
 import re
 import shutil
@@ -98,8 +99,31 @@ class ManualPages(unittest.TestCase):
         for preset in SHARE.glob("probesd/presets/*.json"):
             self.assertRegex(page("probesd.1").read_text(), rf"\n\.BR? {preset.stem}\b")
         sources = re.findall(r"^(\w+\.\w+):", run("probesd", "--list-plugins").stdout, re.M)
-        self.assertEqual(set(re.findall(r"^\.B (\w+\.\w+)$", page("probesd-config.5").read_text(), re.M)),
+        self.assertEqual(set(re.findall(r"^\.SS (\w+\.\w+)$", page("probesd-config.5").read_text(), re.M)),
                          set(sources))
+
+    def test_every_key_is_explained(self):
+        def keys_of(schema, prefix=""):
+            for name, key in schema.get("items", schema).get("properties", {}).items():
+                if "$ref" not in key and not key.get("description", "").startswith(("Not supported", "No effect")):
+                    yield prefix + name, key
+                    yield from keys_of(key, f"{prefix}{name}.") if name != "data_sources" else ()
+
+        schema = json.loads(run("probesd", "--print-schema").stdout)
+        sections = page("probesd-config.5").read_text().replace("\\-", "-").split("\n.SS ")
+        for title, part in [("The session", schema), *schema["definitions"].items()]:
+            section = next(text for text in sections if text.startswith(title + "\n"))
+            for name, key in keys_of(part):
+                if name not in ("name", "target_buffer", "target_buffer_name"):
+                    is_group = "properties" in key.get("items", key)
+                    self.assertTrue(is_group or "description" in key, f"{title}: {name} has no help")
+                    self.assertIn(f"\n.B {name}\n\\&{key.get('description', '')}", section)
+
+    def test_every_report_is_explained(self):
+        kinds = re.findall(r"^  ([a-z]+) ", run("probesctl", "report", "--help").stdout, re.M)
+        self.assertIn("cpu", kinds)
+        for kind in kinds:
+            self.assertIn(f".TP\n.B {kind}\n", page("probesctl.1").read_text())
 
     def test_configuration_is_valid(self):
         example = re.search(r"^\.EX\n(.*)^\.EE", page("probesd-config.5").read_text(), re.M | re.S)[1]
@@ -137,6 +161,11 @@ class Completion(unittest.TestCase):
 
     def test_reports(self):
         self.assertEqual(complete("probesctl report "), set(re.findall(r"^  ([a-z]+) ", run("probesctl", "report", "--help").stdout, re.M)))
+
+    def test_words_are_those_that_a_flag_takes(self):
+        for line in "probesctl report --by", "probesctl flame --format", "probesd --compress":
+            words = re.search(r" takes (.*), not ", run(*line.split(), "?").stderr)[1]
+            self.assertEqual(complete(line + " "), set(re.split(", | or ", words)))
 
     def test_presets(self):
         self.assertEqual(complete("probesd --preset "),
