@@ -171,6 +171,7 @@ class Completion(unittest.TestCase):
         self.assertEqual(complete("probesd --preset "),
                          {path.stem for path in SOURCE.glob("schemas/presets/*.json")})
         self.assertEqual(complete("probesctl record --preset=st"), {"stall"})
+        self.assertEqual(complete("probesd --preset why,n"), {"why,net"})
 
     def test_categories(self):
         code = (SOURCE / "ftrace-plugin/config/selection.c").read_text()
