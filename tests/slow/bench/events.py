@@ -55,10 +55,10 @@ def measure(make, load, scale=1):
     # Not every kernel and architecture has every group.
     tracer = make([e for e in load.events if (tracers.TRACEFS / "events" / e.split("/")[0]).exists()], BUFFER_KB)
     try:
-        tracer.leave_out_start_up()
-        began = time.monotonic()
-        subprocess.run(load.command.format(rounds).split(), check=True, stdout=subprocess.DEVNULL)
-        seconds = time.monotonic() - began
+        with tracer.under_load():
+            began = time.monotonic()
+            subprocess.run(load.command.format(rounds).split(), check=True, stdout=subprocess.DEVNULL)
+            seconds = time.monotonic() - began
     finally:
         result = tracer.stop()
     if make in (probesd, tracers.ReadOnly) and result.events + result.lost < rounds * load.least_per_round:

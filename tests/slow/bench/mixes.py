@@ -11,7 +11,7 @@ STRESSORS = """brk dentry dir epoll eventfd fault fifo flock fork futex getdent 
                pthread rename sem sendfile signal sock splice switch timer timerfd udp vfork yield""".split()
 SECONDS = 2
 MIXES_PER_RUN = 5
-# With fewer, the figure would be that of stopping.
+# With fewer, the figure would be that of idling.
 FEWEST_EVENTS = 500000
 
 

@@ -1,4 +1,5 @@
 """The tracers under test, behind one interface: start, then stop for a Measurement."""
+import contextlib
 import json
 import os
 import re
@@ -12,11 +13,13 @@ TRACEFS = Path("/sys/kernel/tracing")
 PERFETTO_DIR = os.environ.get("PERFETTO_DIR") and Path(os.environ["PERFETTO_DIR"]).resolve()
 OUTPUT = Path("trace.out")
 START_UP_SECONDS = 0.3
+# Longer than any tracer keeps events before it writes them.
+DRAIN_SECONDS = 1.2
 
 
 @dataclass
 class Measurement:
-    cpu_ns: float = 0  # of all the tracer's processes, until they exit
+    cpu_ns: float = 0  # of all the tracer's processes
     producer_cpu_ns: float = 0
     peak_kb: int = 0
     size: int = 0
@@ -58,7 +61,8 @@ class Tracer:
 
     def __init__(self):
         self.processes = []
-        self.start_up_ns = {}
+        self.start_ns = {}
+        self.end_ns = {}
         OUTPUT.unlink(missing_ok=True)
 
     def __enter__(self):
@@ -71,9 +75,17 @@ class Tracer:
         self.processes.append(subprocess.Popen([str(word) for word in command], text=True, **options))
         return self.processes[-1]
 
-    def leave_out_start_up(self):
-        time.sleep(START_UP_SECONDS)
-        self.start_up_ns = {process: cpu_ns([process]) for process in self.processes}
+    def read_cpu(self):
+        return {process: cpu_ns([process]) for process in self.processes}
+
+    @contextlib.contextmanager
+    def under_load(self):
+        """Leaves start-up and stopping out of the CPU time."""
+        time.sleep(START_UP_SECONDS if self.processes else 0)
+        self.start_ns = self.read_cpu()
+        yield
+        time.sleep(DRAIN_SECONDS if self.processes else 0)
+        self.end_ns = self.read_cpu()
 
     def count(self):
         return count_events(OUTPUT)
@@ -86,7 +98,7 @@ class Tracer:
             process.returncode = os.waitstatus_to_exitcode(status)
             if process.returncode not in (0, -signal.SIGTERM):
                 raise SystemExit(f"{process.args[0]} ended with {process.returncode}")
-            process.cpu_ns = (usage.ru_utime + usage.ru_stime) * 1e9 - self.start_up_ns.get(process, 0)
+            process.cpu_ns = self.end_ns.get(process, (usage.ru_utime + usage.ru_stime) * 1e9) - self.start_ns.get(process, 0)
             result.cpu_ns += process.cpu_ns
         result.events, result.lost = self.count()
         result.size = OUTPUT.stat().st_size if OUTPUT.exists() else 0
@@ -181,7 +193,7 @@ class Perfetto(PerfettoServices):
 
     def __init__(self, describe_source):
         super().__init__()
-        self.leave_out_start_up()
+        self.start_ns = self.read_cpu()
         started, notification = os.pipe()
         self.spawn(*self.client(describe_source(self)), "--notify-fd", notification, pass_fds=(notification,), **self.options)
         os.close(notification)

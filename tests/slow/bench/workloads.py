@@ -37,7 +37,7 @@ def postgres(programs):
     """Yields the start of a pgbench command. The server is Debian's, and will not run as root."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as home:
         def run(program, *arguments):
-            subprocess.run([f"{programs}/{program}", *arguments], check=True, user="postgres", cwd=home, stdout=subprocess.DEVNULL)
+            subprocess.run([f"{programs}/{program}", *arguments], check=True, user="postgres", cwd=home, capture_output=True)
 
         shutil.chown(home, "postgres")
         run("initdb", "-N", "data")
@@ -45,7 +45,7 @@ def postgres(programs):
         try:
             run("pgbench", "-h", home, "-qis", "10")
             os.sync()
-            yield f"{programs}/pgbench", "-h", home, "-U", "postgres", "-n"
+            yield f"{programs}/pgbench", "-h", home, "-U", "postgres", "-n", "postgres"
         finally:
             run("pg_ctl", "-D", "data", "stop")
 
@@ -53,8 +53,8 @@ def postgres(programs):
 def transactions(make, command):
     tracer = make()
     try:
-        tracer.leave_out_start_up()
-        printed = subprocess.check_output(command, text=True)
+        with tracer.under_load():
+            printed = subprocess.check_output(command, text=True)
     finally:
         result = tracer.stop()
     return float(re.search(r"tps = ([\d.]+)", printed)[1]), result
@@ -97,13 +97,15 @@ def family(pid):
 def idle_top():
     terminal, device = pty.openpty()
     threading.Thread(target=discard, args=(terminal,), daemon=True).start()
-    with subprocess.Popen(["probesd", "--top"], stdin=device, stdout=device, env=os.environ | {"TERM": "xterm"}) as recorder:
+    with subprocess.Popen(["setsid", "--ctty", "probesd", "--top"], stdin=device, stdout=device, env=os.environ | {"TERM": "xterm"}) as recorder:
         os.close(device)
         time.sleep(3)
         processes = family(recorder.pid)
         before = tracers.cpu_ns(processes)
         time.sleep(IDLE_SECONDS)
         share = (tracers.cpu_ns(processes) - before) / 1e9 / IDLE_SECONDS
+        if len(processes) < 2 or recorder.poll() is not None:
+            raise SystemExit("probesd --top did not keep running")
         os.write(terminal, b"q")
     tracers.print_table(["On an idle machine", "Share of a CPU"], [("probesd --top, with its viewer", f"{share:.2%}")])
 
