@@ -31,6 +31,10 @@ static void choose_hashes(struct addresses *addresses, uint64_t kernel_address)
         numbers->span -= first - numbers->first;
         numbers->first = first;
     }
+    if (addresses->overlap_users) {
+        addresses->pointers.span += addresses->pointers.first - 1;
+        addresses->pointers.first = 1;
+    }
 }
 
 void addresses_init(struct addresses *addresses, struct probesd_source *source, uint32_t long_size,
@@ -71,6 +75,12 @@ void addresses_clear(struct addresses *addresses)
 {
     addresses->kallsyms->close(g_steal_pointer(&addresses->symbols));
     g_clear_pointer(&addresses->strings, g_hash_table_unref);
+}
+
+void addresses_set_overlapping(struct addresses *addresses)
+{
+    addresses->overlap_users = true;
+    choose_hashes(addresses, 0);
 }
 
 void addresses_set_symbols(struct addresses *addresses, struct probesd_kernel_symbols *symbols)

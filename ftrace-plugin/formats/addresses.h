@@ -13,6 +13,7 @@ struct addresses {
     uint32_t long_size;
     bool are_raw;
     uint64_t first_address; /* of a 64-bit kernel, as far as is known */
+    bool overlap_users;     /* the kernel has an address space of its own, as on s390 */
     struct probesd_pointer_hash pointers;
     /* The same, for integers that need not be addresses. It spares those that merely have their top
      * bit set, as flags and page table entries do. */
@@ -30,6 +31,8 @@ void addresses_init(struct addresses *addresses, struct probesd_source *source, 
 /* Says that they are the running kernel's, whose address space can be found out. */
 void addresses_use_running_kernel(struct addresses *addresses);
 void addresses_clear(struct addresses *addresses);
+/* No value then tells a kernel's pointer from a user's, so both are hashed. */
+void addresses_set_overlapping(struct addresses *addresses);
 /* Takes ownership. */
 void addresses_set_symbols(struct addresses *addresses, struct probesd_kernel_symbols *symbols);
 bool addresses_find_symbol(const struct addresses *addresses, uint64_t address,

@@ -34,6 +34,8 @@ struct copy_ids replay_table_fill(struct probesd_source *source, struct table *t
         return (struct copy_ids){0};
     }
     table->has_big_endian_printk = recording->is_big_endian;
+    if (recording->uname && g_str_has_suffix(recording->uname, " s390x"))
+        addresses_set_overlapping(&table->addresses);
     translation_add_texts(source, table, recording->formats, events);
     if (recording->printk_formats)
         addresses_add_strings(&table->addresses, recording->printk_formats);

@@ -1,9 +1,24 @@
 #include "fast/replay/report.h"
 
+#include "fast/replay/samples.h"
+
 #include <inttypes.h>
 
 /* trace-cmd puts a point in the times of the clocks that it knows to count nanoseconds. */
 #define EVENT_LINE "^ *(?:(\\w+): )? *(.*)-(\\d+) +\\[(\\d+)\\] +(\\d+)\\.?(\\d*): (\\w+): +(.*)$"
+
+/* Where a trace.dat says what its machine's words are like. */
+enum {
+    BYTE_ORDER_OFFSET = 12,
+    LONG_SIZE_OFFSET = 13,
+};
+
+/* What it takes to understand a value of the raw report. */
+struct context {
+    const GPtrArray *usual; /* the events of the report that is not raw */
+    bool is_big_endian;
+    unsigned long_size;
+};
 
 static void free_event(void *data)
 {
@@ -52,17 +67,20 @@ GPtrArray *report_events(const char *path)
     return run_report(path, true);
 }
 
-static bool list_matches(const struct trace_event *event, const struct trace_field *first,
-                         const char *reported)
+/* The report has the bytes of an array of longs, as they are in the file. */
+static bool list_matches(const struct context *context, const struct trace_event *event,
+                         const struct trace_field *first, const char *reported)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (const struct trace_field *field = first;
          field < event->fields + event->field_count && strcmp(field->name, first->name) == 0;
          field++)
-        for (unsigned bit = 0; bit < 64; bit += 8)
-            g_string_append_printf(text, "%s%02x", text->len ? ", " : "ARRAY[",
-                                   (uint8_t)(field->number >> bit));
+        for (unsigned i = 0; i < context->long_size; i++)
+            g_string_append_printf(
+                text, "%s%02x", text->len ? ", " : "ARRAY[",
+                (uint8_t)(field->number >>
+                          8 * (context->is_big_endian ? context->long_size - 1 - i : i)));
     return strcmp(g_string_append_c(text, ']')->str, reported) == 0;
 }
 
@@ -81,8 +99,15 @@ static bool is_shown(const GPtrArray *usual, const struct trace_event *event,
     return false;
 }
 
-static bool value_matches(const GPtrArray *usual, const struct trace_event *event, const char *name,
-                          const char *reported)
+/* trace-cmd prints a 32-bit long as one of its own, so that -2 becomes 4294967294. */
+static bool is_same_number(const struct context *context, uint64_t reported, uint64_t number)
+{
+    return reported == number || (context->long_size == sizeof(int32_t) && reported <= UINT32_MAX &&
+                                  (int32_t)reported == (int64_t)number);
+}
+
+static bool value_matches(const struct context *context, const struct trace_event *event,
+                          const char *name, const char *reported)
 {
     const struct trace_field *field = trace_event_field(event, name);
     const bool is_hex = g_str_has_prefix(reported, "0x") ||
@@ -96,14 +121,16 @@ static bool value_matches(const GPtrArray *usual, const struct trace_event *even
     if (!field)
         return false;
     if (g_str_has_prefix(reported, "ARRAY["))
-        return list_matches(event, field, reported);
+        return list_matches(context, event, field, reported);
     if (!field->text)
-        return g_ascii_strtoull(reported, &end, is_hex ? 16 : 10) == field->number && !*end;
+        return is_same_number(context, g_ascii_strtoull(reported, &end, is_hex ? 16 : 10),
+                              field->number) &&
+               !*end;
     g_autofree char *text = g_strchomp(g_strdup(field->text));
-    return strcmp(text, reported) == 0 || (is_hex && is_shown(usual, event, field));
+    return strcmp(text, reported) == 0 || (is_hex && is_shown(context->usual, event, field));
 }
 
-static void compare(const GPtrArray *usual, const struct trace_event *event,
+static void compare(const struct context *context, const struct trace_event *event,
                     const struct reported_event *reported)
 {
     g_auto(GStrv) fields = g_regex_split_simple(" (?=\\w+=)", reported->fields, 0, 0);
@@ -113,7 +140,7 @@ static void compare(const GPtrArray *usual, const struct trace_event *event,
         char *value = *field;
         const char *name = strsep(&value, "=");
 
-        ck_assert_msg(value && value_matches(usual, event, name, value),
+        ck_assert_msg(value && value_matches(context, event, name, value),
                       "%s at %" PRIu64 ": %s is not %s", event->name, event->time, name, value);
     }
 }
@@ -138,13 +165,16 @@ void assert_matches_report(const Trace *trace, const char *path, const char *ins
     g_autoptr(GPtrArray) raw = report_events(path);
     g_autoptr(GPtrArray) usual = run_report(path, false);
     g_autoptr(GPtrArray) unmatched = g_ptr_array_new();
+    g_autoptr(GByteArray) file = load_bytes(path);
+    const struct context context = {usual, file->data[BYTE_ORDER_OFFSET],
+                                    file->data[LONG_SIZE_OFFSET]};
 
     g_ptr_array_extend(unmatched, trace->events, NULL, NULL);
     for (guint i = 0; i < raw->len; i++) {
         const struct reported_event *reported = raw->pdata[i];
 
         if (!instance || strcmp(reported->instance, instance) == 0)
-            compare(usual, take_match(unmatched, reported), reported);
+            compare(&context, take_match(unmatched, reported), reported);
     }
     ck_assert_uint_eq(unmatched->len, 0);
 }

@@ -1,11 +1,17 @@
 #include "fast/replay/samples.h"
 
-void unpack_samples(void)
+static void unpack(const char *path)
 {
-    g_autofree char *archive = source_path("tests/fixtures/trace-cmd/linux-6.12.tar.xz");
+    g_autofree char *archive = source_path(path);
     g_autoptr(Run) tar = RUN_PROGRAM("tar", "--no-same-owner", "-xJf", archive);
 
     assert_status(tar, 0);
+}
+
+void unpack_samples(void)
+{
+    unpack("tests/fixtures/trace-cmd/linux-6.12.tar.xz");
+    unpack("tests/fixtures/trace-cmd/foreign.tar.xz");
 }
 
 GByteArray *load_bytes(const char *path)

@@ -7,7 +7,8 @@
 #define ALTERED "altered.dat"
 #define CONVERTED "converted.pftrace"
 
-/* Into the current directory. tests/fixtures/record-trace-cmd.sh says what each holds. */
+/* Into the current directory. record-trace-cmd.sh and record-foreign.sh in tests/fixtures say what
+ * each holds. */
 void unpack_samples(void);
 GByteArray *load_bytes(const char *path);
 /* The offset of the first such bytes. Fails the test if there are none. */

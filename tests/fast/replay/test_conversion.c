@@ -2,6 +2,8 @@
 #include "fast/replay/report.h"
 #include "fast/replay/samples.h"
 
+#include <probesd/pointer_hash.h>
+
 #include <inttypes.h>
 
 #define COPIES "several instances recorded the same kinds of event"
@@ -21,6 +23,10 @@ static const struct {
     {"instances-v6.dat", NULL, COPIES},
     {"overrun.dat", NULL, LOSSES},
     {"clocks.dat", NULL, COPIES},
+    {"i386/v6.dat", NULL, NULL},
+    {"i386/v7.dat", NULL, NULL},
+    {"s390x/v6.dat", NULL, NULL},
+    {"s390x/v7.dat", NULL, NULL},
 };
 
 static Trace *convert_well(const char *path, const char *instance, const char *warning)
@@ -53,6 +59,21 @@ START_TEST(whole_switches_are_as_trace_cmd_reports_them)
     assert_status(run, 0);
     g_autoptr(Trace) trace = trace_load(CONVERTED);
     assert_matches_report(trace, samples[_i].judge ? samples[_i].judge : samples[_i].file, NULL);
+}
+END_TEST
+
+static const char *const each_machine[] = {"v6.dat", "i386/v7.dat", "s390x/v7.dat"};
+
+START_TEST(kernel_pointers_are_hashed)
+{
+    unpack_samples();
+    g_autoptr(Run) run = RUN_PROBESD("--replay", each_machine[_i], "-o", CONVERTED);
+
+    assert_status(run, 0);
+    g_autoptr(Trace) trace = trace_load(CONVERTED);
+    ck_assert_uint_gt(trace_count(trace, "hrtimer_expire_entry"), 0);
+    FOR_EACH_EVENT (event, trace, "hrtimer_expire_entry")
+        ck_assert_uint_eq(trace_event_field(event, "hrtimer")->number / PROBESD_HASHED_POINTER, 1);
 }
 END_TEST
 
@@ -244,6 +265,7 @@ void add_tests(Suite *suite)
     ADD_TABLE_TEST(tests, every_event_is_as_trace_cmd_reports_it, samples);
     tcase_add_test(tests, dump_names_threads_from_the_file);
     ADD_TABLE_TEST(tests, whole_switches_are_as_trace_cmd_reports_them, samples);
+    ADD_TABLE_TEST(tests, kernel_pointers_are_hashed, each_machine);
     ADD_TABLE_TEST(tests, each_form_gives_the_same_trace, forms);
     ADD_TABLE_TEST(tests, one_instance_can_be_chosen, instances);
     tcase_add_test(tests, events_can_be_chosen);
