@@ -128,7 +128,8 @@ class InC(ProbeCase):
         warning = self.probe(hex(start) + RESULT, hex(inside), run=["deep"], program="./stripped")
         self.assertIn(f"{hex(inside)} is inside a function", warning)
         self.assert_calls(hex(start), 200, 200)
-        self.assert_calls(hex(inside), 200, 0)
+        # On arm64 the function begins with a branch, and only the deepest call falls through it.
+        self.assert_calls(hex(inside), 1 if platform.machine() == "aarch64" else 200, 0)
 
     def test_a_separate_debug_file_names_the_functions(self):
         subprocess.run(["objcopy", "--only-keep-debug", self.program, "stripped.debug"], check=True)
