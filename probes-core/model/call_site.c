@@ -6,8 +6,10 @@ static const char system_libraries[] = "libc.so libc- ld-linux ld-musl libpthrea
 static const char runtime_prefixes[] =
     "std:: __gnu_cxx:: __gthread <std:: core:: <core:: alloc:: <alloc:: runtime. runtime/ syscall. "
     "internal/ sync. os. net. time. [truncated]";
+/* Every thread that blocks, or wakes another, ends in these. */
 static const char scheduler_prefixes[] =
-    "__schedule schedule io_schedule preempt_schedule __cond_resched perf_trace_ __traceiter_";
+    "__schedule schedule io_schedule preempt_schedule __cond_resched perf_trace_ __traceiter_ "
+    "try_to_wake_up wake_up_ __wake_up swake_up";
 
 static bool has_word(const char *name, const char *words, bool at_start)
 {

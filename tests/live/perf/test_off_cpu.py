@@ -16,7 +16,8 @@ class OffCpu(ProfileCase):
         self.assertGreaterEqual(total(stacks, "janitor", "refresh_cache", "do_nanosleep_[k]"), 0.95 * 5 * HOLD_US)
         # Some kernels record nothing while certain threads run, and so miss a waking now and then.
         self.assertGreater(total(stacks, "janitor", "refresh_cache", "hrtimer_wakeup_[k]", "[interrupt]"), HOLD_US)
-        self.assertRegex(self.run_probesctl("report", "waits", "t").out, r"handle_request \(.*lock\) <- refresh_cache \(.*unlock")
+        # The function of the C library that unlocks has a name only in its debug symbols.
+        self.assertRegex(self.run_probesctl("report", "waits", "t").out, r"handle_request \(.*lock\) <- refresh_cache \((.*unlock|futex_wake\))")
         if PERFETTO_DIR:
             self.assert_perfetto_has_no_errors()
             in_perfetto = self.ask_perfetto("SELECT sum(value) / 1000 FROM counter JOIN counter_track t ON t.id = track_id "
