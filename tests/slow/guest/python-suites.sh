@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# In a guest: the live tests of probes, spans and stacks, which build their own programs.
+# In a guest: the live tests that /suites names, which build their own programs.
 
 # The scripts of a foreign system's packages have not run.
 if ! command -v cc >/dev/null; then
@@ -14,7 +14,8 @@ echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 status=0
-for suite in perf/test_off_cpu perf/test_profile perf/test_sessions probes/test_spans probes/test_uprobes; do
+read -r suites </suites
+for suite in $suites; do
     echo "$suite:"
     python3 "$PROBESD_SOURCE_DIR/tests/live/$suite.py" --verbose || status=1
 done
