@@ -21,6 +21,7 @@ probes_core_libreader_la_SOURCES = \
 	%D%/default_types.h \
 	%D%/descriptions.c \
 	%D%/descriptions.h \
+	%D%/event_copy.h \
 	%D%/event_type.c \
 	%D%/event_type.h \
 	%D%/facts.c \
@@ -37,12 +38,16 @@ probes_core_libreader_la_SOURCES = \
 	%D%/machine_names.h \
 	%D%/meanings.c \
 	%D%/meanings.h \
+	%D%/merge.c \
+	%D%/merge.h \
 	%D%/messages.c \
 	%D%/messages.h \
 	%D%/packet.c \
 	%D%/packet.h \
 	%D%/packet_records.c \
 	%D%/packet_records.h \
+	%D%/read_ahead.c \
+	%D%/read_ahead.h \
 	%D%/reader.c \
 	%D%/reader.h \
 	%D%/reading.h \

@@ -3,6 +3,7 @@
 #include "lib/cpus.h"
 #include "reader/clocks.h"
 #include "reader/columns.h"
+#include "reader/messages.h"
 
 enum {
     FTRACE_CLOCK_MONO_RAW = 4
@@ -20,24 +21,36 @@ uint32_t bundle_cpu(struct wire bytes)
     return (uint32_t)MIN(wire_find(bytes, VARINT_TAG(BUNDLE_CPU)).number, MAX_CPUS);
 }
 
-/* Most of a bundle is events with a length of one byte. */
-static void skip_short_events(struct wire *bytes)
+/* Most of a bundle is events and their supplements, with lengths of one byte. */
+static void skip_events(struct wire *bytes)
 {
-    const uint8_t *at = bytes->at;
+    struct wire rest = *bytes;
+    struct wire_field field;
 
-    while (bytes->end - at > 2 + INT8_MAX && at[0] == BYTES_TAG(BUNDLE_EVENT) && at[1] <= INT8_MAX)
-        at += 2 + at[1];
-    bytes->at = at;
+    do {
+        while (wire_size(rest) >= MAX_SHORT_EVENT_SIZE && is_short_event(rest.at)) {
+            rest.at += 2 + rest.at[1];
+            message_take_short_supplement(&rest);
+        }
+        bytes->at = rest.at;
+    } while (wire_next(&rest, &field) &&
+             (field.tag == BYTES_TAG(BUNDLE_EVENT) || field.tag == BYTES_TAG(BUNDLE_SUPPLEMENT)));
 }
 
-bool bundle_parse(struct wire bytes, struct bundle *bundle)
+bool bundle_parse(struct wire bytes, uint32_t first_run_size, struct bundle *bundle)
 {
     struct wire_field field;
 
     *bundle = (struct bundle){.cpu = bundle_cpu(bytes), .clock = CLOCK_ID_BOOT};
     for (const uint8_t *start = bytes.at; wire_next(&bytes, &field); start = bytes.at) {
         if (G_LIKELY(field.tag == BYTES_TAG(BUNDLE_EVENT))) {
-            skip_short_events(&bytes);
+            const uint8_t *const run = bytes.at;
+
+            if (!bundle->events.at)
+                bytes.at += MIN(first_run_size, wire_size(bytes));
+            skip_events(&bytes);
+            if (!bundle->events.at)
+                bundle->first_run_size = (uint32_t)(bytes.at - run);
             extend(&bundle->events, start, bytes.at);
             continue;
         }

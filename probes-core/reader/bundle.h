@@ -17,11 +17,13 @@ struct bundle {
     struct wire exact_switches;
     struct wire descriptors; /* and types */
     struct wire columns;
+    uint32_t first_run_size; /* of the events that follow the first without another field between */
 };
 
 /* Without parsing the rest. MAX_CPUS stands for any that is too large. */
 uint32_t bundle_cpu(struct wire bytes);
-bool bundle_parse(struct wire bytes, struct bundle *bundle);
+/* `first_run_size` is that of an earlier parse, which saves stepping over the events; or 0. */
+bool bundle_parse(struct wire bytes, uint32_t first_run_size, struct bundle *bundle);
 /* By the bundle's own clock, or NO_TIME. */
 uint64_t bundle_first_event_time(const struct bundle *bundle);
 uint64_t bundle_first_row_time(const struct bundle *bundle);

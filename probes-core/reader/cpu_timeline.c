@@ -49,7 +49,7 @@ struct cpu_timeline *cpu_timeline_new(struct timeline_context *context)
 
     timeline->context = context;
     timeline->types = context->types;
-    timeline->unreadable = &context->status->unreadable_events;
+    timeline->unreadable = &context->unreadable_events;
     timeline->columns.names = g_array_new(false, false, sizeof(struct wire));
     timeline->running_pid = TRACE_UNKNOWN_PID;
     return timeline;
@@ -170,11 +170,12 @@ static void close_stretch(struct cpu_timeline *timeline)
     timeline->stretch_size = 0;
 }
 
-WIRE_INLINE void note_switch(struct cpu_timeline *timeline, const struct task_change *task)
+WIRE_INLINE void note_switch(struct cpu_timeline *timeline, int32_t pid, int32_t priority,
+                             struct wire name)
 {
-    timeline->running_pid = task->pid;
-    timeline->running_priority = task->priority;
-    timeline->running_name = task->name.at ? task->name : wire_of("", 0);
+    timeline->running_pid = pid;
+    timeline->running_priority = priority;
+    timeline->running_name = name.at ? name : wire_of("", 0);
 }
 
 /* Each of the take_ and use_ functions returns whether it has an event to give. */
@@ -204,7 +205,7 @@ WIRE_INLINE bool use_message(struct cpu_timeline *timeline, struct kernel_event 
         event->flags = (uint32_t)flags.number;
     }
     if (type->role == ROLE_SWITCH)
-        note_switch(timeline, &event->task);
+        note_switch(timeline, event->task.pid, event->task.priority, event->task.name);
     return type->is_wanted;
 }
 
@@ -226,6 +227,7 @@ WIRE_INLINE void find_next_message(struct cpu_timeline *timeline)
             return;
         }
         timeline->skipped_time = message->time;
+        message_take_short_supplement(&rest);
     }
     timeline->messages = rest;
     message_find(&timeline->messages, BYTES_TAG(BUNDLE_EVENT), &timeline->message,
@@ -251,7 +253,7 @@ WIRE_INLINE bool read_row(struct cpu_timeline *timeline, struct kernel_event *ev
     event->type = type;
     event->pid = timeline->running_pid;
     event->is_row = true;
-    event->payload = (struct wire){0};
+    event->payload = event->supplement = (struct wire){0};
     event->task = (struct task_change){.pid = (int32_t)row->pid,
                                        .priority = (int32_t)row->priority,
                                        .name = row->name,
@@ -307,7 +309,7 @@ WIRE_INLINE bool take_switch(struct cpu_timeline *timeline, struct kernel_event 
         return false;
     timeline->last_time = time;
     event->has_flags = false;
-    note_switch(timeline, &event->task);
+    note_switch(timeline, (int32_t)row.pid, (int32_t)row.priority, row.name);
     return event->type->is_wanted;
 }
 

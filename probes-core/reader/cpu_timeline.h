@@ -12,7 +12,7 @@
 /* What the timelines of a trace share. */
 struct timeline_context {
     struct type_table *types;
-    struct reading_status *status;
+    uint64_t unreadable_events;
     uint64_t complete_until; /* what is yet to be added is not earlier; NO_TIME at the end */
     uint64_t latest_time;    /* of the bundles that are done with, wanted events or not */
 };

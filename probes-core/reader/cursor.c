@@ -51,7 +51,8 @@ void cursor_add_extent(struct cursor *cursor, struct block *block, struct intern
 {
     struct extent *extent = g_new(struct extent, 1);
 
-    *extent = (struct extent){NULL, block_ref(block), interned_ref(interned), offset, 0};
+    *extent = (struct extent){
+        .block = block_ref(block), .interned = interned_ref(interned), .offset = offset};
     *(cursor->last ? &cursor->last->next : &cursor->first) = extent;
     cursor->last = extent;
 }
@@ -69,22 +70,24 @@ static bool load(struct cursor *cursor, struct cursor_context *context, guint *p
     return true;
 }
 
-/* A bundle that does not parse has a place, but is not in its extent's count. */
 static bool add_bundle(struct cursor *cursor, struct cursor_context *context)
 {
     while (cursor->first && (cursor->is_loaded || load(cursor, context, &cursor->position))) {
         struct extent *extent = cursor->first;
         struct held_bundle held = {.block = extent->block, .interned = extent->interned};
         struct packet packet;
+        const uint32_t run_size =
+            extent->taken < G_N_ELEMENTS(extent->run_sizes) ? extent->run_sizes[extent->taken] : 0;
 
-        /* The places run out only if the file has changed since it was indexed. */
-        if (!extent->count || cursor->position == extent->block->places->len) {
+        /* The places run out, or fail to parse, only if the file has changed since it was indexed.
+         */
+        if (extent->taken == extent->count || cursor->position == extent->block->places->len) {
             drop_extent(cursor);
         } else if (packet_parse(block_packet_at(extent->block, cursor->position++), &packet) &&
-                   bundle_parse(packet.bundle, &held.bundle)) {
+                   bundle_parse(packet.bundle, run_size, &held.bundle)) {
             held.clock = clock_table_find(context->clocks, held.bundle.clock, cursor->sequence);
             cpu_timeline_add(cursor->timeline, &held);
-            extent->count--;
+            extent->taken++;
             return true;
         }
     }
@@ -183,11 +186,10 @@ uint64_t cursor_resumes_at(struct cursor *cursor)
     return cursor->is_closed ? NO_TIME : cpu_timeline_catch_up(cursor->timeline);
 }
 
-bool cursor_take_packet(struct cursor *cursor, struct cursor_context *context,
-                        struct packet *packet)
+struct wire cursor_take_packet(struct cursor *cursor, struct cursor_context *context)
 {
     const struct timed_packet *next = peek_packet(cursor, context);
 
     cursor->position++;
-    return next && packet_parse(next->bytes, packet);
+    return next ? next->bytes : (struct wire){0};
 }

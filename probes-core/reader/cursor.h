@@ -13,6 +13,8 @@ struct extent {
     struct interned *interned;
     uint32_t offset; /* of the first one's frame */
     uint32_t count;
+    uint32_t taken;        /* of its bundles */
+    uint32_t run_sizes[8]; /* the first_run_size of its first bundles */
 };
 
 struct cursor {
@@ -71,9 +73,8 @@ static inline uint64_t cursor_advance(struct cursor *cursor, struct cursor_conte
 uint64_t cursor_resumes_at(struct cursor *cursor);
 
 /* For a cursor without a CPU. Takes the packet whose time was just returned, which lasts until the
- * cursor is advanced or unloaded. */
-bool cursor_take_packet(struct cursor *cursor, struct cursor_context *context,
-                        struct packet *packet);
+ * cursor is advanced or unloaded. It is absent after an error. */
+struct wire cursor_take_packet(struct cursor *cursor, struct cursor_context *context);
 /* Frees its memory but keeps its position. */
 void cursor_unload(struct cursor *cursor);
 

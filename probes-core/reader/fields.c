@@ -27,6 +27,11 @@ WIRE_INLINE uint64_t number_of(const struct trace_field_type *field,
     return field_widen(field, number);
 }
 
+WIRE_INLINE bool holds_bytes(const struct field_place *place)
+{
+    return place->encoding == TRACE_TEXT || place->encoding == TRACE_BYTES;
+}
+
 /* Fails if the message has text for a number, or the reverse. */
 WIRE_INLINE bool make_value(const struct kernel_event *event, const struct trace_field_type *field,
                             const struct field_place *place, const struct wire_field *stored,
@@ -38,7 +43,7 @@ WIRE_INLINE bool make_value(const struct kernel_event *event, const struct trace
                                   .number = number_of(field, place, stored),
                                   .text = (const char *)stored->bytes.at,
                                   .size = wire_size(stored->bytes)};
-    if (place->encoding == TRACE_TEXT || place->encoding == TRACE_BYTES)
+    if (holds_bytes(place))
         return stored->bytes.at;
     if (place->encoding == TRACE_SYMBOL &&
         (value->text = interned_symbol(event->interned, value->number)))
@@ -158,8 +163,8 @@ static bool read_pair(const struct kernel_event *event, const struct trace_field
     return false;
 }
 
-WIRE_INLINE bool read_field(const struct kernel_event *event, const struct trace_field_type *field,
-                            struct trace_field *value)
+bool field_read(const struct kernel_event *event, const struct trace_field_type *field,
+                struct trace_field *value)
 {
     struct wire_field stored;
 
@@ -175,17 +180,40 @@ WIRE_INLINE bool read_field(const struct kernel_event *event, const struct trace
     return find_stored(&message, place, &stored) && make_value(event, field, place, &stored, value);
 }
 
-bool field_read(const struct kernel_event *event, const struct trace_field_type *field,
-                struct trace_field *value)
+/* Most payloads begin with their numbers, as varints with a tag of one byte. Takes the next such.
+ */
+WIRE_INLINE bool take_plain_number(struct wire *message, struct wire_field *stored)
 {
-    return read_field(event, field, value);
+    struct wire rest = *message;
+
+    if (rest.at == rest.end || *rest.at & 0x87)
+        return false;
+    stored->tag = *rest.at++;
+    if (!wire_take_varint(&rest, &stored->number))
+        return false;
+    *message = rest;
+    return true;
+}
+
+G_NO_INLINE static uint64_t read_any_number(const struct kernel_event *event,
+                                            const struct trace_field_type *field)
+{
+    struct trace_field value;
+
+    return field_read(event, field, &value) ? value.number : 0;
 }
 
 uint64_t field_number(const struct kernel_event *event, const struct trace_field_type *field)
 {
-    struct trace_field value;
+    struct wire message = event->payload;
+    struct wire_field stored;
 
-    return read_field(event, field, &value) ? value.number : 0;
+    if (G_LIKELY(field && field->in_payload.number && !is_in_supplement(event, field) &&
+                 !holds_bytes(&field->in_payload)))
+        while (take_plain_number(&message, &stored))
+            if (stored.tag == VARINT_TAG((uint64_t)field->in_payload.number))
+                return number_of(field, &field->in_payload, &stored);
+    return read_any_number(event, field);
 }
 
 struct wire field_text(const struct kernel_event *event, const struct trace_field_type *field)

@@ -52,12 +52,18 @@ static void free_sequence(void *data)
     g_free(sequence);
 }
 
+static void release_state(void *interned)
+{
+    interned_unref(interned);
+}
+
 bool trace_index_init(struct trace_index *index, const struct reader_input *input, GError **error)
 {
     *index =
         (struct trace_index){.stacks = stack_pool_new(),
                              .clocks = clock_table_new(),
                              .scheduled = g_ptr_array_new(),
+                             .kept_states = g_ptr_array_new_with_free_func(release_state),
                              .on_packet = input->on_packet,
                              .on_packet_data = input->data,
                              .sequences = g_hash_table_new_full(NULL, NULL, NULL, free_sequence),
@@ -71,6 +77,7 @@ void trace_index_clear(struct trace_index *index)
 {
     g_hash_table_unref(index->sequences);
     g_ptr_array_unref(index->scheduled);
+    g_ptr_array_unref(index->kept_states);
     g_hash_table_unref(index->clocks);
     stack_pool_free(index->stacks);
     type_table_free(index->types);
@@ -156,8 +163,11 @@ static void add_to_cursor(struct trace_index *index, struct visit *visit, struct
     if (!visit->block)
         visit->block = block_new(&index->input, visit->stored, visit->is_compressed);
     if (!cursor->last || cursor->last->block != visit->block ||
-        cursor->generation != sequence->generation)
+        cursor->generation != sequence->generation) {
         cursor_add_extent(cursor, visit->block, sequence->interned, visit->offset);
+        if (!index->input.is_stream)
+            g_ptr_array_add(index->kept_states, interned_ref(sequence->interned));
+    }
     cursor->generation = sequence->generation;
     cursor->last->count++;
     cursor->start = MIN(cursor->start, start);
@@ -168,11 +178,13 @@ static void add_to_cursor(struct trace_index *index, struct visit *visit, struct
 
 static bool add_bundle(struct trace_index *index, struct visit *visit, struct wire bytes)
 {
-    const struct sequence *sequence = visit->sequence;
+    struct sequence *sequence = visit->sequence;
     struct bundle bundle;
 
-    if (!bundle_parse(bytes, &bundle))
+    if (!bundle_parse(bytes, 0, &bundle)) {
+        sequence->generation++;
         return false;
+    }
     type_table_learn(index->types, bundle.descriptors);
     struct clock_readings *clock = clock_table_find(index->clocks, bundle.clock, sequence->id);
     if (clock && bundle.has_clock_pair)
@@ -198,6 +210,8 @@ static bool add_bundle(struct trace_index *index, struct visit *visit, struct wi
     if (row_time != NO_TIME)
         cursor->last_row_time = row_time;
     add_to_cursor(index, visit, cursor, MIN(event_time, row_time));
+    if (cursor->last->count <= G_N_ELEMENTS(cursor->last->run_sizes))
+        cursor->last->run_sizes[cursor->last->count - 1] = bundle.first_run_size;
     return true;
 }
 

@@ -20,6 +20,7 @@ struct trace_index {
     bool (*on_packet)(void *data, struct wire packet);
     void *on_packet_data;
     GHashTable *sequences;
+    GPtrArray *kept_states; /* a file's struct interned, for records that were read ahead */
     uint32_t cursor_count;
     size_t cpu_cursor_count;
     bool has_dropped_packets;

@@ -15,6 +15,32 @@ struct message {
     struct wire supplement;
 };
 
+enum {
+    /* With its tag and its length, which have a byte each; and a supplement's, which have three. */
+    MAX_SHORT_EVENT_SIZE = 2 + INT8_MAX + 3,
+};
+
+WIRE_INLINE bool is_short_event(const uint8_t *at)
+{
+    return at[0] == BYTES_TAG(BUNDLE_EVENT) && at[1] <= INT8_MAX;
+}
+
+/* For a run that has three bytes or more. Gives an absent one if none with a length of one byte
+ * comes next. */
+WIRE_INLINE struct wire message_take_short_supplement(struct wire *run)
+{
+    const unsigned tag = BYTES_TAG(BUNDLE_SUPPLEMENT);
+    const uint8_t *at = run->at;
+
+    G_STATIC_ASSERT(BYTES_TAG(BUNDLE_SUPPLEMENT) >> 7 > 0 &&
+                    BYTES_TAG(BUNDLE_SUPPLEMENT) >> 14 == 0);
+    if (G_LIKELY(at[0] != (uint8_t)(tag | 0x80)) || at[1] != tag >> 7 || at[2] > INT8_MAX ||
+        wire_size(*run) < 3U + at[2])
+        return (struct wire){0};
+    run->at += 3 + at[2];
+    return (struct wire){at + 3, run->at};
+}
+
 /* These two return the end of a varint, or NULL if it has another length than the usual ones. They
  * branch on that length, which rarely changes, so that the CPU can go on without waiting for it. */
 WIRE_INLINE const uint8_t *take_usual_time(const uint8_t *at, uint64_t *value)
@@ -58,7 +84,7 @@ WIRE_INLINE bool message_take_usual(struct wire *run, struct message *message)
     uint32_t pid;
     uint32_t tag;
 
-    if (wire_size(*run) < 2 + INT8_MAX || at[0] != BYTES_TAG(BUNDLE_EVENT) || at[1] > INT8_MAX ||
+    if (wire_size(*run) < MAX_SHORT_EVENT_SIZE || !is_short_event(at) ||
         at[2] != VARINT_TAG(EVENT_TIMESTAMP))
         return false;
     const uint8_t *end = at + 2 + at[1];

@@ -26,6 +26,11 @@ const struct trace_facts *reader_facts(const Reader *reader);
  * events of a type that is not wanted are passed over before they are merged. */
 void reader_filter_types(Reader *reader, type_filter_fn *wants, void *data);
 
+/* Once, for a user who will read to the end. A file is then merged on a second thread, which also
+ * calls `wants`, but only while reader_next waits. Until that has returned NULL, ask for neither
+ * the time, the status nor whether it has ended. */
+void reader_read_ahead(Reader *reader);
+
 /* The record lasts until the next call. Returns NULL at the end, and when it sets `error`. */
 const struct trace_record *reader_next(Reader *reader, GError **error);
 /* Never waits for a stream: it also returns NULL when no record is ready. Then, unless

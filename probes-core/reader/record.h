@@ -59,7 +59,6 @@ struct kernel_event {
     int32_t pid;                         /* unknown in a compact event that no switch precedes */
     const struct trace_event_type *type; /* NULL in a gap */
     uint64_t gap_start;                  /* 0 if no event came before the gap */
-    struct task_change task;             /* if the type has a role */
     bool is_row;         /* of compact_sched, perhaps with an exact copy as its payload */
     bool has_flags;      /* as compact wakings do, and all events on request */
     uint32_t flags;      /* the kernel's common_flags */
@@ -69,6 +68,8 @@ struct kernel_event {
     enum record_kind kind;
     struct wire supplement;
     const struct interned *interned;
+
+    struct task_change task; /* if the type has a role; last, so that a copy can leave it out */
 };
 
 /* Frames, stacks and their strings last as long as the reader, and equal ones have one address,

@@ -1,5 +1,6 @@
 #include "reader/reordering.h"
 
+#include "reader/event_copy.h"
 #include "reader/interned.h"
 
 enum {
@@ -7,10 +8,9 @@ enum {
 };
 
 struct held_event {
-    struct kernel_event event;
     uint64_t serial;
     size_t size;
-    uint8_t bytes[]; /* that the event refers to */
+    struct kernel_event event; /* and the bytes that it refers to */
 };
 
 struct reordering {
@@ -50,28 +50,12 @@ void reordering_free(struct reordering *reordering)
 
 static struct held_event *copy_event(const struct kernel_event *original)
 {
-    struct kernel_event event = *original;
-    struct wire *const parts[] = {&event.payload, &event.supplement, &event.task.name,
-                                  &event.task.previous_name};
-    const bool is_used[] = {event.type, event.type && event.payload.at,
-                            event.type && event.type->role, event.type && event.type->role};
-    size_t size = sizeof(struct held_event);
-
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        if (!is_used[i])
-            *parts[i] = (struct wire){0};
-        size += wire_size(*parts[i]);
-    }
+    const size_t size = offsetof(struct held_event, event) + event_copy_room(original);
     struct held_event *held = g_malloc(size);
-    uint8_t *at = held->bytes;
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        if (!parts[i]->at)
-            continue;
-        *parts[i] = wire_of(memcpy(at, parts[i]->at, wire_size(*parts[i])), wire_size(*parts[i]));
-        at += wire_size(*parts[i]);
-    }
-    event.interned = event.type ? interned_ref((struct interned *)event.interned) : NULL;
-    held->event = event;
+
+    event_copy(&held->event, original);
+    if (original->interned)
+        interned_ref((struct interned *)original->interned);
     held->size = size;
     return held;
 }

@@ -262,8 +262,15 @@ void type_table_learn(struct type_table *table, struct wire descriptors)
     }
 }
 
+static void announce_change(const struct type_table *table)
+{
+    if (table->before_change)
+        table->before_change(table->before_change_data);
+}
+
 void type_table_meet(struct type_table *table, struct trace_event_type *type)
 {
+    announce_change(table);
     for (guint i = 0; i < type->fields->len; i++)
         meanings_apply(table->meanings, type, type_field_at(type, i));
     type->is_met = true;
@@ -281,6 +288,7 @@ static void add_keys(struct type_table *table, struct trace_event_type *type, st
 
         if (pair.tag != BYTES_TAG(KEY_VALUE_EVENT_FIELD) || type_find_key(type, key, position++))
             continue;
+        announce_change(table);
         g_autofree char *name = wire_to_string(key);
         const bool is_signed =
             wire_find(pair.bytes, VARINT_TAG(KEY_VALUE_EVENT_FIELD_INT_VALUE)).tag;

@@ -17,6 +17,9 @@ struct type_table {
     struct meanings *meanings;
     type_filter_fn *wants; /* may be NULL */
     void *wants_data;
+    /* May be NULL. Comes before a type is met or gets another field, once events are being read. */
+    void (*before_change)(void *data);
+    void *before_change_data;
 
     GHashTable *by_name; /* those of the key-value form */
     GPtrArray *all;

@@ -322,6 +322,7 @@ bool analysis_run(Analysis *analysis, GError **error)
     const struct subscriptions *subscriptions = analysis->subscriptions;
     g_autoptr(GError) failure = NULL;
 
+    reader_read_ahead(analysis->reader);
     for (const struct trace_record *record; (record = reader_next(analysis->reader, &failure));)
         add_record(analysis, record);
     if (failure) {

@@ -83,6 +83,38 @@ class Input(ReadingCase):
                 strict_json(b"[" + b",".join(parts(run.stdout)) + b"]")
 
 
+class ReadAhead(ReadingCase):
+    """A large file is merged on a second thread, and a stream is not."""
+
+    ROUNDS, MARKERS = 60, 200
+
+    def round(self, number):
+        """Each brings a new type and a new key. One has an event that is larger than a list of the queue."""
+        start = 10**12 + number * 10**6
+        yield point(start, 1, INSTANT, f"round {number}")
+        for cpu in (0, 1):
+            threads = [(100 + 10 * cpu + i % 3, f"name{number % 7}") for i in range(self.MARKERS)]
+            markers = (marker(start + 1000 * i + cpu, pid, "E" if i // 3 % 2 else f"B|{pid}|slice {number}")
+                       for i, (pid, _) in enumerate(threads))
+            end = start + 1000 * self.MARKERS
+            yield bundle(cpu, descriptor(70000 + number, "group", f"event{number}", ("value", 4)), *markers,
+                         event(end, 7, 70000 + number, field(1, number)),
+                         event(end + 1, 7, 327, field(1, "keyed"), field(2, field(1, f"key{number}"), field(4, number))),
+                         event(end + 2, 7, 99999, b""),
+                         marker(end + 3, 7, "x" * (2**20 if number == 30 else 1)),
+                         compact_switches(*((start + 1000 * i - 10, i % 2, thread) for i, thread in enumerate(threads))),
+                         lost=number == 40)
+
+    def test_a_file_gives_what_a_stream_gives(self):
+        self.write(track(1, "Rounds"), *(each for number in range(self.ROUNDS) for each in self.round(number)))
+        for verb in (["report", "--top", "1000"], ["summary", "--top", "1000"]):
+            from_file = self.run_probesctl(*verb, "--json", "t", status=1)
+            from_stream = self.run_probesctl(*verb, "--json", "-", input=Path("t").read_bytes(), status=1)
+            self.assertEqual(from_file.out, from_stream.out)
+            self.assertIn(f"0 packets and {2 * self.ROUNDS} events", from_file.err)
+        self.assertEqual(strict_json(from_file.out)["event_count"], 2 * self.ROUNDS * (2 * self.MARKERS + 3))
+
+
 class Memory(ReadingCase):
     def peak_mb(self):
         """Read when it waits to write its last lines, since rusage would count this interpreter too."""
