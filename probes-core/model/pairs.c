@@ -84,7 +84,7 @@ static size_t home_of(const struct pairs *pairs, struct pair_key key)
 }
 
 /* Where the key is, or else where it would go. */
-static size_t index_of(const struct pairs *pairs, struct pair_key key)
+static inline size_t index_of(const struct pairs *pairs, struct pair_key key)
 {
     for (size_t index = home_of(pairs, key);; index = (index + 1) & (pairs->capacity - 1)) {
         const struct slot *slot = slot_at(pairs, index);

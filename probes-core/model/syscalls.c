@@ -32,11 +32,17 @@ struct syscalls *syscalls_new(struct threads *threads, size_t argument_count)
 
     *syscalls = (struct syscalls){
         .threads = threads,
-        .argument_count = MIN(argument_count, MAX_SYSCALL_ARGUMENTS),
         .open = pairs_new(sizeof(struct syscall), PAIRS_ON_ANY_CPU),
         .types = g_array_new(false, true, sizeof(struct call_type)),
     };
+    syscalls_want_arguments(syscalls, argument_count);
     return syscalls;
+}
+
+void syscalls_want_arguments(struct syscalls *syscalls, size_t argument_count)
+{
+    syscalls->argument_count =
+        CLAMP(argument_count, syscalls->argument_count, MAX_SYSCALL_ARGUMENTS);
 }
 
 void syscalls_free(struct syscalls *syscalls)
@@ -177,9 +183,12 @@ const struct syscall *syscalls_add(struct syscalls *syscalls, const struct kerne
 
     if (type->side == SIDE_ENTRY) {
         struct syscall *call = pairs_begin(syscalls->open, key_of(event->pid));
+        static const struct syscall empty;
 
-        *call = (struct syscall){
-            .number = number_of(syscalls, event, type), .start = event->time, .thread = event->pid};
+        *call = empty; /* a literal would be cleared with a slow string instruction */
+        call->number = number_of(syscalls, event, type);
+        call->start = event->time;
+        call->thread = event->pid;
         call->argument_count =
             (uint32_t)read_arguments(event, type, call->arguments, syscalls->argument_count);
     }

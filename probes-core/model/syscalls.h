@@ -32,6 +32,8 @@ struct syscalls;
 /* Decodes only so many arguments of each call. */
 struct syscalls *syscalls_new(struct threads *threads, size_t argument_count);
 void syscalls_free(struct syscalls *syscalls);
+/* Raises that number. */
+void syscalls_want_arguments(struct syscalls *syscalls, size_t argument_count);
 
 bool is_syscall_entry(const struct trace_event_type *type);
 bool is_syscall_exit(const struct trace_event_type *type);

@@ -2,6 +2,8 @@
  * a varint with a new tag follows. */
 #include "model/timeline.h"
 
+#include "lib/varint.h"
+#include "model/time_search.h"
 #include "reader/wire.h"
 
 #include <probesd/writer.h>
@@ -55,9 +57,9 @@ static inline void append(struct timeline *timeline, uint64_t end, uint64_t tag)
                             : tag == recent[0] ? 0
                                                : NEW_TAG;
     uint8_t *at =
-        probesd_encode_varint(timeline->bytes + timeline->size, length << TAG_BITS | choice);
+        put_varint(timeline->bytes + timeline->size, length << TAG_BITS | choice, PORTABLE);
     if (choice == NEW_TAG)
-        at = probesd_encode_varint(at, tag);
+        at = put_varint(at, tag, PORTABLE);
     timeline->size = (size_t)(at - timeline->bytes);
     timeline->end += length;
     remember(timeline->recent_tags, tag);
@@ -73,54 +75,40 @@ void timeline_add(struct timeline *timeline, uint64_t start, uint64_t end, uint6
         append(timeline, end, tag);
 }
 
-static void decode(const struct timeline *timeline, uint64_t time, struct decoded_block *decoded)
+/* The last that begins by `time`. Most often that is the one after `previous`. */
+static size_t find_block(GArray *blocks, uint64_t time, size_t previous)
 {
-    const struct block *blocks = (const struct block *)(void *)timeline->blocks->data;
-    uint64_t recent[RECENT_TAGS] = {0};
-    size_t first = 0;
+    const struct block *all = (const struct block *)(void *)blocks->data;
 
-    for (size_t beyond = timeline->blocks->len; beyond - first > 1;) {
-        const size_t middle = (first + beyond) / 2;
-
-        *(blocks[middle].start <= time ? &first : &beyond) = middle;
-    }
-    struct wire bytes =
-        wire_of(timeline->bytes + blocks[first].offset, timeline->size - blocks[first].offset);
-    decoded->timeline = timeline;
-    decoded->count = (uint32_t)MIN(timeline->count - first * TIMELINE_BLOCK, TIMELINE_BLOCK);
-    decoded->latest = 0;
-    time = blocks[first].start;
-    for (uint32_t i = 0; i < decoded->count; i++) {
-        uint64_t head = 0;
-        uint64_t tag = 0;
-
-        wire_take_varint(&bytes, &head);
-        if ((head & NEW_TAG) == NEW_TAG)
-            wire_take_varint(&bytes, &tag);
-        else
-            tag = recent[head & NEW_TAG];
-        remember(recent, tag);
-        decoded->entries[i] = (struct timeline_entry){time, time + (head >> TAG_BITS), tag};
-        time = decoded->entries[i].end;
-    }
+    if (previous + 2 < blocks->len && all[previous + 1].start <= time &&
+        time < all[previous + 2].start)
+        return previous + 1;
+    return first_at_or_after(blocks, time + 1) - 1;
 }
 
-struct timeline_entry timeline_at(const struct timeline *timeline, struct timeline_cache *cache,
-                                  uint64_t time)
+void timeline_decode(const struct timeline *timeline, uint64_t time, struct decoded_block *decoded)
 {
-    struct decoded_block *block =
-        &cache->blocks[(uintptr_t)timeline / sizeof *timeline % CACHED_BLOCKS];
+    const size_t index = find_block(timeline->blocks, time, decoded->index);
+    const struct block *block = &g_array_index(timeline->blocks, struct block, index);
+    const size_t count = MIN(timeline->count - index * TIMELINE_BLOCK, TIMELINE_BLOCK);
+    struct wire bytes = wire_of(timeline->bytes + block->offset, timeline->size - block->offset);
+    uint64_t recent[RECENT_TAGS] = {0};
 
-    if (time >= timeline->end)
-        return (struct timeline_entry){timeline->end, UINT64_MAX, 0};
-    if (time < timeline->start)
-        return (struct timeline_entry){0, timeline->start, 0};
-    if (block->timeline != timeline || time < block->entries[0].start ||
-        time >= block->entries[block->count - 1].end)
-        decode(timeline, time, block);
-    while (time >= block->entries[block->latest].end)
-        block->latest++;
-    while (time < block->entries[block->latest].start)
-        block->latest--;
-    return block->entries[block->latest];
+    decoded->timeline = timeline;
+    decoded->index = index;
+    decoded->count = (uint32_t)count;
+    decoded->latest = 0;
+    decoded->times[0] = time = block->start;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t head = 0;
+
+        wire_take_varint(&bytes, &head);
+        const uint64_t choice = head & NEW_TAG;
+        uint64_t tag = choice == 2 ? recent[2] : choice == 1 ? recent[1] : recent[0];
+        if (choice == NEW_TAG)
+            wire_take_varint(&bytes, &tag);
+        remember(recent, tag);
+        decoded->tags[i] = tag;
+        decoded->times[i + 1] = time += head >> TAG_BITS;
+    }
 }

@@ -3,6 +3,8 @@ probes_core_libreports_la_CPPFLAGS = $(CORE_CPPFLAGS) $(filter -I%,$(NCURSES_CFL
 probes_core_libreports_la_SOURCES = \
 	%D%/analysis.c \
 	%D%/analysis.h \
+	%D%/call_subscription.c \
+	%D%/call_subscription.h \
 	%D%/cells.c \
 	%D%/cells.h \
 	%D%/coverage.c \
@@ -31,6 +33,8 @@ probes_core_libreports_la_SOURCES = \
 	%D%/report.h \
 	%D%/report_set.c \
 	%D%/report_set.h \
+	%D%/row_set.c \
+	%D%/row_set.h \
 	%D%/samples.c \
 	%D%/samples.h \
 	%D%/slice_subscription.c \

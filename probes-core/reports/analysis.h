@@ -7,6 +7,15 @@
 #include "reader/reader.h"
 #include "reports/filter.h"
 
+enum {
+    RECENT_FUNCTIONS = 1024
+};
+
+struct known_function {
+    const char *symbol; /* lasts as long as the reader */
+    const char *name;
+};
+
 typedef struct analysis {
     Reader *reader;
     const struct trace_facts *facts;
@@ -24,7 +33,9 @@ typedef struct analysis {
     bool has_uncounted_loss;
 
     struct subscriptions *subscriptions;
+    struct call_subscriptions *calls; /* for analysis_on_calls */
     GStringChunk *strings;
+    struct known_function functions[RECENT_FUNCTIONS]; /* for match_function */
 } Analysis;
 
 /* The reader and the filter must outlive it. */

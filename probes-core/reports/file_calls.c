@@ -1,7 +1,7 @@
 #include "reports/file_calls.h"
 
 #include "model/descriptors.h"
-#include "model/syscalls.h"
+#include "reports/call_subscription.h"
 #include "reports/match.h"
 
 #include <linux/close_range.h>
@@ -58,7 +58,7 @@ struct file_calls {
     Analysis *analysis;
     file_call_fn *take; /* NULL after the end */
     void *data;
-    struct syscalls *syscalls;
+    const struct syscalls *syscalls;
     struct descriptors *descriptors;
     struct file_names *names;
     GArray *evidence; /* by thread */
@@ -210,10 +210,10 @@ static void note_open(struct file_calls *calls, const struct event_match *match,
 }
 
 /* A close counts at both of its ends, since another thread may get the descriptor between them. */
-static void note_syscall(void *data, const struct event_match *match)
+static void note_syscall(void *data, const struct event_match *match,
+                         const struct syscall *finished)
 {
     struct file_calls *calls = data;
-    const struct syscall *finished = syscalls_add(calls->syscalls, match->event);
     const struct syscall *call =
         finished ? finished : syscalls_current(calls->syscalls, match->event->pid);
 
@@ -324,14 +324,10 @@ static void note_stats(void *calls, const struct trace_record *record)
 
 static void note_gap(void *data, const struct trace_record *record)
 {
-    struct file_calls *calls = data;
-
-    syscalls_note(calls->syscalls, record);
-    descriptors_close_all(calls->descriptors, record->time);
+    descriptors_close_all(((struct file_calls *)data)->descriptors, record->time);
 }
 
 static const struct subscription subscriptions[] = {
-    {SYSCALL_EVENTS, "__filename_val|__pathname_val", note_syscall},
     {"*/sys_path_open* */sys_path_creat", "filename|pathname", note_path},
     {"filemap/mm_filemap_get_pages xfs/xfs_file_buffered_read btrfs/btrfs_get_extent", INODE_FIELDS,
      note_read},
@@ -355,7 +351,7 @@ struct file_calls *file_calls_new(Analysis *analysis, file_call_fn *take, void *
     calls->analysis = analysis;
     calls->take = take;
     calls->data = data;
-    calls->syscalls = syscalls_new(analysis->threads, 3);
+    calls->syscalls = analysis_on_calls(analysis, 3, note_syscall, calls);
     calls->descriptors = descriptors_new(analysis->threads, release_waiting, calls);
     calls->names = file_names_new(analysis);
     calls->evidence = g_array_new(false, true, sizeof(struct evidence));
@@ -380,7 +376,6 @@ void file_calls_free(struct file_calls *calls)
 {
     calls->take = NULL;
     descriptors_free(calls->descriptors);
-    syscalls_free(calls->syscalls);
     file_names_free(calls->names);
     g_array_unref(calls->evidence);
     g_free(calls);

@@ -2,6 +2,10 @@
 
 #include "model/value_names.h"
 
+enum {
+    MAX_FUNCTION_NAME = 255
+};
+
 void subscribe_all(Analysis *analysis, const struct subscription *subscriptions, void *data)
 {
     for (const struct subscription *each = subscriptions; each->events; each++)
@@ -31,15 +35,27 @@ struct field_label match_text(const Analysis *analysis, const struct event_match
     return label;
 }
 
-const char *match_function(Analysis *analysis, const struct event_match *match, size_t field)
+static const char *function_of(Analysis *analysis, struct wire symbol)
 {
-    const struct wire symbol = field_text(match->event, match->fields[field]);
-    char name[256];
-
-    if (!wire_size(symbol))
-        return "(unknown)";
-    const size_t size = MIN(wire_size(symbol), sizeof name - 1);
+    const size_t size = MIN(wire_size(symbol), MAX_FUNCTION_NAME);
     const uint8_t *plus = memchr(symbol.at, '+', size);
+    char name[MAX_FUNCTION_NAME + 1];
+
     *(char *)mempcpy(name, symbol.at, plus ? (size_t)(plus - symbol.at) : size) = '\0';
     return analysis_intern(analysis, name);
+}
+
+const char *match_function(Analysis *analysis, const struct event_match *match, size_t field)
+{
+    struct trace_field symbol;
+
+    if (!field_read(match->event, match->fields[field], &symbol) || !symbol.text || !symbol.size)
+        return "(unknown)";
+    if (symbol.kind != TRACE_SYMBOL)
+        return function_of(analysis, wire_of(symbol.text, symbol.size));
+    struct known_function *known = &analysis->functions[symbol.number % RECENT_FUNCTIONS];
+    if (known->symbol != symbol.text)
+        *known = (struct known_function){symbol.text,
+                                         function_of(analysis, wire_of(symbol.text, symbol.size))};
+    return known->name;
 }

@@ -1,38 +1,5 @@
 #include "reports/table.h"
 
-static inline guint hash_key(const struct thread *thread, const char *subject,
-                             const struct thread *other)
-{
-    const uint64_t mixed =
-        (uintptr_t)thread + 31 * (uint64_t)(uintptr_t)subject + 977 * (uint64_t)(uintptr_t)other;
-
-    return (guint)(mixed * UINT64_C(0x9e3779b97f4a7c15) >> 40);
-}
-
-static guint hash_row(const void *data)
-{
-    const struct table_row *row = data;
-
-    return hash_key(row->thread, row->subject, row->other);
-}
-
-static gboolean rows_are_equal(const void *left, const void *right)
-{
-    const struct table_row *first = left;
-    const struct table_row *second = right;
-
-    return first->thread == second->thread && first->subject == second->subject &&
-           first->other == second->other;
-}
-
-static void free_row(void *data)
-{
-    struct table_row *row = data;
-
-    distribution_clear(&row->values);
-    g_free(row);
-}
-
 struct table *table_new(const struct table_spec *spec, Analysis *analysis,
                         struct table_options options)
 {
@@ -48,7 +15,6 @@ struct table *table_new(const struct table_spec *spec, Analysis *analysis,
     table->spec = spec;
     table->analysis = analysis;
     table->options = options;
-    table->rows = g_hash_table_new_full(hash_row, rows_are_equal, free_row, NULL);
     table->histogram.unit = spec->unit;
     worst_init(&table->worst, sizeof(struct worst_case),
                spec->parts & TABLE_WORST ? options.worst_limit : 0);
@@ -59,7 +25,8 @@ void table_free(void *data)
 {
     struct table *table = data;
 
-    g_hash_table_unref(table->rows);
+    row_set_clear(&table->rows);
+    row_set_clear(&table->joined);
     worst_clear(&table->worst);
     g_free(table);
 }
@@ -68,31 +35,10 @@ void table_empty(struct table *table)
 {
     const size_t worst_limit = table->worst.limit;
 
-    g_hash_table_remove_all(table->rows);
-    memset(table->recent, 0, sizeof table->recent);
+    row_set_clear(&table->rows);
     table->histogram = (struct histogram){.unit = table->spec->unit};
     worst_clear(&table->worst);
     worst_init(&table->worst, sizeof(struct worst_case), worst_limit);
-}
-
-static inline struct table_row *find_row(struct table *table, const struct table_case *wanted)
-{
-    struct thread *thread = table->options.grouping == GROUP_EVERYBODY ? NULL : wanted->thread;
-    struct table_row **recent =
-        &table->recent[hash_key(thread, wanted->subject, wanted->other) % RECENT_ROWS];
-    struct table_row *row = *recent;
-
-    if (G_LIKELY(row && row->thread == thread && row->subject == wanted->subject &&
-                 row->other == wanted->other))
-        return row;
-    const struct table_row key = {
-        .thread = thread, .subject = wanted->subject, .other = wanted->other};
-    row = g_hash_table_lookup(table->rows, &key);
-    if (!row) {
-        row = g_memdup2(&key, sizeof key);
-        g_hash_table_add(table->rows, row);
-    }
-    return *recent = row;
 }
 
 static inline bool is_wanted(const struct table *table, const struct table_case *new_case)
@@ -105,6 +51,18 @@ static inline bool is_wanted(const struct table *table, const struct table_case 
            analysis_wants_thread(analysis, new_case->thread);
 }
 
+G_NO_INLINE static void keep_as_worst(struct table *table, const struct table_case *new_case)
+{
+    struct worst_case kept = {.value = new_case->value,
+                              .time = new_case->time,
+                              .has_thread = new_case->thread != NULL,
+                              .subject = new_case->subject};
+
+    if (new_case->thread)
+        kept.thread = new_case->thread->identity;
+    worst_add(&table->worst, &kept);
+}
+
 bool table_add(struct table *table, const struct table_case *new_case)
 {
     const unsigned parts = table->spec->parts;
@@ -113,24 +71,21 @@ bool table_add(struct table *table, const struct table_case *new_case)
         table->has_unwanted_cases = true;
         return false;
     }
-    struct table_row *row = find_row(table, new_case);
+    struct table_row *row = row_set_find(
+        &table->rows, table->options.grouping == GROUP_EVERYBODY ? NULL : new_case->thread,
+        new_case->subject, new_case->other);
     if (parts & TABLE_PERCENTILES)
         distribution_add(&row->values, new_case->value);
     else
         distribution_sum(&row->values, parts & TABLE_COUNTS_ONLY ? 1 : new_case->value);
+#pragma GCC unroll 4
     for (size_t i = 0; i < MAX_TABLE_SUMS; i++)
         row->sums[i] += new_case->sums[i];
     if (parts & TABLE_HISTOGRAM)
         histogram_add(&table->histogram, new_case->value);
     if (G_LIKELY(!worst_wants(&table->worst, new_case->value)) || !table->worst.limit)
         return false;
-    struct worst_case kept = {.value = new_case->value,
-                              .time = new_case->time,
-                              .has_thread = new_case->thread != NULL,
-                              .subject = new_case->subject};
-    if (new_case->thread)
-        kept.thread = new_case->thread->identity;
-    worst_add(&table->worst, &kept);
+    keep_as_worst(table, new_case);
     return true;
 }
 
@@ -167,13 +122,18 @@ static json_t *describe_group(const struct table *table, enum grouping grouping,
     return group;
 }
 
+static enum grouping grouping_of_others(const struct table *table)
+{
+    const enum grouping grouping = table->options.grouping;
+
+    return grouping == GROUP_BY_THREAD || grouping == GROUP_BY_PROCESS ? grouping : GROUP_BY_NAME;
+}
+
 json_t *table_row_identity(const struct table *table, const struct table_row *row)
 {
     const struct table_spec *spec = table->spec;
-    const enum grouping grouping = table->options.grouping;
-    json_t *identity = describe_group(table, grouping, row->thread);
-    const enum grouping of_other =
-        grouping == GROUP_BY_THREAD || grouping == GROUP_BY_PROCESS ? grouping : GROUP_BY_NAME;
+    const enum grouping of_other = grouping_of_others(table);
+    json_t *identity = describe_group(table, table->options.grouping, row->thread);
 
     if (spec->subject.key)
         json_object_set_new(identity, spec->subject.key, json_of_text(row->subject));
@@ -197,32 +157,96 @@ static int compare_rows(const void *left, const void *right)
     return g_strcmp0(first->subject, second->subject);
 }
 
-GPtrArray *table_rows(const struct table *table)
+/* Lets the first of the threads, or of the subjects, that are described alike stand for all. */
+struct likeness {
+    GHashTable *by_address;
+    GHashTable *by_text;
+};
+
+static struct likeness likeness_new(void)
 {
-    g_autoptr(GHashTable) by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    GPtrArray *rows = g_ptr_array_new_with_free_func(free_row);
-    GHashTableIter iterator;
-    void *key;
+    return (struct likeness){g_hash_table_new(NULL, NULL),
+                             g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL)};
+}
 
-    for (g_hash_table_iter_init(&iterator, table->rows);
-         g_hash_table_iter_next(&iterator, &key, NULL);) {
-        const struct table_row *part = key;
-        const struct table_row named = {.thread = part->thread,
-                                        .subject = table_subject(table, part->subject),
-                                        .other = part->other};
-        json_auto_t *identity = table_row_identity(table, &named);
-        char *text = json_dumps(identity, JSON_COMPACT);
-        struct table_row *row = g_hash_table_lookup(by_identity, text);
+static void likeness_clear(const struct likeness *likeness)
+{
+    g_hash_table_unref(likeness->by_address);
+    g_hash_table_unref(likeness->by_text);
+}
 
-        if (!row) {
-            row = g_memdup2(&named, sizeof named);
-            g_ptr_array_add(rows, row);
+/* Takes the description. */
+static void *add_like(const struct likeness *likeness, void *address, json_t *description)
+{
+    char *text = json_dumps(description, JSON_COMPACT | JSON_ENCODE_ANY);
+    void *known = g_hash_table_lookup(likeness->by_text, text);
+    void *first = known ? known : address;
+
+    json_decref(description);
+    g_hash_table_insert(likeness->by_text, text, first);
+    g_hash_table_insert(likeness->by_address, address, first);
+    return first;
+}
+
+static struct thread *like_thread(const struct likeness *likeness, const struct table *table,
+                                  enum grouping grouping, struct thread *thread)
+{
+    struct thread *known = g_hash_table_lookup(likeness->by_address, thread);
+
+    return known || !thread ? known
+                            : add_like(likeness, thread, describe_group(table, grouping, thread));
+}
+
+static const char *like_subject(const struct likeness *likeness, const char *subject)
+{
+    const char *known = g_hash_table_lookup(likeness->by_address, subject);
+
+    return known || !subject ? known : add_like(likeness, (void *)subject, json_of_text(subject));
+}
+
+/* Returns false, and joins nothing, if each row stands for itself. */
+static bool join_rows(struct table *table)
+{
+    const struct table_spec *spec = table->spec;
+    const struct likeness threads = likeness_new();
+    const struct likeness subjects = likeness_new();
+    const struct likeness others = likeness_new();
+    bool joins = false;
+
+    for (size_t i = 0; i < table->rows.count;) {
+        const struct table_row *part = row_set_at(&table->rows, i++);
+        struct thread *thread = like_thread(&threads, table, table->options.grouping, part->thread);
+        const char *subject =
+            spec->subject.key ? like_subject(&subjects, table_subject(table, part->subject)) : NULL;
+        struct thread *other =
+            spec->other.key ? like_thread(&others, table, grouping_of_others(table), part->other)
+                            : NULL;
+
+        if (joins) {
+            struct table_row *row = row_set_find(&table->joined, thread, subject, other);
+
+            distribution_merge(&row->values, &part->values);
+            for (size_t sum = 0; sum < MAX_TABLE_SUMS; sum++)
+                row->sums[sum] += part->sums[sum];
+        } else if (thread != part->thread || subject != part->subject || other != part->other) {
+            joins = true;
+            i = 0;
         }
-        g_hash_table_insert(by_identity, text, row);
-        distribution_merge(&row->values, &part->values);
-        for (size_t i = 0; i < MAX_TABLE_SUMS; i++)
-            row->sums[i] += part->sums[i];
     }
+    likeness_clear(&threads);
+    likeness_clear(&subjects);
+    likeness_clear(&others);
+    return joins;
+}
+
+GPtrArray *table_rows(struct table *table)
+{
+    row_set_clear(&table->joined);
+    const struct row_set *set = join_rows(table) ? &table->joined : &table->rows;
+    GPtrArray *rows = g_ptr_array_sized_new((guint)set->count);
+
+    for (size_t i = 0; i < set->count; i++)
+        g_ptr_array_add(rows, row_set_at(set, i));
     g_ptr_array_sort(rows, compare_rows);
     return rows;
 }

@@ -3,11 +3,11 @@
 #ifndef PROBESD_REPORTS_TABLE_H
 #define PROBESD_REPORTS_TABLE_H
 
-#include "model/distribution.h"
 #include "model/worst.h"
 #include "reports/analysis.h"
 #include "reports/histogram.h"
 #include "reports/listing.h"
+#include "reports/row_set.h"
 
 /* Whose cases share a row. Those of different subjects never do. */
 enum grouping {
@@ -30,9 +30,7 @@ enum table_part {
 };
 
 enum {
-    MAX_TABLE_SUMS = 4,
-    CASE_DETAIL_ROOM = 512,
-    RECENT_ROWS = 256,
+    CASE_DETAIL_ROOM = 512
 };
 
 struct table_spec {
@@ -67,14 +65,6 @@ struct table_options {
     size_t worst_limit;
 };
 
-struct table_row {
-    struct thread *thread; /* NULL if all share the row; after table_rows, one of the group */
-    const char *subject;
-    struct thread *other;
-    struct distribution values;
-    int64_t sums[MAX_TABLE_SUMS];
-};
-
 struct worst_case {
     uint64_t value;
     uint64_t time;
@@ -88,8 +78,8 @@ struct table {
     const struct table_spec *spec;
     Analysis *analysis;
     struct table_options options;
-    GHashTable *rows;
-    struct table_row *recent[RECENT_ROWS];
+    struct row_set rows;
+    struct row_set joined; /* for table_rows */
     struct histogram histogram;
     struct worst worst;
     bool has_unwanted_cases; /* which the filter left out */
@@ -112,7 +102,7 @@ G_GNUC_PRINTF(2, 3) void table_describe(struct table *table, const char *format,
 
 static inline bool table_is_empty(const struct table *table)
 {
-    return !g_hash_table_size(table->rows);
+    return !table->rows.count;
 }
 
 static inline const char *table_subject(const struct table *table, const char *subject)
@@ -120,8 +110,9 @@ static inline const char *table_subject(const struct table *table, const char *s
     return table->name_subject ? table->name_subject(table->naming_data, subject) : subject;
 }
 
-/* New rows, as the grouping joins them, the largest first. */
-GPtrArray *table_rows(const struct table *table);
+/* The rows as the grouping joins them, the largest first. They last until the table changes or is
+ * asked again. */
+GPtrArray *table_rows(struct table *table);
 /* What tells a row from the others, as its members in the JSON. */
 json_t *table_row_identity(const struct table *table, const struct table_row *row);
 

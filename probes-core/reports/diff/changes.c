@@ -153,7 +153,7 @@ static void pair_rows(GHashTable *pairings, const struct table *table, const GPt
 }
 
 static void compare_tables(struct comparison *comparison, const struct report_kind *kind,
-                           const struct table *before, const struct table *after, GArray *changes)
+                           struct table *before, struct table *after, GArray *changes)
 {
     g_autoptr(GHashTable) pairings =
         g_hash_table_new_full(g_str_hash, g_str_equal, free, free_pairing);

@@ -1,5 +1,5 @@
 /* System calls: how many, which failed, and which were slow. */
-#include "model/syscalls.h"
+#include "reports/call_subscription.h"
 #include "reports/kinds/kinds.h"
 #include "reports/kinds/pairing.h"
 
@@ -16,7 +16,7 @@ struct failure {
 
 struct calls {
     Analysis *analysis;
-    struct syscalls *syscalls;
+    const struct syscalls *syscalls;
     struct table *by_call;
     struct table *failures;
     struct table *by_caller;
@@ -83,10 +83,9 @@ static const char *failure_name(struct calls *calls, const struct syscall *call,
     return recent->subject;
 }
 
-static void add_event(void *state, const struct event_match *match)
+static void add_call(void *state, const struct event_match *match, const struct syscall *call)
 {
     struct calls *calls = state;
-    const struct syscall *call = syscalls_add(calls->syscalls, match->event);
 
     if (!call)
         return;
@@ -110,32 +109,20 @@ static void add_event(void *state, const struct event_match *match)
     }
 }
 
-static void note_gap(void *state, const struct trace_record *record)
-{
-    syscalls_note(((struct calls *)state)->syscalls, record);
-}
-
 static void begin(struct report *report, void *state)
 {
     struct calls *calls = state;
 
     calls->analysis = report->analysis;
-    calls->syscalls = syscalls_new(report->analysis->threads, 0);
+    calls->syscalls = analysis_on_calls(report->analysis, 0, add_call, calls);
     calls->by_call = report_add_table(report, &by_call_spec);
     calls->failures = report_add_table(report, &failures_spec);
     calls->by_caller = report_add_table(report, &by_caller_spec);
-    analysis_on_events(report->analysis, SYSCALL_EVENTS, "", add_event, calls);
-    analysis_on_gaps(report->analysis, note_gap, calls);
 }
 
 static void finish(struct report *report, void *state)
 {
     note_dropped(report, syscalls_dropped(((const struct calls *)state)->syscalls), "calls");
-}
-
-static void clear(void *state)
-{
-    syscalls_free(((struct calls *)state)->syscalls);
 }
 
 const struct report_kind syscalls_report = {
@@ -146,5 +133,4 @@ const struct report_kind syscalls_report = {
     .state_size = sizeof(struct calls),
     .begin = begin,
     .finish = finish,
-    .clear = clear,
 };
