@@ -21,8 +21,9 @@ tests_slow_bench_counter_la_SOURCES = tests/slow/bench/counter_plugin.c
 tests_slow_bench_counter_la_LDFLAGS = $(PLUGIN_LDFLAGS) -rpath $(plugindir)
 
 EXTRA_DIST += tests/slow/bench/bench tests/slow/bench/daemon.py tests/slow/bench/events.py tests/slow/bench/features.py \
-	tests/slow/bench/answers.py tests/slow/bench/imports.py tests/slow/bench/plugins.py tests/slow/bench/producers.py \
-	tests/slow/bench/mixes.py tests/slow/bench/workloads.py tests/slow/bench/profiles.py tests/slow/bench/tracers.py
+	tests/slow/bench/answers.py tests/slow/bench/flags.py tests/slow/bench/imports.py tests/slow/bench/mixes.py \
+	tests/slow/bench/plugins.py tests/slow/bench/producers.py tests/slow/bench/profiles.py tests/slow/bench/tracers.py \
+	tests/slow/bench/workloads.py
 
 # In namespaces of its own, so that tracefs need not be mounted and no load is on the network.
 # BENCH holds the arguments.
