@@ -47,12 +47,12 @@ def measure(recorder, reader, count, load):
 
 def count_folded(text):
     lines = [line.rsplit(" ", 1) for line in text.splitlines()]
-    return sum(int(count) for _, count in lines), sum(int(count) for path, count in lines if "__libc_start_main" in path)
+    return sum(int(count) for _, count in lines), sum(int(count) for path, count in lines if "__libc_start_" in path)
 
 
 def count_script(text):
     samples = text.strip().split("\n\n")
-    return len(samples), sum("__libc_start_main" in sample for sample in samples)
+    return len(samples), sum("__libc_start_" in sample for sample in samples)
 
 
 PROFILERS = {
