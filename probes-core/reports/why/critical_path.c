@@ -13,7 +13,7 @@ struct member {
 
 struct walk {
     struct threads *threads;
-    const struct thread *root;
+    struct thread *root;
     GArray *members; /* by thread */
     GArray *steps;
 };
@@ -55,6 +55,46 @@ static void add_to_step(struct walk *walk, struct thread *thread,
                                                       : stretch->cause] += length_of(time);
 }
 
+static void merge_step(struct step *job, struct step *brief)
+{
+    job->span.start = MIN(job->span.start, brief->span.start);
+    job->span.end = MAX(job->span.end, brief->span.end);
+    job->time += brief->time;
+    job->brief_processes += brief->brief_processes + 1;
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        job->by_state[state] += brief->by_state[state];
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        job->by_cause[cause] += brief->by_cause[cause];
+    brief->time = 0;
+}
+
+/* A script's time is spread over the hundreds of programs that it runs. The root's children are its
+ * jobs, and stay apart. */
+static void merge_brief_steps(struct walk *walk, uint64_t whole)
+{
+    const GPtrArray *threads = walk->threads->all;
+    struct step *steps = (void *)walk->steps->data;
+    const struct thread *root = threads_leader(walk->threads, walk->root);
+    guint kept = 0;
+
+    /* Children come after their creators. */
+    for (guint i = threads->len; i-- > 0;) {
+        const struct thread *process = threads->pdata[i];
+        const guint own = member_of(walk, process)->step;
+
+        if (!own || !process->creator || steps[own - 1].time >= whole / 100 * LEAST_PERCENT_OF_PATH)
+            continue;
+        const struct thread *parent = threads_leader(walk->threads, process->creator);
+        const guint job = member_of(walk, parent)->step;
+        if (job && job != own && steps[job - 1].time && parent != root)
+            merge_step(&steps[job - 1], &steps[own - 1]);
+    }
+    for (guint i = 0; i < walk->steps->len; i++)
+        if (steps[i].time)
+            steps[kept++] = steps[i];
+    g_array_set_size(walk->steps, kept);
+}
+
 static int compare_ends(const void *left, const void *right)
 {
     const uint64_t first = ((const struct step *)left)->span.end;
@@ -86,6 +126,7 @@ GArray *find_critical_path(History *history, struct thread *thread, struct inter
         jumps_left = walk.threads->all->len;
         at = piece.start;
     }
+    merge_brief_steps(&walk, length_of(time));
     g_array_sort(steps, compare_ends);
     return steps->len > 1 ? g_steal_pointer(&steps) : NULL;
 }

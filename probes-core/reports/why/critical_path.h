@@ -4,13 +4,19 @@
 
 #include "reports/why/explanation.h"
 
-/* One process's time on the path. */
+enum {
+    /* A process with less of a critical path is not named. */
+    LEAST_PERCENT_OF_PATH = 3
+};
+
+/* A process's time on the path, with that of the brief ones that it started. */
 struct step {
     struct thread *process; /* its first thread */
     struct interval span;   /* from its first moment on the path to its last */
     uint64_t time;
     uint64_t by_state[STATE_COUNT];
     uint64_t by_cause[CAUSE_COUNT];
+    uint32_t brief_processes;
 };
 
 /* Its struct step in the order in which they end, which add up to the interval. NULL unless the

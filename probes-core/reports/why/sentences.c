@@ -192,6 +192,21 @@ const char *command_of(const Why *why, const struct step *step)
     return process && process->cmdline ? process->cmdline : name_of(step->process);
 }
 
+/* The end of a command line mostly names what it works on. */
+char *say_command(const Why *why, const struct step *step, size_t longest)
+{
+    g_autofree char *command = g_utf8_make_valid(command_of(why, step), -1);
+    const char *slash = memrchr(command, '/', strcspn(command, " "));
+    const char *start = slash ? slash + 1 : command;
+    const glong length = g_utf8_strlen(start, -1);
+    const glong half = (glong)(longest - strlen("...")) / 2;
+
+    if (length <= (glong)longest)
+        return g_strdup(start);
+    return g_strdup_printf("%.*s...%s", (int)(g_utf8_offset_to_pointer(start, half) - start), start,
+                           g_utf8_offset_to_pointer(start, length - half));
+}
+
 enum cause main_cause_of(const struct step *step)
 {
     enum cause main = CAUSE_UNKNOWN;
@@ -209,16 +224,17 @@ static void add_path(GString *text, const Why *why)
     for (guint i = 0; i < why->critical_path->len; i++)
         longest = steps[i].time > longest->time ? &steps[i] : longest;
     g_autoptr(Explanation) explanation = explain(why->history, longest->process, longest->span);
-    const char *command = command_of(why, longest);
+    g_autofree char *command = say_command(why, longest, LONGEST_COMMAND);
 
     g_string_append_printf(text, "%s took", name_of(why->thread));
     add_duration(text, length_of(why->time));
-    g_string_append_printf(text, ". The longest step on its critical path was %.*s%s, with",
-                           LONGEST_COMMAND, command,
-                           strlen(command) > LONGEST_COMMAND ? "..." : "");
+    g_string_append_printf(text, ". The longest step on its critical path was %s, with", command);
     add_duration(text, longest->time);
+    if (longest->brief_processes)
+        g_string_append_printf(text, " in it and the %u brief process%s that it started.",
+                               longest->brief_processes, longest->brief_processes > 1 ? "es" : "");
     /* A process that is on the path again and again waited for others in between. */
-    if (longest->time < length_of(longest->span) / 2)
+    else if (longest->time < length_of(longest->span) / 2)
         g_string_append_c(text, '.');
     else
         add_chain(g_string_append(text, ": "), explanation);

@@ -4,11 +4,6 @@
 
 #include "reports/why/why.h"
 
-enum {
-    /* A process with less of a critical path is not named. */
-    LEAST_PERCENT_OF_PATH = 3
-};
-
 /* "worker waited 41.2 ms in handle_request for janitor, which slept 40.1 ms in refresh_cache." */
 char *say_cause(const Why *why);
 /* Which stretch is explained, and how it was chosen. */
@@ -21,6 +16,8 @@ const char *say_advice(const Why *why);
 
 /* A process's command line or, if the trace lacks it, its name. */
 const char *command_of(const Why *why, const struct step *step);
+/* The same in at most `longest` characters, without the program's folder. */
+char *say_command(const Why *why, const struct step *step, size_t longest);
 enum cause main_cause_of(const struct step *step);
 /* "computing", "timer" and so on. */
 const char *cause_name(enum cause cause);

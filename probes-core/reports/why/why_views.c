@@ -7,7 +7,7 @@
 enum {
     /* Beside the main chain, so that it all fits on a screen. */
     MAX_SIDE_LINES = 12,
-    LONGEST_LISTED_COMMAND = 160,
+    LONGEST_LISTED_COMMAND = 32,
 };
 
 static const char *const state_keys[STATE_COUNT] = {
@@ -33,15 +33,12 @@ static json_t *describe_states(const uint64_t by_state[STATE_COUNT])
                      json_of_number(by_state[STATE_UNKNOWN]));
 }
 
-static Listing *list_path(const Why *why)
+static Listing *list_path(const Why *why, bool is_for_text)
 {
-    static const struct column columns[] = {{"duration_ns", "Time", UNIT_DURATION},
-                                            {"percent", "Share", UNIT_PERCENT},
-                                            {"end_ns", "Until", UNIT_TIME},
-                                            {"cause", "Mostly", UNIT_TEXT},
-                                            {NULL, "Process", UNIT_THREAD},
-                                            {"command", "Command", UNIT_TEXT},
-                                            {0}};
+    static const struct column columns[] = {
+        {"duration_ns", "Time", UNIT_DURATION}, {"percent", "Share", UNIT_PERCENT},
+        {"cause", "Mostly", UNIT_TEXT},         {NULL, "Process", UNIT_THREAD},
+        {"command", "Command", UNIT_TEXT},      {0}};
     Listing *listing = listing_new("critical_path", "The critical path", columns);
     const uint64_t whole = length_of(why->time);
     uint64_t rest = 0;
@@ -60,11 +57,13 @@ static Listing *list_path(const Why *why)
         json_object_update_new(row, describe_states(step->by_state));
         json_object_update_new(
             row,
-            json_pack("{sosfsosossso}", "duration_ns", json_of_number(step->time), "percent",
+            json_pack("{sosfsososossso}", "duration_ns", json_of_number(step->time), "percent",
                       percent_of(step->time, whole), "start_ns", json_of_number(step->span.start),
-                      "end_ns", json_of_number(step->span.end), "cause",
+                      "end_ns", json_of_number(step->span.end), "brief_processes",
+                      json_of_number(step->brief_processes), "cause",
                       cause_name(main_cause_of(step)), "command",
-                      take_text(g_strndup(command_of(why, step), LONGEST_LISTED_COMMAND))));
+                      is_for_text ? take_text(say_command(why, step, LONGEST_LISTED_COMMAND))
+                                  : json_of_text(command_of(why, step))));
         json_array_append_new(listing->rows, row);
     }
     if (rest)
@@ -149,7 +148,7 @@ json_t *why_as_json(const Why *why)
                                           [CHOICE_SPAN] = "span",
                                           [CHOICE_TRIGGER] = "trigger"};
     g_autoptr(Listing) runners_up = list_runners_up(why);
-    g_autoptr(Listing) path = why->critical_path ? list_path(why) : NULL;
+    g_autoptr(Listing) path = why->critical_path ? list_path(why, false) : NULL;
     json_t *root =
         json_pack("{sossso*}", "cause", take_text(say_cause(why)), "chosen", choices[why->choice],
                   "root", path ? NULL : describe_root(why->explanation));
@@ -205,7 +204,7 @@ char *why_as_text(const Why *why)
     add_line(text, "", say_cause(why));
     add_line(text, "\n", say_choice(why));
     if (why->critical_path) {
-        g_autoptr(Listing) path = list_path(why);
+        g_autoptr(Listing) path = list_path(why, true);
 
         listing_add_as_text(path, text);
     } else {

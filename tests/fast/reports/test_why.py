@@ -88,6 +88,19 @@ class Why(ScheduleCase):
         self.assertEqual([(step.get("comm"), step["duration_ns"]) for step in answer["critical_path"]], [("slow", 99 * MS), (None, 2 * MS)])
         self.assertNotIn("beside", json.dumps(answer))
 
+    def test_a_script_is_one_step_with_its_brief_programs(self):
+        make, script, compiler = (10, "make"), (11, "script"), (12, "compiler")
+        calls = [(fork(i, script, program), run(i + 0.1, script, SLEEPING, program), wake(i + 0.9, program, script), run(i + 0.9, program, DEAD, script))
+                 for i in range(2, 152) for program in [(100 + i, "sed")]]
+        self.write(bundle(0, run(0, IDLE, RUNNABLE, make), fork(1, make, script), run(1, make, SLEEPING, script),
+                          *(each for events in calls for each in events), wake(152, script, make), run(152, script, DEAD, make),
+                          fork(153, make, compiler), run(153, make, SLEEPING, compiler), wake(199, compiler, make),
+                          run(199, compiler, DEAD, make), run(200, make, DEAD, IDLE)))
+        answer = self.why("--whole", "--comm", "make")
+        self.assertEqual(rows(answer["critical_path"][:-1], "comm", "duration_ns", "brief_processes"),
+                         [("script", 151 * MS, 150), ("compiler", 46 * MS, 0)])
+        self.assertIn("was script, with 151 ms in it and the 150 brief processes that it started.", answer["cause"])
+
     def test_what_format_2_saved_still_opens(self):
         released = SOURCE_DIR / "tests/released/format-2"
         self.write((released / "trace.pftrace").read_bytes())
