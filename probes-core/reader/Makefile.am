@@ -59,6 +59,7 @@ probes_core_libreader_la_SOURCES = \
 	%D%/trace_facts.h \
 	%D%/type_table.c \
 	%D%/type_table.h \
+	%D%/unpack_allocator.h \
 	%D%/wire.h \
 	schemas/default-types.inc \
 	schemas/syscall-arguments.inc

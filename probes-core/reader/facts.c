@@ -4,6 +4,7 @@
 #include "reader/clocks.h"
 #include "reader/descriptions.h"
 #include "reader/machine_names.h"
+#include "reader/unpack_allocator.h"
 
 enum {
     PHASE_START = 1
@@ -203,7 +204,7 @@ bool facts_learn(struct trace_facts *facts, GHashTable *clocks, const struct pac
         if (field.tag != BYTES_TAG(PACKET_FTRACE_EVENTS))
             g_byte_array_append(bytes, start, (guint)(rest.at - start));
     Pftrace__Packet *told = bytes->len <= MAX_DESCRIPTION_SIZE
-                                ? pftrace__packet__unpack(NULL, bytes->len, bytes->data)
+                                ? pftrace__packet__unpack(UNPACK_ALLOCATOR, bytes->len, bytes->data)
                                 : NULL;
     if (!told)
         return false;

@@ -1,6 +1,7 @@
 #include "reader/meanings.h"
 
 #include "reader/default_types.h"
+#include "reader/unpack_allocator.h"
 
 enum {
     MAX_EVENT_TYPE_SIZE = 1 << 20
@@ -57,7 +58,7 @@ void meanings_learn(struct meanings *meanings, struct wire event_type)
     if (wire_size(event_type) > MAX_EVENT_TYPE_SIZE || meanings_find(meanings, group, name))
         return;
     Pftrace__EventType *type =
-        pftrace__event_type__unpack(NULL, wire_size(event_type), event_type.at);
+        pftrace__event_type__unpack(UNPACK_ALLOCATOR, wire_size(event_type), event_type.at);
     if (!type)
         return;
     g_ptr_array_add(meanings->declared, type);

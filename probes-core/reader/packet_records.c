@@ -1,6 +1,7 @@
 #include "reader/packet_records.h"
 
 #include "lib/cpus.h"
+#include "reader/unpack_allocator.h"
 
 /* Fields that only Perfetto writes. */
 enum {
@@ -229,7 +230,7 @@ static bool decode_stats(struct packet_records *records, struct wire packet)
 {
     pftrace__packet__free_unpacked(records->stats, NULL);
     records->stats = wire_size(packet) <= MAX_DESCRIPTION_SIZE
-                         ? pftrace__packet__unpack(NULL, wire_size(packet), packet.at)
+                         ? pftrace__packet__unpack(UNPACK_ALLOCATOR, wire_size(packet), packet.at)
                          : NULL;
     records->status->unreadable_packets += !records->stats;
     return records->stats;

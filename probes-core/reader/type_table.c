@@ -1,6 +1,7 @@
 #include "reader/type_table.h"
 
 #include "lib/typed_events.h"
+#include "reader/unpack_allocator.h"
 
 enum {
     MAX_DESCRIPTOR_SIZE = 1 << 16,
@@ -240,7 +241,7 @@ static void learn_descriptor(struct type_table *table, struct wire bytes, bool i
         wire_size(bytes) > MAX_DESCRIPTOR_SIZE || table->field_count >= MAX_FIELDS)
         return;
     Pftrace__EventDescriptor *descriptor =
-        pftrace__event_descriptor__unpack(NULL, wire_size(bytes), bytes.at);
+        pftrace__event_descriptor__unpack(UNPACK_ALLOCATOR, wire_size(bytes), bytes.at);
     if (descriptor && descriptor->layout && is_supplement)
         add_supplement(table, known, descriptor->layout);
     else if (descriptor && descriptor->layout)

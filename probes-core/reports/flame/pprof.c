@@ -170,7 +170,7 @@ static GString *gzip(const GString *bytes)
 
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                      DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        g_error("out of memory");
+        g_error("failed to allocate memory");
     g_string_set_size(packed, deflateBound(&stream, stream.avail_in));
     stream.next_out = (Bytef *)packed->str;
     stream.avail_out = (uInt)packed->len;
