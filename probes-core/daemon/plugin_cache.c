@@ -8,6 +8,8 @@
 enum {
     SETTLING_MS = 1000,
     IDLE_SECONDS = 30,
+    TRIM_THRESHOLD = 128 << 10,
+    MMAP_THRESHOLD = 1 << 20, /* above a chunk */
 };
 
 static void on_message(void *data G_GNUC_UNUSED, enum probesd_log_level level, const char *text)
@@ -27,6 +29,11 @@ static void tell_plugins(const struct plugin_cache *cache, const char *action)
 
 void plugin_cache_begin(struct plugin_cache *cache, const struct registry *registry)
 {
+    /* Left to itself, glibc raises both after a large block is freed. Each thread's arena then
+     * keeps the most that any session has used of it, which even malloc_trim does not release. */
+    mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD);
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
+    mallopt(M_TOP_PAD, 0);
     cache->registry = registry;
     tell_plugins(cache, "keep-warm");
 }
