@@ -8,6 +8,8 @@ import sys
 import tarfile
 
 sys.path.append(os.environ["PROBESD_SOURCE_DIR"] + "/tests/fast/reading")
+sys.path.append(os.environ["PROBESD_SOURCE_DIR"] + "/tests/fast/reports")
+import test_flame
 from handmade import *
 
 MIB = 2**20
@@ -15,7 +17,7 @@ MIB = 2**20
 CPU_SECONDS = 20
 
 
-def start(program, *arguments, memory_mib):
+def start(program, *arguments, memory_mib, stdin=None):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (memory_mib * MIB,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
@@ -24,14 +26,14 @@ def start(program, *arguments, memory_mib):
 
     # Each further arena of malloc's reserves 64 MiB that it does not use.
     return subprocess.Popen([BINDIR / program, *arguments], preexec_fn=cap, env=os.environ | {"MALLOC_ARENA_MAX": "1"},
-                            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+                            stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
 class CappedCase(ReadingCase):
     memory_mib = 128
 
-    def check(self, program, *arguments, status, message):
-        with start(program, *arguments, memory_mib=self.memory_mib) as process:
+    def check(self, program, *arguments, status, message, stdin=None):
+        with start(program, *arguments, memory_mib=self.memory_mib, stdin=stdin) as process:
             errors = process.stderr.read()
         self.assertEqual(process.returncode, status, errors[-1000:])
         self.assertIn(message, errors)
@@ -199,6 +201,28 @@ class Traces(CappedCase):
         block = deflated(bundle(0, marker(5, 7, ""), marker(9, 7, ""), field(99, bytes(15 * MIB))))
         self.write(*[deflated(bundle(0, marker(6, 7, ""))) + block] * 80)
         self.check("probesctl", "summary", "t", status=1, message="more than 1024 MiB")
+
+
+class Analyses(CappedCase):
+    """Their memory grows with threads and names, and not with events."""
+
+    memory_mib = 96
+
+    def test_many_events_in_a_file_and_in_a_stream(self):
+        one, two = (7, "one"), (8, "two")
+
+        def block(time):
+            events = (switch(time, one, SLEEPING, two) + waking(time, two, one) + switch(time, two, SLEEPING, one) + waking(time, one, two)
+                      + marker(time, 7, "B|7|ends") + marker(time, 7, "E|7") + marker(time, 8, "B|8|never ends")
+                      + event(time, 7, 329, field(1, 0), field(2, 1 << 40)) + event(time, 7, 330, numbered(0, 1)))
+            sample = packet(field(8, time), field(13, 2), field(66, numbered(0, 5, 5, 1)), sequence=2)
+            return deflated(bundle(0, events * 2000), sample * 2000, complete_until(time))
+
+        self.write(system(), test_flame.CPU, *(block(test_flame.START + step * 10**9) for step in range(1, 76)))
+        for words in ["report"], ["why", "-P", "7"], ["flame", "-o", "-"], ["diff", "t"]:
+            self.check("probesctl", *words, "t", status=0, message="")
+        with subprocess.Popen(["cat", "t"], stdout=subprocess.PIPE) as stream:
+            self.check("probesctl", "report", "-", status=0, message="", stdin=stream.stdout)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 check_PROGRAMS += tests/live/faults/faults
-TESTS += tests/live/faults/faults
+TESTS += tests/live/faults/faults tests/live/faults/test_everything.py
+EXTRA_DIST += tests/live/faults/test_everything.py
 tests_live_faults_faults_CPPFLAGS = $(SUPPORT_CPPFLAGS) -iquote $(srcdir)/ftrace-plugin
 tests_live_faults_faults_LDADD = probes-core/libclient.la $(SUPPORT_LIBS) ftrace-plugin/libftrace.la
 tests_live_faults_faults_SOURCES = \

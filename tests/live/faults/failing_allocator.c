@@ -1,5 +1,6 @@
 /* For LD_PRELOAD: fails allocation number $FAILING_ALLOCATION of the main thread, counted from the
- * program's start. At the first poll of the event loop it says how many there have been. */
+ * program's start. At the first poll of the event loop, or else at the exit, it says how many there
+ * have been. */
 #include <errno.h>
 #include <poll.h>
 #include <stdbool.h>
@@ -53,13 +54,17 @@ EXPORT void *realloc(void *ptr, size_t size)
     return must_fail() ? NULL : real_realloc(ptr, size);
 }
 
+__attribute__((destructor)) static void end(void)
+{
+    if (is_counting)
+        dprintf(STDERR_FILENO, "set up with %ld allocations\n", made);
+    is_counting = false;
+}
+
 EXPORT int poll(struct pollfd *fds, nfds_t nfds, int timeout)
 {
     const struct timespec limit = {timeout / 1000, timeout % 1000 * 1000000L};
 
-    if (is_counting) {
-        is_counting = false;
-        dprintf(STDERR_FILENO, "set up with %ld allocations\n", made);
-    }
+    end();
     return ppoll(fds, nfds, timeout < 0 ? NULL : &limit, NULL);
 }
