@@ -33,7 +33,7 @@ START_TEST(hello_builds_with_pkg_config_and_counts)
                     "\"$0/hello.c\" && wc -l <\"$0/hello.c\"",
                     examples);
     assert_status(build, 0);
-    ck_assert_int_le(strtol(build->out, NULL, 10), 30);
+    ck_assert_int_lt(strtol(build->out, NULL, 10), 30);
 
     write_session("{'duration_ms': 100, 'data_sources': [{'config': {'name': 'example.hello', "
                   "'sample_period_ms': 1}}]}");

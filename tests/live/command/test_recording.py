@@ -12,7 +12,7 @@ import unittest
 from pathlib import Path
 
 sys.path.insert(0, str(Path(os.environ["PROBESD_SOURCE_DIR"], "tests/fast/commands")))
-from recorder_case import Case, DaemonCase, read, wait_until
+from recorder_case import BINDIR, Case, DaemonCase, read, wait_until, write_session
 
 TRACEFS = Path("/sys/kernel/tracing")
 SKIPPED = 77
@@ -90,6 +90,16 @@ class Alone(BothPrograms, Case):
             recorder.send_signal(number)
             self.finish(recorder, 128 + number)
             self.assertFalse(any(TRACEFS.glob(f"instances/probesd_{recorder.pid}_*")))
+
+    def test_the_spans_of_an_installed_example_are_reported_and_explained(self):
+        prefix = BINDIR.parent
+        subprocess.run(["cc", "-shared", "-fPIC", "-I", prefix / "include", "-o", "plugins/spans.so",
+                        prefix / "share/doc/probesd/examples/spans.c"], check=True)
+        write_session(name="example.spans", sample_period_ms=10)
+        recorder = self.start("-c", "session.json", "--preset", "sched", "-t", "300ms", "-o", "out")
+        self.finish(recorder)
+        self.assertRegex(read("report", "spans", "out"), r"\bnap\b")
+        self.assertRegex(read("why", "--span", "nap", "out"), rf"(?s)probesd-{recorder.pid}\b.*\bnap\b|\bnap\b.*probesd-{recorder.pid}\b")
 
 
 class ThroughTheDaemon(BothPrograms, DaemonCase):

@@ -85,11 +85,51 @@ START_TEST(a_process_is_followed_inside_a_pid_namespace)
     ck_assert_uint_eq(count_execs_of(trace, "/uname"), 0);
 }
 
+START_TEST(a_process_in_a_pid_namespace_has_both_its_pids)
+{
+    g_autoptr(Run) run =
+        run_in_container("sleep 60 & echo $!; \"$0\" -o " OUTPUT " --preset sched -t 100ms");
+    const int64_t inner = g_ascii_strtoll(run->out, NULL, 10);
+    size_t count = 0;
+
+    assert_status(run, 0);
+    g_autoptr(Trace) trace = trace_load(OUTPUT);
+    for (guint i = 0; i < trace->packets->len; i++) {
+        const Pftrace__ProcessTree *tree =
+            ((Pftrace__Packet *)trace->packets->pdata[i])->process_tree;
+
+        for (size_t j = 0; tree && j < tree->n_processes; j++) {
+            const Pftrace__ProcessTree__Process *process = tree->processes[j];
+
+            if (process->n_nspid != 1 || process->nspid[0] != inner)
+                continue;
+            ck_assert_int_ne(process->pid, inner);
+            count++;
+        }
+    }
+    ck_assert_uint_gt(count, 0);
+}
+
+START_TEST(the_right_that_a_container_lacks_is_named)
+{
+    /* Either is enough. */
+    g_autoptr(Run) run =
+        run_in_container("setpriv --bounding-set=-perfmon,-sys_admin \"$0\" -o " OUTPUT
+                         " -e sched_process_exec -F -- true");
+
+    assert_status(run, 1);
+    assert_contains(run->err, "CAP_PERFMON");
+}
+
 void add_namespace_tests(Suite *suite)
 {
     TCase *tests = add_live_case(suite, "namespaces");
 
     ADD_TABLE_TEST(tests, a_process_is_followed_inside_a_pid_namespace, container_scripts);
+    tcase_add_test(tests, a_process_in_a_pid_namespace_has_both_its_pids);
+    /* The guests have no setpriv. */
+    if (!is_guest())
+        tcase_add_test(tests, the_right_that_a_container_lacks_is_named);
     if (kernel_has("/proc/self/timens_offsets"))
         ADD_TABLE_TEST(tests, a_time_namespace_leaves_the_trace_on_the_kernels_clock,
                        clock_offsets);
