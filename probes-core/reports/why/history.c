@@ -14,7 +14,9 @@ enum {
     REQUEST_BATCH_NS = 100000,
     /* Only some of the blocks that are shorter than this have a sample. */
     LONGEST_UNSAMPLED_NS = 5000000,
-    NEARBY_SAMPLES = 4,
+    /* Up to this length, a block is no likelier to have a sample than a shorter one. */
+    LONGEST_FAIRLY_SAMPLED_NS = 3000000,
+    NEARBY_SAMPLES = 16,
 };
 
 G_STATIC_ASSERT(CAUSE_TRACE_END < 1 << CAUSE_BITS);
@@ -24,7 +26,8 @@ struct block_sample {
     uint64_t start;
     const struct trace_stack *stack;
     const struct trace_stack *waker_stack;
-    uint64_t tag; /* of its stretch, once that has been looked up */
+    uint64_t tag; /* these two are of its stretch, once that has been looked up */
+    uint64_t length;
 };
 
 struct thread_history {
@@ -119,7 +122,7 @@ static void add_sample(void *data, const struct trace_record *record)
         append(&own->blocks,
                &(struct block_sample){sample->block.start + sample->block.duration,
                                       sample->block.start, sample->stack,
-                                      sample->block.has_waking ? sample->waking.stack : NULL, 0},
+                                      sample->block.has_waking ? sample->waking.stack : NULL, 0, 0},
                sizeof(struct block_sample));
 }
 
@@ -218,37 +221,40 @@ const struct stack_facts *history_stack(History *history, const struct trace_sta
 }
 
 /* A sample begins just after its switch, by when a brief block may have been woken already. */
-static uint64_t tag_of_sample(History *history, const struct thread_history *own,
-                              const struct block_sample *block)
+static void look_up_stretch(History *history, const struct thread_history *own,
+                            struct block_sample *block)
 {
-    const struct timeline_entry entry = timeline_at(&own->states, &history->cache, block->start);
+    struct timeline_entry entry = timeline_at(&own->states, &history->cache, block->start);
 
-    return entry.tag % (1 << STATE_BITS) == STATE_RUNNABLE && entry.start
-               ? timeline_at(&own->states, &history->cache, entry.start - 1).tag
-               : entry.tag;
+    if (entry.tag % (1 << STATE_BITS) == STATE_RUNNABLE && entry.start)
+        entry = timeline_at(&own->states, &history->cache, entry.start - 1);
+    block->tag = entry.tag;
+    block->length = entry.end - entry.start;
 }
 
 /* Samples and switches have times of their own, a little apart. A short block without a sample is
- * stood for by a nearby one that ended in the same way. */
+ * stood for by a nearby one that ended in the same way, and was not sampled for being long. */
 static const struct block_sample *find_block(History *history, const struct thread_history *own,
                                              const struct timeline_entry *entry)
 {
     struct block_sample *blocks =
         own->blocks ? (struct block_sample *)(void *)own->blocks->data : NULL;
-    const uint64_t middle = entry->start + (entry->end - entry->start) / 2;
+    const uint64_t length = entry->end - entry->start;
+    const uint64_t middle = entry->start + length / 2;
     const guint next = first_at_or_after(own->blocks, middle);
 
     if (!blocks)
         return NULL;
     if (next < own->blocks->len && blocks[next].start <= middle)
         return &blocks[next];
-    for (guint i = 0; i < NEARBY_SAMPLES && entry->end - entry->start < LONGEST_UNSAMPLED_NS; i++) {
+    for (guint i = 0; i < NEARBY_SAMPLES && length < LONGEST_UNSAMPLED_NS; i++) {
         const guint index = i % 2 ? next - 1 - i / 2 : next + i / 2;
         struct block_sample *block = index < own->blocks->len ? &blocks[index] : NULL;
 
         if (block && !block->tag)
-            block->tag = tag_of_sample(history, own, block);
-        if (block && block->tag == entry->tag)
+            look_up_stretch(history, own, block);
+        if (block && block->tag == entry->tag &&
+            block->length <= MAX(2 * length, LONGEST_FAIRLY_SAMPLED_NS))
             return block;
     }
     return NULL;

@@ -20,5 +20,5 @@ def sequence(number, defaults):
 
 
 def stack_sample(number, at_ms, thread, stack, weight_ms, details):
-    return packet(field(8, START + at_ms * MS), field(13, 2), field(135, field(1, field(2, 5), field(3, thread)),
+    return packet(field(8, at(at_ms)), field(13, 2), field(135, field(1, field(2, 5), field(3, thread)),
                   field(6, STACKS.index(stack) + 1), field(11, weight_ms * MS), details), sequence=number)

@@ -72,6 +72,17 @@ class Why(ScheduleCase):
         blocked = [part for part in self.why("--whole", "-P", "5")["parts"] if part["state"] == "blocked"]
         self.assertEqual(rows(blocked, "function", "duration_ns"), [("wait_for_lock", 3 * MS)])
 
+    def test_a_long_blocks_sample_does_not_stand_for_brief_ones(self):
+        worker = 5, "worker"
+        waits = [(i, i + 0.9) for i in range(1, 11)] + [(11, 36)]
+        rounds = [(run(start, worker, SLEEPING, HOLDER), wake(end, HOLDER, worker), run(end, HOLDER, PREEMPTED, worker)) for start, end in waits]
+        self.write(bundle(0, run(0, IDLE, RUNNABLE, worker), *(each for events in rounds for each in events)),
+                   sequence(3, field(100, field(1, "off-cpu"))),
+                   stack_sample(3, 1.9, 5, "main parse", 1, field(100, numbered(MS * 9 // 10, MS * 9 // 10, ord("S")))),
+                   stack_sample(3, 36, 5, "main wait_for_lock", 25, field(100, numbered(25 * MS, 25 * MS, ord("S")))))
+        blocked = [part for part in self.why("--whole", "-P", "5")["parts"] if part["state"] == "blocked"]
+        self.assertEqual(rows(blocked, "function", "duration_ns"), [("wait_for_lock", 25 * MS), ("parse", 9 * MS)])
+
     def test_lost_time_is_unknown(self):
         self.write(bundle(0, run(0, IDLE, RUNNABLE, WORKER), run(1, WORKER, SLEEPING, IDLE)), loss(at(50), 0, 3),
                    bundle(0, wake(50, HOLDER, WORKER), run(51, HOLDER, SLEEPING, WORKER), lost=True, previous_end=at(1)))
