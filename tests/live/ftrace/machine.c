@@ -103,7 +103,7 @@ void say_rounds(int count)
 
 bool wants_portable_cases(void)
 {
-    return !is_guest() || is_long_run();
+    return !is_guest() || is_long_run() || g_getenv("PROBESD_PORTABLE_TESTS");
 }
 
 bool has_markers_or_skip(const char *what)

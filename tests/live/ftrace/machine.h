@@ -27,7 +27,8 @@ bool is_guest_or_skip(const char *what);
 bool is_long_run(void);
 /* Prints, in a long run, how many the test made. */
 void say_rounds(int count);
-/* Cases that any kernel will do for are left out of the guests, but for a long run. */
+/* Cases that any kernel will do for are left out of the guests, but for a long run or with
+ * PROBESD_PORTABLE_TESTS, which is for another architecture. */
 bool wants_portable_cases(void);
 /* Whether recording trace_marker leaves alone what is not ours. */
 bool has_markers_or_skip(const char *what);

@@ -37,7 +37,7 @@ check-guest-stacks: stage
 
 .PHONY: check-guest-arm64
 check-guest-arm64:
-	+$(srcdir)/tests/slow/guest/cross-arm64 arm64 KERNEL=$(KERNEL) check-guest
+	+PROBESD_PORTABLE_TESTS=1 $(srcdir)/tests/slow/guest/cross-arm64 arm64 KERNEL=$(KERNEL) check-guest
 	+$(srcdir)/tests/slow/guest/cross-arm64 arm64 KERNEL=$(KERNEL) check-guest-stacks
 
 .PHONY: check-guest-64-cpus
