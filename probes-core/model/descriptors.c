@@ -15,6 +15,7 @@ struct descriptors {
     open_file_fn *on_close;
     void *data;
     GArray *tables; /* by the index of a process's first thread */
+    GArray *used;   /* the indexes of those that were given slots since all were closed */
     uint64_t changed_at;
 };
 
@@ -22,8 +23,12 @@ struct descriptors *descriptors_new(struct threads *threads, open_file_fn *on_cl
 {
     struct descriptors *descriptors = g_new(struct descriptors, 1);
 
-    *descriptors = (struct descriptors){
-        threads, on_close, data, g_array_new(false, true, sizeof(struct descriptor_table)), 0};
+    *descriptors = (struct descriptors){threads,
+                                        on_close,
+                                        data,
+                                        g_array_new(false, true, sizeof(struct descriptor_table)),
+                                        g_array_new(false, false, sizeof(uint32_t)),
+                                        0};
     return descriptors;
 }
 
@@ -31,16 +36,19 @@ void descriptors_free(struct descriptors *descriptors)
 {
     descriptors_close_all(descriptors, 0);
     g_array_unref(descriptors->tables);
+    g_array_unref(descriptors->used);
     g_free(descriptors);
 }
 
 static struct descriptor_table *table_of(struct descriptors *descriptors, struct thread *thread)
 {
-    struct descriptor_table *table = thread_entry(
-        descriptors->tables, threads_leader(descriptors->threads, thread), sizeof *table);
+    const struct thread *leader = threads_leader(descriptors->threads, thread);
+    struct descriptor_table *table = thread_entry(descriptors->tables, leader, sizeof *table);
 
-    if (!table->slots)
+    if (!table->slots) {
         table->slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        g_array_append_vals(descriptors->used, &leader->index, 1);
+    }
     return table;
 }
 
@@ -160,6 +168,8 @@ void descriptors_end_process(struct descriptors *descriptors, struct thread *thr
 void descriptors_close_all(struct descriptors *descriptors, uint64_t time)
 {
     descriptors->changed_at = time;
-    for (guint i = 0; i < descriptors->tables->len; i++)
-        drop_table(descriptors, &g_array_index(descriptors->tables, struct descriptor_table, i));
+    for (guint i = 0; i < descriptors->used->len; i++)
+        drop_table(descriptors, &g_array_index(descriptors->tables, struct descriptor_table,
+                                               g_array_index(descriptors->used, uint32_t, i)));
+    g_array_set_size(descriptors->used, 0);
 }

@@ -48,6 +48,7 @@ static struct thread *add_thread(struct threads *threads, int32_t id)
     thread->identity.id = id;
     thread->identity.process = described ? described->process : 0;
     thread->index = threads->all->len;
+    thread->origin = thread;
     if (id == 0)
         thread->name_size = (uint32_t)g_strlcpy(thread->identity.name, "<idle>", THREAD_NAME_ROOM);
     else if (described && described->name)
@@ -65,6 +66,18 @@ struct thread *threads_find_slowly(struct threads *threads, int32_t id)
                   : add_thread(threads, id);
 }
 
+/* The nearest with that id, which is not 0, among the thread and its creators; or NULL. */
+static struct thread *find_creator(struct thread *thread, int32_t id)
+{
+    struct thread *each = thread;
+
+    while (each && each->identity.id != id && each->sought_id != id)
+        each = each->creator;
+    thread->found = each && each->identity.id != id ? each->found : each;
+    thread->sought_id = id;
+    return thread->found;
+}
+
 static struct thread *add_child(struct threads *threads, const struct kernel_event *event)
 {
     struct thread *creator = threads_find(threads, event->pid);
@@ -72,6 +85,7 @@ static struct thread *add_child(struct threads *threads, const struct kernel_eve
 
     child->born_at = event->time;
     child->creator = creator;
+    child->origin = creator->origin;
     child->is_64_bit_until = creator->is_64_bit_until;
     if (event->task.detail & CLONE_THREAD)
         creator->last_sibling = child;
@@ -79,6 +93,8 @@ static struct thread *add_child(struct threads *threads, const struct kernel_eve
         child->identity.process = child->identity.id;
     else if (creator->identity.process)
         child->identity.process = creator->identity.process;
+    if (child->identity.process)
+        find_creator(child, child->identity.process);
     return child;
 }
 
@@ -154,24 +170,30 @@ struct thread *threads_leader(struct threads *threads, struct thread *thread)
 {
     const int32_t process = thread->identity.process;
 
+    if (!process)
+        return thread->origin->identity.id == 0 ? thread->origin : thread;
     /* By way of its creators, since the id may have been used again. */
-    for (struct thread *each = thread; each; each = each->creator)
-        if (each->identity.id == process)
-            return each;
-    return process ? threads_find(threads, process) : thread;
+    struct thread *leader = find_creator(thread, process);
+    return leader ? leader : threads_find(threads, process);
+}
+
+const struct described_process *threads_own_cgroup(const struct threads *threads,
+                                                   const struct thread *thread, uint64_t time)
+{
+    const struct described_process *process =
+        facts_process(threads->facts, thread->identity.process, time);
+
+    return process && process->cgroup ? process : NULL;
 }
 
 const struct described_process *threads_cgroup(const struct threads *threads,
                                                const struct thread *thread, uint64_t time)
 {
-    for (; thread; thread = thread->creator) {
-        const struct described_process *process =
-            facts_process(threads->facts, thread->identity.process, time);
+    const struct described_process *process = NULL;
 
-        if (process && process->cgroup)
-            return process;
-    }
-    return NULL;
+    for (; thread && !process; thread = thread->creator)
+        process = threads_own_cgroup(threads, thread, time);
+    return process;
 }
 
 bool thread_is_kernels(const struct threads *threads, const struct thread *thread)

@@ -22,9 +22,13 @@ struct thread {
     uint32_t name_size;
     uint64_t born_at;            /* 0 if the trace does not show it */
     struct thread *creator;      /* or NULL */
+    struct thread *origin;       /* the first of its creators, or itself */
     struct thread *last_sibling; /* the latest thread that it made in its own process, or NULL */
     uint64_t is_64_bit_until;    /* for syscalls.c; 0 while nothing shows that its program is */
     struct life *life;           /* for scheduling.c; freed with g_free */
+    /* The latest search among its creators, which may be a long chain. */
+    int32_t sought_id;
+    struct thread *found;
 };
 
 struct threads {
@@ -56,8 +60,10 @@ void threads_note_sample(struct threads *threads, const struct stack_sample *sam
 /* The first thread of its process, or itself if that is not known. */
 struct thread *threads_leader(struct threads *threads, struct thread *thread);
 
-/* The description that has its cgroup at `time`, or NULL. A process that was too brief to be looked
- * at is in its creator's. */
+/* The description that has its process's cgroup at `time`, or NULL. */
+const struct described_process *threads_own_cgroup(const struct threads *threads,
+                                                   const struct thread *thread, uint64_t time);
+/* The same, but a process that was too brief to be looked at is in its creator's. */
 const struct described_process *threads_cgroup(const struct threads *threads,
                                                const struct thread *thread, uint64_t time);
 

@@ -41,6 +41,21 @@ void listing_add_column(Listing *listing, const char *key, const char *heading, 
     g_array_append_vals(listing->columns, &(struct column){key, heading, unit}, 1);
 }
 
+void listing_make_rows(Listing *listing)
+{
+    for (size_t i = 0; i < listing->unmade_count; i++)
+        json_array_append_new(listing->rows, listing->make_row(listing->making_data, i));
+    listing->unmade_count = 0;
+}
+
+static json_t *take_row(const Listing *listing, size_t index)
+{
+    const size_t kept = json_array_size(listing->rows);
+
+    return index < kept ? json_incref(json_array_get(listing->rows, index))
+                        : listing->make_row(listing->making_data, index - kept);
+}
+
 /* A process has a tgid and no pid, and a name has neither. */
 static char *show_thread(const json_t *thread)
 {
@@ -80,15 +95,16 @@ GPtrArray *listing_lines(const Listing *listing)
 {
     const struct column *columns = (const struct column *)(void *)listing->columns->data;
     const size_t count = listing->columns->len;
-    const size_t line_count = 1 + json_array_size(listing->rows);
+    const size_t line_count = 1 + listing_row_count(listing);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     size_t *widths = g_new0(size_t, count);
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
     for (size_t line = 0; line < line_count; line++) {
+        json_auto_t *row = line ? take_row(listing, line - 1) : NULL;
+
         for (size_t i = 0; i < count; i++) {
-            char *cell = line ? show_member(json_array_get(listing->rows, line - 1), &columns[i])
-                              : g_strdup(columns[i].heading);
+            char *cell = row ? show_member(row, &columns[i]) : g_strdup(columns[i].heading);
 
             if (text_width(cell) <= MAX_PADDED_WIDTH)
                 widths[i] = MAX(widths[i], text_width(cell));
@@ -128,10 +144,11 @@ void listing_add_as_text(const Listing *listing, GString *text)
         listing_add_as_text(listing->worst, text);
 }
 
-json_t *listing_as_json(const Listing *listing)
+json_t *listing_as_json(Listing *listing)
 {
     json_t *object = json_pack("{ssss}", "id", listing->id, "title", listing->title);
 
+    listing_make_rows(listing);
     json_object_update(object, listing->totals);
     json_object_update_new(object, json_pack("{sOsosO*sO*}", "rows", listing->rows, "rows_left_out",
                                              json_of_number(listing->rows_left_out), "histogram",

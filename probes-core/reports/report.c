@@ -69,7 +69,7 @@ bool report_is_empty(const struct report *report)
         if (!table_is_empty(report->tables->pdata[i]))
             return false;
     for (guint i = 0; i < report->listings->len; i++)
-        if (json_array_size(((const Listing *)report->listings->pdata[i])->rows))
+        if (listing_row_count(report->listings->pdata[i]))
             return false;
     return true;
 }
@@ -83,11 +83,10 @@ bool report_is_supported(const struct report *report)
            (report->kind->events && analysis_has_events(report->analysis, report->kind->events));
 }
 
-static void visit_listings(struct report *report, void (*visit)(const Listing *, void *),
-                           void *data)
+static void visit_listings(struct report *report, void (*visit)(Listing *, void *), void *data)
 {
     for (guint i = 0; i < report->listings->len; i++)
-        if (json_array_size(((const Listing *)report->listings->pdata[i])->rows))
+        if (listing_row_count(report->listings->pdata[i]))
             visit(report->listings->pdata[i], data);
     for (guint i = 0; i < report->tables->len; i++) {
         if (table_is_empty(report->tables->pdata[i]))
@@ -97,7 +96,7 @@ static void visit_listings(struct report *report, void (*visit)(const Listing *,
     }
 }
 
-static void add_text(const Listing *listing, void *text)
+static void add_text(Listing *listing, void *text)
 {
     listing_add_as_text(listing, text);
 }
@@ -112,7 +111,7 @@ void report_add_as_text(struct report *report, GString *text)
     }
 }
 
-static void add_json(const Listing *listing, void *tables)
+static void add_json(Listing *listing, void *tables)
 {
     json_array_append_new(tables, listing_as_json(listing));
 }

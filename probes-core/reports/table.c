@@ -191,10 +191,21 @@ static void *add_like(const struct likeness *likeness, void *address, json_t *de
 static struct thread *like_thread(const struct likeness *likeness, const struct table *table,
                                   enum grouping grouping, struct thread *thread)
 {
-    struct thread *known = g_hash_table_lookup(likeness->by_address, thread);
+    struct thread *source = thread;
+    struct thread *known = NULL;
 
-    return known || !thread ? known
-                            : add_like(likeness, thread, describe_group(table, grouping, thread));
+    if (!thread)
+        return NULL;
+    /* Each link of a chain of creators is followed only once. */
+    while (!(known = g_hash_table_lookup(likeness->by_address, source)) &&
+           grouping == GROUP_BY_CGROUP && source->creator &&
+           !threads_own_cgroup(table->analysis->threads, source, NO_TIME))
+        source = source->creator;
+    if (!known)
+        known = add_like(likeness, source, describe_group(table, grouping, source));
+    for (; thread != source; thread = thread->creator)
+        g_hash_table_insert(likeness->by_address, thread, known);
+    return known;
 }
 
 static const char *like_subject(const struct likeness *likeness, const char *subject)

@@ -27,6 +27,7 @@ struct processes {
     Analysis *analysis;
     GArray *by_thread; /* struct process *, by the index of each of its threads */
     GPtrArray *all;
+    GPtrArray *listed; /* in the order of the tree */
     struct table *programs;
 };
 
@@ -193,6 +194,7 @@ static void begin(struct report *report, void *state)
     processes->analysis = report->analysis;
     processes->by_thread = g_array_new(false, true, sizeof(struct process *));
     processes->all = g_ptr_array_new_with_free_func(free_process);
+    processes->listed = g_ptr_array_new();
     processes->programs = report_add_table(report, &programs_spec);
     subscribe_all(report->analysis, subscriptions, state);
     analysis_on_records(report->analysis, RECORD_STATS, note_statuses, processes);
@@ -263,14 +265,31 @@ static const char *arguments_of(const struct processes *processes, const struct 
                : "";
 }
 
-static json_t *row_of(struct processes *processes, const struct process *process)
+static uint64_t start_of(const struct process *process)
 {
-    const struct thread *leader = process->leader;
-    const uint64_t start = leader->born_at ? leader->born_at : process->exec_time;
+    return process->leader->born_at ? process->leader->born_at : process->exec_time;
+}
+
+static bool has_duration(const struct process *process)
+{
+    return start_of(process) && has_ended(process) && process->end >= start_of(process);
+}
+
+static const char *path_of(const struct processes *processes, const struct process *process)
+{
     const char *known = known_path(processes, process, has_ended(process) ? process->end : NO_TIME);
-    const char *path = known ? known : leader->identity.name;
+
+    return known ? known : process->leader->identity.name;
+}
+
+static json_t *make_row(void *state, size_t index)
+{
+    const struct processes *processes = state;
+    const struct process *process = processes->listed->pdata[index];
+    const struct thread *leader = process->leader;
+    const uint64_t start = start_of(process);
+    const char *path = path_of(processes, process);
     g_autofree char *command = g_strconcat(path, arguments_of(processes, process), NULL);
-    const bool is_whole = start && has_ended(process) && process->end >= start;
     const bool has_cpu_time = scheduling_coverage(processes->analysis->scheduling)->has_switches;
     json_t *row = json_pack(
         "{sisosososososososososi}", "pid", leader->identity.id, "ppid",
@@ -279,19 +298,23 @@ static json_t *row_of(struct processes *processes, const struct process *process
         "comm", json_of_text(leader->identity.name), "path", json_of_text(path), "command",
         json_of_text(command), "start_ns", json_of_number_if(start, start), "end_ns",
         json_of_number_if(has_ended(process), process->end), "duration_ns",
-        json_of_number_if(is_whole, process->end - start), "cpu_ns",
+        json_of_number_if(has_duration(process), process->end - start), "cpu_ns",
         json_of_number_if(has_cpu_time, process->cpu_time), "unknown_ns",
         json_of_number(process->unknown_time), "depth", (int)process->depth);
 
     set_status(row, process);
-    if (is_whole)
-        table_add(processes->programs,
-                  &(struct table_case){.thread = process->leader,
-                                       .subject = analysis_intern(processes->analysis, path),
-                                       .time = start,
-                                       .value = process->end - start,
-                                       .sums = {(int64_t)process->cpu_time, process->status != 0}});
     return row;
+}
+
+static void add_lifetime(const struct processes *processes, const struct process *process)
+{
+    table_add(processes->programs,
+              &(struct table_case){
+                  .thread = process->leader,
+                  .subject = analysis_intern(processes->analysis, path_of(processes, process)),
+                  .time = start_of(process),
+                  .value = process->end - start_of(process),
+                  .sums = {(int64_t)process->cpu_time, process->status != 0}});
 }
 
 /* Puts each process that is shown under its parent, and returns the others, the latest first. */
@@ -326,10 +349,12 @@ static void finish(struct report *report, void *state)
 
     /* Without recursion, since a trace can make the tree as deep as it likes. */
     for (GSList *stack = g_slist_reverse(build_tree(processes)); stack;) {
-        const struct process *process = stack->data;
+        struct process *process = stack->data;
 
         stack = g_slist_delete_link(stack, stack);
-        json_array_append_new(tree->rows, row_of(processes, process));
+        g_ptr_array_add(processes->listed, process);
+        if (has_duration(process))
+            add_lifetime(processes, process);
         unknown_time += process->unknown_time;
         lacks_status |= has_ended(process) && !process->has_status;
         for (const GSList *link = process->children; link; link = link->next) {
@@ -337,6 +362,9 @@ static void finish(struct report *report, void *state)
             stack = g_slist_prepend(stack, link->data);
         }
     }
+    tree->unmade_count = processes->listed->len;
+    tree->make_row = make_row;
+    tree->making_data = processes;
     if (unknown_time)
         report_note(report,
                     "The trace does not show what they did for %s in all, which is not counted as "
@@ -354,6 +382,7 @@ static void clear(void *state)
 
     g_array_unref(processes->by_thread);
     g_ptr_array_unref(processes->all);
+    g_ptr_array_unref(processes->listed);
 }
 
 const struct report_kind processes_report = {

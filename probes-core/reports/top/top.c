@@ -31,6 +31,7 @@ struct top {
 
 static void add_view(struct picture *picture, const char *name, Listing *listing)
 {
+    listing_make_rows(listing);
     g_ptr_array_add(picture->names, (void *)name);
     g_ptr_array_add(picture->listings, listing);
 }

@@ -260,49 +260,51 @@ static const struct block_sample *find_block(History *history, const struct thre
     return NULL;
 }
 
-static void explain_block(History *history, const struct thread_history *own,
-                          const struct timeline_entry *entry, struct past_stretch *stretch)
+static struct past_stretch explain_block(History *history, const struct thread_history *own,
+                                         const struct timeline_entry *entry, struct interval time)
 {
     const struct block_sample *block = find_block(history, own, entry);
+    const struct stack_facts *stack = history_stack(history, block ? block->stack : NULL);
     const uint64_t detail = entry->tag >> STATE_BITS;
+    enum cause cause = detail % (1 << CAUSE_BITS);
 
-    stretch->cause = detail % (1 << CAUSE_BITS);
-    stretch->is_uninterruptible = detail & UNINTERRUPTIBLE_BIT;
-    if (stretch->cause == CAUSE_THREAD || stretch->cause == CAUSE_LOCAL_PEER)
-        stretch->waker = history->analysis->threads->all->pdata[detail >> WAKER_SHIFT];
-    if (!block)
-        return;
-    stretch->stack = history_stack(history, block->stack);
-    if (stretch->cause == CAUSE_INTERRUPT)
-        stretch->cause = cause_by_stacks(block->stack, block->waker_stack);
+    if (block && cause == CAUSE_INTERRUPT)
+        cause = cause_by_stacks(block->stack, block->waker_stack);
     /* A fault that waits for a lock has the lock's holder for its cause. */
-    if (stretch->stack->is_page_fault && !stretch->stack->is_contended) {
-        stretch->cause = CAUSE_PAGE_FAULT;
-        stretch->waker = NULL;
-    }
+    if (stack->is_page_fault && !stack->is_contended)
+        cause = CAUSE_PAGE_FAULT;
+    const bool has_waker = cause == CAUSE_THREAD || cause == CAUSE_LOCAL_PEER;
+    return (struct past_stretch){
+        .time = time,
+        .state = STATE_BLOCKED,
+        .is_uninterruptible = detail & UNINTERRUPTIBLE_BIT,
+        .cause = cause,
+        .waker = has_waker ? history->analysis->threads->all->pdata[detail >> WAKER_SHIFT] : NULL,
+        .stack = stack};
 }
 
 struct past_stretch history_at(History *history, const struct thread *thread, uint64_t time)
 {
     const struct thread_history *own = find(history->threads, thread->index);
-    struct past_stretch stretch = {.time = {0, NO_TIME}, .stack = history_stack(history, NULL)};
+    const struct stack_facts *no_stack = history_stack(history, NULL);
 
-    if (time < thread->born_at) {
-        stretch.time.end = thread->born_at;
-        stretch.state = STATE_BLOCKED;
-        stretch.cause = CAUSE_NOT_STARTED;
-        stretch.waker = thread->creator;
-    } else if (own) {
-        const struct timeline_entry entry = timeline_at(&own->states, &history->cache, time);
-
-        stretch.time = (struct interval){MAX(entry.start, thread->born_at), entry.end};
-        stretch.state = entry.tag % (1 << STATE_BITS);
-        if (stretch.state == STATE_BLOCKED)
-            explain_block(history, own, &entry, &stretch);
-        else
-            stretch.cpu = (uint32_t)(entry.tag >> STATE_BITS);
-    }
-    return stretch;
+    if (time < thread->born_at)
+        return (struct past_stretch){.time = {0, thread->born_at},
+                                     .state = STATE_BLOCKED,
+                                     .cause = CAUSE_NOT_STARTED,
+                                     .waker = thread->creator,
+                                     .stack = no_stack};
+    if (!own)
+        return (struct past_stretch){.time = {0, NO_TIME}, .stack = no_stack};
+    const struct timeline_entry entry = timeline_at(&own->states, &history->cache, time);
+    const struct interval when = {MAX(entry.start, thread->born_at), entry.end};
+    const enum thread_state state = entry.tag % (1 << STATE_BITS);
+    if (state == STATE_BLOCKED)
+        return explain_block(history, own, &entry, when);
+    return (struct past_stretch){.time = when,
+                                 .state = state,
+                                 .cpu = (uint32_t)(entry.tag >> STATE_BITS),
+                                 .stack = no_stack};
 }
 
 struct thread *history_running(History *history, uint32_t cpu, uint64_t time, uint64_t *until)

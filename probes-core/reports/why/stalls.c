@@ -298,11 +298,13 @@ static void rank(struct finder *finder, struct interval within)
             close_episode(finder, &episodes[STATE_RUNNABLE]);
             close_episode(finder, &episodes[STATE_BLOCKED]);
             close_burst(finder, &burst);
-            offer(finder, (struct stall){.score = limited(length_of(time), limit),
-                                         .time = time,
-                                         .state = STATE_BLOCKED,
-                                         .site = stretch.stack->site,
-                                         .is_ordinary = limit < UNUSUAL_IDLE_SCORE_NS});
+            const uint64_t score = limited(length_of(time), limit);
+            if (worst_wants(finder->stalls, score))
+                offer(finder, (struct stall){.score = score,
+                                             .time = time,
+                                             .state = STATE_BLOCKED,
+                                             .site = stretch.stack->site,
+                                             .is_ordinary = limit < UNUSUAL_IDLE_SCORE_NS});
         }
     }
     close_episode(finder, &episodes[STATE_RUNNABLE]);

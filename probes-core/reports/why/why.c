@@ -40,10 +40,9 @@ static bool is_recorders(const Analysis *analysis, struct thread *thread)
 /* Whether it is the command that the recorder ran, or comes from that. */
 static bool is_commands(const Analysis *analysis, struct thread *thread)
 {
-    while (thread->creator)
-        thread = thread->creator;
     const struct described_process *process =
-        facts_process(analysis->facts, thread->identity.process, 0);
+        facts_process(analysis->facts, thread->origin->identity.process, 0);
+
     return process && process->parent > 0 &&
            is_recorders(analysis, threads_find(analysis->threads, process->parent));
 }
