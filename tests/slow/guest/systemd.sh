@@ -18,8 +18,8 @@ prints() {
 }
 
 record() {
-    prints '^probesctl: wrote' probesctl record --fail-on-loss --force -o trace "$@"
-    ! grep -v '^probesctl: wrote' output || fail "recording $* gave a warning"
+    probesctl record --fail-on-loss --force -o trace "$@" 2>output || fail "$* failed: $(cat output)"
+    [ ! -s output ] || fail "$* gave a warning: $(cat output)"
 }
 
 wait_until() {
@@ -109,7 +109,7 @@ data_sources { config { name: "linux.sys_stats" sys_stats_config { meminfo_perio
 data_sources { config { name: "linux.process_stats" process_stats_config { record_arguments: true } } }
 END
     # shellcheck disable=SC2016 # the command's own text must not say 7
-    record --preset pagecache -c config -- sh -c \
+    record --preset sched --preset pagecache -c config -- sh -c \
         'echo planted line >/dev/kmsg; echo text >/opt/planted-file; sleep 1; (exit $((3 + 4))); sleep 1'
     prints 'planted line' probesctl dump trace
     prints /opt/planted-file probesctl dump trace
