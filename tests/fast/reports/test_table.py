@@ -41,6 +41,14 @@ class Table(ScheduleCase):
             table = self.table("runqueue", "waits", "--comm", "work*", "--by", grouping)
             self.assertEqual(rows(table["rows"], key, "total_ns", "p50_ns"), expected)
 
+    def test_rows_that_tie_stay_in_the_order_of_their_first_cases(self):
+        hogs = [(20 + i, f"hog{i}") for i in range(8)]
+        self.write(schedule(*(each for i, hog in enumerate(hogs) for each in (
+            run(10 * i, HOG, SLEEPING, hog), wake(10 * i + 1, hog, FIRST), run(10 * i + 2, hog, SLEEPING, FIRST),
+            run(10 * i + 3, FIRST, SLEEPING, HOG))), until=100))
+        behind = self.table("runqueue", "behind", "--comm", "worker")["rows"]
+        self.assertEqual([(each["behind"]["comm"], each["total_ns"]) for each in behind], [(name, MS) for _, name in hogs])
+
     def test_times_keep_the_cases_that_overlap_them(self):
         self.write(schedule(*waits(FIRST, [2, 4, 6], period=10), until=40))
         table = self.table("runqueue", "waits", "-P", "7", "--from", "1.012", "--to", "1.013")
