@@ -8,6 +8,8 @@ probesctl_SOURCES = \
 	%D%/dump.c \
 	%D%/flame.c \
 	%D%/main.c \
+	%D%/out_of_memory.c \
+	%D%/out_of_memory.h \
 	%D%/reading.c \
 	%D%/reading.h \
 	%D%/remote_record.c \

@@ -4,6 +4,7 @@
 #include "output/trace_file.h"
 #include "tools/common/messages.h"
 #include "tools/probesctl/commands.h"
+#include "tools/probesctl/out_of_memory.h"
 #include "tools/probesctl/remote_record.h"
 
 #include <errno.h>
@@ -380,6 +381,7 @@ static int run(struct invocation *invocation, char **argv, GError **error)
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
+    name_lack_of_memory();
     struct invocation invocation = {.operands = g_ptr_array_new()};
     g_autoptr(GError) error = NULL;
     int status = run(&invocation, argv, &error);

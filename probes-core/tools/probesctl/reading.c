@@ -1,6 +1,7 @@
 #include "tools/probesctl/reading.h"
 
 #include "lib/error.h"
+#include "lib/log.h"
 #include "reports/faults.h"
 
 #include <signal.h>
@@ -77,8 +78,18 @@ static bool read_and_print(struct reading *reading, const struct reading_command
     printer_flush(reading->printer);
     const bool has_audience = !reading->printer->failure;
     is_done &= printer_finish(reading->printer, is_done ? error : NULL);
-    for (guint i = 0; is_done && has_audience && i < reading->readers->len; i++)
-        is_done = report_faults(reading->readers->pdata[i], error);
+    for (guint i = 0; has_audience && i < reading->readers->len; i++) {
+        g_autoptr(GError) damage = NULL;
+
+        /* It may be why the command has found nothing. */
+        if (report_faults(reading->readers->pdata[i], &damage))
+            continue;
+        if (is_done)
+            g_propagate_error(error, g_steal_pointer(&damage));
+        else
+            log_message("%s", damage->message);
+        is_done = false;
+    }
     return is_done;
 }
 

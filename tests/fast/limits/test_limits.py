@@ -168,7 +168,7 @@ class Traces(CappedCase):
 
     def check_trace(self, message, *packets):
         self.write(bundle(0, marker(1, 7, "first")), *packets)
-        for verb in ("dump", "summary"):
+        for verb in ("dump", "report"):
             self.check("probesctl", verb, "t", status=1, message=message)
 
     def test_a_packet(self):
@@ -223,6 +223,12 @@ class Analyses(CappedCase):
             self.check("probesctl", *words, "t", status=0, message="")
         with subprocess.Popen(["cat", "t"], stdout=subprocess.PIPE) as stream:
             self.check("probesctl", "report", "-", status=0, message="", stdin=stream.stdout)
+
+    def test_too_many_threads(self):
+        self.write(system(), *(bundle(0, *(switch(1000 * pid, (pid, "a"), SLEEPING, (pid + 1, "a")) for pid in range(first, first + 1000)))
+                               for first in range(1, 40000, 1000)))
+        self.memory_mib = 64
+        self.check("probesctl", "report", "t", status=1, message="out of memory")
 
 
 if __name__ == "__main__":

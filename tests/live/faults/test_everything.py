@@ -180,6 +180,17 @@ class Alone(Everything, Case):
                 self.assert_is_whole_or_blames_memory(recorder.returncode, errors)
                 self.assertEqual(tracefs_state(), before)
 
+    def test_an_allocation_that_fails_in_a_reading_command(self):
+        self.need_allocator()
+        self.run_recorder("-o", "out", "-F", "--", self.load, "briefly")
+        for words in *READINGS, ["report", "--json"], ["dump"]:
+            sound = self.read(*words, "out", env=failing(0))
+            for allocation in spread(self.count_allocations(sound.stderr)):
+                run = self.read(*words, "out", env=failing(allocation))
+                with self.subTest(words=words, allocation=allocation):
+                    self.assertTrue((run.returncode, run.stdout) == (sound.returncode, sound.stdout)
+                                    or run.returncode in (1, 2) and "memory" in run.stderr, (run.returncode, run.stderr))
+
 
 class ThroughTheDaemon(Everything, DaemonCase):
     def test_a_killed_client_leaves_a_whole_file_and_no_event(self):
