@@ -268,11 +268,13 @@ static void *run(void *data)
 bool collector_start(struct collector *collector, GError **error)
 {
     LOCK_IN_BLOCK(&collector->lock);
+    g_autoptr(GError) cause = NULL;
 
-    collector->thread = g_thread_try_new(NULL, run, collector, NULL);
+    if (encoder_start(collector->encoder, &cause))
+        collector->thread = g_thread_try_new(NULL, run, collector, &cause);
     while (collector->thread && !collector->has_started)
         pthread_cond_wait(&collector->started, &collector->lock);
-    return collector->thread || fail(error, EAGAIN, "cannot start a thread");
+    return collector->thread || fail(error, EAGAIN, "cannot start a thread: %s", cause->message);
 }
 
 bool collector_add_event(struct collector *collector, const char *name, uint64_t id,

@@ -398,14 +398,21 @@ struct encoder *encoder_new(const struct settings *settings)
     encoder->unwinder = encoder->unwinding->create(source, encoder->symbols);
     encoder->tasks = tasks_new(settings, encoder->unwinder);
     init_packets(&encoder->packets, settings);
-    encoder->thread = g_thread_new(NULL, run, encoder);
     return encoder;
+}
+
+bool encoder_start(struct encoder *encoder, GError **error)
+{
+    encoder->thread = g_thread_try_new(NULL, run, encoder, error);
+    return encoder->thread != NULL;
 }
 
 void encoder_free(struct encoder *encoder)
 {
-    push_batch(encoder, (struct batch){0});
-    g_thread_join(encoder->thread);
+    if (encoder->thread) {
+        push_batch(encoder, (struct batch){0});
+        g_thread_join(encoder->thread);
+    }
     tasks_free(encoder->tasks);
     encoder->unwinding->destroy(encoder->unwinder);
     probesd_kallsyms(encoder->source)->close(encoder->symbols);

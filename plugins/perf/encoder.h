@@ -10,6 +10,7 @@ struct encoder;
 
 /* On the event loop. */
 struct encoder *encoder_new(const struct settings *settings);
+bool encoder_start(struct encoder *encoder, GError **error);
 /* Lets it finish the queue first. */
 void encoder_free(struct encoder *encoder);
 

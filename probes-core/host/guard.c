@@ -158,11 +158,6 @@ static void on_glib_message(const char *domain, GLogLevelFlags level, const char
 {
     if (level & G_LOG_LEVEL_ERROR && strstr(text, "failed to allocate"))
         end_without_memory();
-    /* g_thread_new has no other way to fail. */
-    if (level & G_LOG_LEVEL_ERROR && strstr(text, "Error creating thread")) {
-        blame(" cannot start a thread, for lack of memory or by a limit on threads");
-        end_with(STATUS_FAILED);
-    }
     g_log_default_handler(domain, level, text, data);
 }
 
