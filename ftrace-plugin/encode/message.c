@@ -297,7 +297,7 @@ ALWAYS_INLINE uint8_t *put_header(const struct event_header *header, uint8_t *at
     const uint32_t low_time = (uint32_t)spread_septets(time, instructions) | 0x80808080;
 
     /* The output thread, on another CPU, was the last to touch this chunk. */
-    __builtin_prefetch(at + 512, 1);
+    prefetch_to_write(at + 1024);
     *at = EVENT_TIMESTAMP << 3;
     memcpy(at + 1, &low_time, sizeof low_time);
     memcpy(at + 1 + sizeof low_time, header->bytes, sizeof header->bytes);

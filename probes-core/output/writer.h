@@ -88,7 +88,7 @@ static inline uint8_t *writer_begin_short(const struct writer *writer)
         return NULL;
     uint8_t *const packet =
         probesd_encode_tag(chunk->bytes + chunk->size, TRACE_PACKET, PROBESD_WIRE_BYTES) + 1;
-    __builtin_prefetch(packet + 512, 1);
+    prefetch_to_write(packet + 512);
     return writer_put_envelope(writer, packet);
 }
 
