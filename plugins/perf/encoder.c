@@ -12,6 +12,10 @@
 enum {
     DEFAULT_QUEUE_KB = 16 << 10,
     COMMIT_PERIOD_US = 1000000,
+    /* Reading a program's symbols takes tens of milliseconds, for which the workload must not be
+     * shut out. Only a queue that is filling up gets the highest priority. */
+    USUAL_PRIORITY = -5,
+    URGENT_SHARE_OF_QUEUE = 4,
     LONGEST_TICK_NS = 10000000,
     MAX_REMEMBERED_READINGS = 1 << 16,
 };
@@ -48,6 +52,8 @@ struct encoder {
     pthread_mutex_t lock; /* of the queue */
     pthread_cond_t has_batch;
     GQueue queue;
+    id_t thread_id; /* 0 until it runs */
+    bool is_urgent;
 
     atomic_size_t queued_size;
     size_t max_queued_size;
@@ -312,9 +318,21 @@ static void take_batch(struct encoder *encoder, const struct batch *batch)
     g_array_set_size(encoder->new_threads, 0);
 }
 
+/* Call with the lock. */
+static void set_urgency(struct encoder *encoder, bool is_urgent)
+{
+    if (!encoder->thread_id || is_urgent == encoder->is_urgent)
+        return;
+    encoder->is_urgent = is_urgent;
+    setpriority(PRIO_PROCESS, encoder->thread_id, is_urgent ? RECORDING_PRIORITY : USUAL_PRIORITY);
+}
+
 static void push_batch(struct encoder *encoder, struct batch batch)
 {
     LOCK_IN_BLOCK(&encoder->lock);
+
+    if (atomic_load(&encoder->queued_size) > encoder->max_queued_size / URGENT_SHARE_OF_QUEUE)
+        set_urgency(encoder, true);
 
     g_queue_push_tail(&encoder->queue, g_memdup2(&batch, sizeof batch));
     pthread_cond_signal(&encoder->has_batch);
@@ -327,8 +345,10 @@ static struct batch *pop_batch(struct encoder *encoder)
     const struct timespec deadline = {due / G_USEC_PER_SEC, due % G_USEC_PER_SEC * 1000};
     LOCK_IN_BLOCK(&encoder->lock);
 
-    if (!encoder->queue.length)
+    if (!encoder->queue.length) {
+        set_urgency(encoder, false);
         pthread_cond_clockwait(&encoder->has_batch, &encoder->lock, CLOCK_MONOTONIC, &deadline);
+    }
     return g_queue_pop_head(&encoder->queue);
 }
 
@@ -338,6 +358,10 @@ static void *run(void *data)
     gint64 committed_at = g_get_monotonic_time();
 
     become_recording_thread("probesd-unwind");
+    pthread_mutex_lock(&encoder->lock);
+    encoder->thread_id = (id_t)gettid();
+    encoder->is_urgent = true;
+    pthread_mutex_unlock(&encoder->lock);
     for (;;) {
         g_autofree struct batch *batch = pop_batch(encoder);
         const uint64_t ticket = batch ? batch->ticket : 0;
