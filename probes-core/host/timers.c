@@ -13,6 +13,8 @@ enum {
     COMMIT_PERIOD_MS = 500,
     /* A stream's reader can show only what a flush has covered. */
     STREAM_FLUSH_PERIOD_MS = 200,
+    /* A stream shows an event within a second, so a flush_period_ms up to this serves as well. */
+    LONGEST_STREAM_FLUSH_PERIOD_MS = 500,
     /* So that a ring knows the threads that have ended since it last wrapped. */
     RING_CLEAR_PERIOD_MS = 10000,
     /* A rotated file ends best with a flush, so those follow the rate at which it grows. */
@@ -136,11 +138,14 @@ void timers_start(struct session *session)
     const struct probesd_value *options = session->config->options;
     const int64_t clear_period_ms =
         probesd_get_int(probesd_get(options, "incremental_state_config"), "clear_period_ms");
+    const int64_t flush_period_ms = session_option(session, "flush_period_ms");
 
     add_timer(session, COMMIT_PERIOD_MS, on_commit_due);
     add_timer(session, session_option(session, "duration_ms"), on_duration_over);
-    add_timer(session, session_option(session, "flush_period_ms"), on_flush_due);
-    add_timer(session, writes_stream(session) ? STREAM_FLUSH_PERIOD_MS : 0, flush_unless_behind);
+    add_timer(session, flush_period_ms, on_flush_due);
+    if (writes_stream(session) &&
+        (!flush_period_ms || flush_period_ms > LONGEST_STREAM_FLUSH_PERIOD_MS))
+        add_timer(session, STREAM_FLUSH_PERIOD_MS, flush_unless_behind);
     add_timer(session,
               probesd_get_int(probesd_get(options, "builtin_data_sources"), "snapshot_interval_ms"),
               on_clock_snapshot_due);

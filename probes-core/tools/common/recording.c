@@ -7,7 +7,9 @@
 
 enum {
     /* A viewer shows only what a flush has covered. */
-    VIEWER_FLUSH_PERIOD_MS = 200
+    PRINT_FLUSH_PERIOD_MS = 200,
+    /* It draws once a second, and flushes are most of its cost on an idle machine. */
+    TOP_FLUSH_PERIOD_MS = 500,
 };
 
 /* Orphans of the command come to this thread too. Children of a plugin's threads do not. */
@@ -57,11 +59,14 @@ static bool prepare_viewer(struct recording *recording, json_t *config, GError *
     recording->viewer = viewer_start(recording->flags->viewer, &recording->viewer_pid, error);
     if (!recording->viewer)
         return false;
-    if (session_flags_want_top(recording->flags))
+    const bool is_top = session_flags_want_top(recording->flags);
+    if (is_top)
         log_hold();
     leave_out_viewer(config, recording->viewer_pid);
-    if (recording->file && !json_integer_value(json_object_get(config, "flush_period_ms")))
-        json_object_set_new(config, "flush_period_ms", json_integer(VIEWER_FLUSH_PERIOD_MS));
+    if ((recording->file || is_top) &&
+        !json_integer_value(json_object_get(config, "flush_period_ms")))
+        json_object_set_new(config, "flush_period_ms",
+                            json_integer(is_top ? TOP_FLUSH_PERIOD_MS : PRINT_FLUSH_PERIOD_MS));
     return true;
 }
 
