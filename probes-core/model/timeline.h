@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-    TIMELINE_BLOCK = 64, /* entries that are decoded together */
+    TIMELINE_BLOCK = 128, /* entries that are decoded together */
     RECENT_TAGS = 3,
     CACHED_BLOCKS = 64,
 };

@@ -241,10 +241,11 @@ static const struct block_sample *find_block(History *history, const struct thre
         own->blocks ? (struct block_sample *)(void *)own->blocks->data : NULL;
     const uint64_t length = entry->end - entry->start;
     const uint64_t middle = entry->start + length / 2;
-    const guint next = first_at_or_after(own->blocks, middle);
 
     if (!blocks)
         return NULL;
+    const guint next = history->latest_block =
+        first_near(own->blocks, middle, history->latest_block);
     if (next < own->blocks->len && blocks[next].start <= middle)
         return &blocks[next];
     for (guint i = 0; i < NEARBY_SAMPLES && length < LONGEST_UNSAMPLED_NS; i++) {

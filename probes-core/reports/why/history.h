@@ -66,6 +66,7 @@ typedef struct history {
     bool has_cpu_samples;
     bool has_block_samples;
     struct timeline_cache cache;
+    guint latest_block; /* where the last search of a thread's samples ended */
 } History;
 
 /* Subscribes. The rest is for when the analysis has run. */

@@ -43,6 +43,7 @@ struct finder {
     struct thread *thread;
     struct interval life;
     GHashTable *sites;
+    GQueue ordered_sites; /* by their first wait, so that ties go the same way in every run */
     struct wait_site *latest_site;
     const struct wait_site *idle_site;
     uint32_t idle_depth;
@@ -103,8 +104,10 @@ static struct wait_site *site_of(struct finder *finder, const struct past_stretc
 
     if (!finder->latest_site || !sites_are_equal(finder->latest_site, &key))
         finder->latest_site = g_hash_table_lookup(finder->sites, &key);
-    if (!finder->latest_site)
+    if (!finder->latest_site) {
         g_hash_table_add(finder->sites, finder->latest_site = g_memdup2(&key, sizeof key));
+        g_queue_push_tail(&finder->ordered_sites, finder->latest_site);
+    }
     return finder->latest_site;
 }
 
@@ -150,7 +153,7 @@ static bool is_idler(const struct wait_site *site, const struct wait_site *other
 
 static void find_idle_site(struct finder *finder)
 {
-    g_autoptr(GList) sites = g_hash_table_get_keys(finder->sites);
+    const GList *sites = finder->ordered_sites.head;
     uint64_t most = 0;
 
     for (const GList *each = sites; each; each = each->next) {
@@ -327,6 +330,7 @@ void find_stalls(History *history, struct thread *thread, struct interval within
     find_idle_site(&finder);
     rank(&finder,
          (struct interval){MAX(within.start, finder.life.start), MIN(within.end, finder.life.end)});
+    g_queue_clear(&finder.ordered_sites);
     g_hash_table_unref(finder.sites);
     distribution_clear(&finder.bursts);
 }

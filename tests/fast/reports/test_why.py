@@ -83,6 +83,14 @@ class Why(ScheduleCase):
         blocked = [part for part in self.why("--whole", "-P", "5")["parts"] if part["state"] == "blocked"]
         self.assertEqual(rows(blocked, "function", "duration_ns"), [("wait_for_lock", 25 * MS), ("parse", 9 * MS)])
 
+    def test_waits_that_tie_give_one_answer(self):
+        wakers = [(20 + i % 8, "waker") for i in range(24)]
+        rounds = [(run(i, WORKER, SLEEPING, waker), wake(i + 0.5, waker, WORKER), run(i + 0.5, waker, SLEEPING, WORKER))
+                  for i, waker in enumerate(wakers)]
+        self.write(bundle(0, *(each for events in rounds for each in events)))
+        answers = {json.dumps(self.why("-P", "7")) for _ in range(8)}
+        self.assertEqual(len(answers), 1)
+
     def test_lost_time_is_unknown(self):
         self.write(bundle(0, run(0, IDLE, RUNNABLE, WORKER), run(1, WORKER, SLEEPING, IDLE)), loss(at(50), 0, 3),
                    bundle(0, wake(50, HOLDER, WORKER), run(51, HOLDER, SLEEPING, WORKER), lost=True, previous_end=at(1)))
