@@ -25,15 +25,15 @@ with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(
 def mix(size):
     """Scheduling, system calls, files, sockets, markers, interrupts, allocations and new processes."""
     each = size / len(os.sched_getaffinity(0))
-    script = (f"load sched {each * 320000:.0f}; load syscalls {each * 400000:.0f}; load files {each * 10000:.0f}; "
-              f'"$@" {size * 30000:.0f} {tracers.TRACEFS}/trace_marker; for i in $(seq {size * 1000:.0f}); do /bin/true; done; '
+    script = (f"load sched {each * 470000:.0f}; load syscalls {each * 590000:.0f}; load files {each * 14500:.0f}; "
+              f'"$@" {size * 43000:.0f} {tracers.TRACEFS}/trace_marker; for i in $(seq {size * 1000:.0f}); do /bin/true; done; '
               f"dd if=/dev/zero of=written bs=4k count={size * 2000:.0f} oflag=direct status=none; rm -f written")
     presets = [word for name in ("sched", "syscalls", "io", "irq", "net", "memory") for word in ("--preset", name)]
     return *presets, "-e", "ftrace/print", "--profile", "--", "sh", "-c", script, "sh", sys.executable, "-c", EXCHANGES
 
 
 def switches(size):
-    return "--preset", "why", "--profile", "--", "load", "sched", f"{size * 2250000 / len(os.sched_getaffinity(0)):.0f}"
+    return "--preset", "why", "--profile", "--", "load", "sched", f"{size * 3000000 / len(os.sched_getaffinity(0)):.0f}"
 
 
 def totals(columns, source):

@@ -73,9 +73,12 @@ def database(options):
             command = *pgbench, "-b", script, "-c", str(4 * os.cpu_count()), "-j", str(os.cpu_count()), "-T", str(PGBENCH_SECONDS)
             runs = {name: [] for name in makers}
             for _ in range(options.runs):
+                # The first pays for a cold cache, or for the gigabytes that perf has just written.
+                transactions(tracers.Untraced, command)
                 for name, make in makers.items():
                     runs[name].append(transactions(make, command))
-                    os.sync()
+                tracers.OUTPUT.unlink()
+                os.sync()
             rate = {name: median(rate for rate, _ in results) for name, results in runs.items()}
             rows += [(script, name, f"{rate[name]:.0f}", f"{1 - rate[name] / rate['untraced']:.1%}",
                       f"{median(r.cpu_ns for _, r in results) / 1e9 / PGBENCH_SECONDS:.1%}", events.describe_losses(r for _, r in results if r.events))
@@ -95,6 +98,7 @@ def family(pid):
 
 
 def idle_top():
+    os.sync()
     terminal, device = pty.openpty()
     threading.Thread(target=discard, args=(terminal,), daemon=True).start()
     with subprocess.Popen(["setsid", "--ctty", "probesd", "--top"], stdin=device, stdout=device, env=os.environ | {"TERM": "xterm"}) as recorder:
