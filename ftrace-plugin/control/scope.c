@@ -1,5 +1,6 @@
 #include "control/scope.h"
 
+#include "config/selection.h"
 #include "lib/cpus.h"
 #include "lib/files.h"
 #include "lib/put_packet.h"
@@ -67,6 +68,12 @@ static GPtrArray *list_events(const struct request *request)
     return events;
 }
 
+static bool has_only_native_calls(const struct request *request)
+{
+    return request->sliced_calls->len && !has_name(request->decoded_events, RAW_ENTRY) &&
+           !has_name(request->decoded_events, RAW_EXIT);
+}
+
 static GPtrArray *list_calls(const struct syscalls *syscalls)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -99,6 +106,7 @@ static void write_with(struct probesd_writer *writer, const struct request *requ
         .events = (char **)events->pdata,
         .n_syscalls = calls->len,
         .syscalls = (char **)calls->pdata,
+        PRESENT(has_only_native_calls, has_only_native_calls(request)),
         .n_cpus = cpus->len,
         .cpus = (uint32_t *)(void *)cpus->data,
         PRESENT(has_thread_filter, has_thread_filter(request, sink)),

@@ -69,22 +69,12 @@ bool is_syscall_exit(const struct trace_event_type *type)
     return g_str_has_prefix(type->name, "sys_exit") && number_field(type);
 }
 
-static bool lists_event(const Pftrace__FtraceScope *scope, const char *prefix)
-{
-    for (size_t i = 0; scope && i < scope->n_events; i++)
-        if (g_str_has_prefix(scope->events[i], prefix))
-            return true;
-    return false;
-}
-
-/* Calls that were chosen by name are written as raw_syscalls, but their own events have none. */
 static bool raw_events_have_32_bit_calls(const struct trace_facts *facts)
 {
     const char *machine = facts->machine;
 
     return machine && (strstr(machine, "64") || strcmp(machine, "s390x") == 0) &&
-           !(lists_event(facts->scope, "syscalls/") &&
-             (facts->scope->n_syscalls || !lists_event(facts->scope, "raw_syscalls/")));
+           !(facts->scope && facts->scope->has_only_native_calls);
 }
 
 static const struct call_type *call_type_of(struct syscalls *syscalls,
