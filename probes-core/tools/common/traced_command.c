@@ -211,13 +211,14 @@ static void end_processes(struct traced_command *command, const struct signals *
     const unsigned stop_count = signals->stop_count;
 
     command->is_being_ended = true;
-    const guint count = signal_processes(command, SIGTERM, signalled);
+    const guint count = signal_processes(command, 0, NULL);
     if (!count)
         return;
     log_message("%s, so SIGTERM ends %s%s%s",
                 signals->stop_count ? "interrupted" : "the time is up",
                 command->pid ? "" : "what is left of ", name,
                 command->pid && count > 1 ? " and its children" : "");
+    signal_processes(command, SIGTERM, signalled);
     /* What it starts while it cleans up is spared until it has gone. */
     if (wait_for_command(command, signals, stop_count, deadline_us) &&
         wait_for_all(command, signals, SIGTERM, signalled, deadline_us))
