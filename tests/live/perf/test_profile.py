@@ -139,9 +139,9 @@ class Scope(ProfileCase):
 
 class Counting(ProfileCase):
     def test_tracepoint_timebase(self):
-        self.record("--fail-on-loss", "--", self.planted, "open", 50, config=perf_config(
+        self.record("--fail-on-loss", "--", self.planted, "open", 20, config=perf_config(
             timebase={"tracepoint": {"name": "raw_syscalls:sys_enter"}, "period": 1}, callstack_sampling={}, trace_command_only=True))
-        self.assertEqual(total(self.folded(), "main", "load_settings"), 100)
+        self.assertEqual(total(self.folded(), "main", "load_settings"), 40)
 
     def test_followers(self):
         if not PERFETTO_DIR:

@@ -38,6 +38,15 @@ class Sessions(ProfileCase):
         self.assertIn("parse_rows", self.run_probesctl("report", "cpu", "--comm", "planted", "t").out)
         self.assertIn("handle_request", self.run_probesctl("report", "waits", "--comm", "worker", "t").out)
 
+    def test_the_unwinder_leaves_the_workload_a_share_of_its_cpu(self):
+        def priorities():
+            return {(task / "comm").read_text().strip(): os.getpriority(os.PRIO_PROCESS, int(task.name))
+                    for task in Path(f"/proc/{recorder.pid}/task").iterdir()}
+
+        recorder = self.start_recording("--profile")
+        wait_until(lambda: priorities().get("probesd-unwind") == -5)
+        self.assertEqual(priorities()["probesd-perf"], -20)
+
     def test_pid_namespace(self):
         """Samples have the ids that ftrace has."""
         self.record("--profile", "-F", "-e", "sched/sched_process_exec", "--", self.planted, "hot", 300,
