@@ -170,18 +170,14 @@ __attribute__((constructor)) static void watch_allocations(void)
 void guard_install(const struct registry *registry)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
-    static char spare_stack[128 * 1024];
     const struct sigaction crash = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
     const struct sigaction hang = {.sa_handler = on_hang, .sa_flags = SA_RESTART};
     struct sigevent expiry = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMAX - 1};
-    stack_t present;
 
     /* Like GLib, rather than leave out of a configuration what did not fit. */
     json_set_alloc_funcs(g_malloc, g_free);
     if (crash_cleanup_resume())
         return;
-    if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
-        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     sigaction(expiry.sigev_signo, &hang, NULL);
     if (timer_create(CLOCK_MONOTONIC, &expiry, &watchdog) != 0)
         return;

@@ -19,4 +19,5 @@ probesctl_SOURCES = \
 	%D%/table_flags.c \
 	%D%/table_flags.h \
 	%D%/top.c \
-	%D%/why.c
+	%D%/why.c \
+	probes-core/tools/common/thread_stacks.c

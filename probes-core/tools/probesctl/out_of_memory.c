@@ -23,8 +23,8 @@ static void on_glib_message(const char *domain, GLogLevelFlags level, const char
     g_log_default_handler(domain, level, text, data);
 }
 
-/* GLib aborts when there is no memory for its message either. */
-static void on_abort(int signal_number)
+/* With no memory for its message either, GLib aborts, or tries again until the stack overflows. */
+static void on_crash(int signal_number)
 {
     if (errno == ENOMEM)
         end_without_memory();
@@ -33,11 +33,13 @@ static void on_abort(int signal_number)
 
 void name_lack_of_memory(void)
 {
-    const struct sigaction once = {.sa_handler = on_abort, .sa_flags = (int)SA_RESETHAND};
+    const struct sigaction once = {.sa_handler = on_crash,
+                                   .sa_flags = (int)(SA_RESETHAND | SA_ONSTACK)};
 
     g_log_set_default_handler(on_glib_message, NULL);
     sigaction(SIGABRT, &once, NULL);
     sigaction(SIGTRAP, &once, NULL);
+    sigaction(SIGSEGV, &once, NULL);
     /* Like GLib, rather than leave out of an answer what did not fit. */
     json_set_alloc_funcs(g_malloc, g_free);
 }

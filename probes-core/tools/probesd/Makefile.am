@@ -11,4 +11,4 @@ probesd_SOURCES = \
 	%D%/record.h \
 	%D%/serve.c \
 	%D%/serve.h \
-	%D%/thread_stacks.c
+	probes-core/tools/common/thread_stacks.c

@@ -226,7 +226,7 @@ class Analyses(CappedCase):
 
     def test_too_many_threads(self):
         self.write(system(), *(bundle(0, *(switch(1000 * pid, (pid, "a"), SLEEPING, (pid + 1, "a")) for pid in range(first, first + 1000)))
-                               for first in range(1, 40000, 1000)))
+                               for first in range(1, 200000, 1000)))
         self.memory_mib = 64
         self.check("probesctl", "report", "t", status=1, message="out of memory")
 

@@ -7,7 +7,7 @@
 #include <signal.h>
 
 enum {
-    SPARE_STACK_SIZE = 96 * 1024
+    SPARE_STACK_SIZE = 128 * 1024
 };
 
 typedef int create_fn(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
@@ -37,15 +37,28 @@ static void prepare(void)
     pthread_key_create(&own_thread, free_thread);
 }
 
-static void *begin_thread(void *data)
+static void use_spare_stack(struct thread *thread)
 {
-    struct thread *thread = data;
     stack_t present;
 
-    pthread_setspecific(own_thread, thread);
     /* A sanitizer brings its own. */
     if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = thread->spare_stack, .ss_size = SPARE_STACK_SIZE}, NULL);
+}
+
+__attribute__((constructor)) static void begin_first_thread(void)
+{
+    static struct thread first;
+
+    use_spare_stack(&first);
+}
+
+static void *begin_thread(void *data)
+{
+    struct thread *thread = data;
+
+    pthread_setspecific(own_thread, thread);
+    use_spare_stack(thread);
     return thread->run(thread->data);
 }
 
