@@ -14,7 +14,7 @@ OWN_EVENTS = [f"syscalls/sys_{end}_{call}" for call in SIGNATURES for end in ("e
 def recording(events=OWN_EVENTS, machine="x86_64", **filters):
     signatures = (field(3, field(1, call), *(field(2, numbered(*each)) for each in arguments)) for call, arguments in SIGNATURES.items())
     names = (field(1, numbered(number, call)) for number, call in ((READ, "read"), (OPENAT, "openat"), (EXIT_GROUP, "exit_group")))
-    scope = field(2041, *(field(1, each) for each in events), *(field(7, numbered(f"syscalls/{name}", text)) for name, text in filters.items()))
+    scope = field(2041, *(field(1, each) for each in events), field(9, int(events == OWN_EVENTS)), *(field(7, numbered(f"syscalls/{name}", text)) for name, text in filters.items()))
     return system(machine=machine) + packet(scope) + packet(field(2042, *names, field(2, numbered(2, "ENOENT")), *signatures))
 
 
