@@ -30,7 +30,8 @@ struct rate_limit {
     double budget;
     double hard_budget;
     uint64_t updated_at;
-    GHashTable *hits; /* by tid */
+    uint64_t ran_out_at; /* when the events were last found without credit, or 0 */
+    GHashTable *hits;    /* by tid */
     uint64_t hits_since;
     GHashTable *excluded; /* tids */
     uint64_t excluded_since;
@@ -99,11 +100,18 @@ static bool open_watch(struct rate_limit *limit, void *tid, GError **error)
     return watch != NULL;
 }
 
+/* Events that have just run out of credit are likely to again, before the next update. */
+static bool may_run_out(const struct rate_limit *limit)
+{
+    return limit->ran_out_at && limit->updated_at - limit->ran_out_at < NS_PER_SECOND;
+}
+
 bool rate_limit_watch(struct rate_limit *limit, int32_t tid, GError **error)
 {
     void *key = GINT_TO_POINTER(tid);
 
-    return (!g_hash_table_contains(limit->excluded, key) && limit->hard_budget > BURST_SAMPLES) ||
+    return (!g_hash_table_contains(limit->excluded, key) && limit->hard_budget > BURST_SAMPLES &&
+            !may_run_out(limit)) ||
            g_hash_table_contains(limit->watches, key) ||
            g_hash_table_size(limit->watches) >= MAX_EXCLUDED_THREADS ||
            open_watch(limit, key, error);
@@ -168,6 +176,11 @@ bool rate_limit_update(struct rate_limit *limit, uint64_t now, GError **error)
 {
     const double earned = (double)(now - limit->updated_at) * limit->samples_per_ns;
     const bool is_over_budget = limit->budget < 1;
+    const bool has_run_out = event_set_has_run_out(limit->set);
+
+    /* At first they have had no credit. */
+    if (has_run_out && limit->updated_at)
+        limit->ran_out_at = now;
 
     limit->budget = MIN(limit->budget + earned, BURST_SAMPLES);
     limit->hard_budget =
@@ -185,7 +198,7 @@ bool rate_limit_update(struct rate_limit *limit, uint64_t now, GError **error)
         limit->hits_since = now;
     }
     /* Some kernels never restart a tracepoint's event once it has run out. */
-    limit->is_filter_stale |= limit->hard_budget > 0 && event_set_has_run_out(limit->set);
+    limit->is_filter_stale |= limit->hard_budget > 0 && has_run_out;
     if (limit->is_filter_stale && !write_filter(limit, error))
         return false;
     if (limit->hard_budget > 0)
@@ -195,5 +208,6 @@ bool rate_limit_update(struct rate_limit *limit, uint64_t now, GError **error)
 
 bool rate_limit_is_active(const struct rate_limit *limit)
 {
-    return g_hash_table_size(limit->excluded) || event_set_has_run_out(limit->set);
+    return g_hash_table_size(limit->excluded) || may_run_out(limit) ||
+           event_set_has_run_out(limit->set);
 }
